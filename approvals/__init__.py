@@ -1,0 +1,1 @@
+"""Reaching people: the inbox, the approvers' API, mail and webhooks."""

@@ -1,0 +1,1 @@
+"""Settings, ASGI, the Celery app, the `kavach` command and the assembly of every door."""

@@ -1,0 +1,1 @@
+"""The trust boundary: the only code that moves money or writes the audit log."""

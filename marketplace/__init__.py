@@ -1,0 +1,1 @@
+"""The catalog: sellers, products, reviews, file readers and search."""
