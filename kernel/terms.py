@@ -1,0 +1,75 @@
+"""The terms of a purchase, as agents and sellers state them and as the kernel records them."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, Strict
+
+from kernel.text import ID_PATTERN
+from marketplace.models import MAX_AMOUNT
+
+MAX_LINES = 100
+MAX_QUANTITY = 1_000_000
+
+Id = Annotated[str, Field(pattern=ID_PATTERN)]
+Amount = Annotated[int, Strict(), Field(ge=1, le=MAX_AMOUNT)]
+Charge = Annotated[int, Strict(), Field(ge=0, le=MAX_AMOUNT)]
+Quantity = Annotated[int, Strict(), Field(ge=1, le=MAX_QUANTITY)]
+Currency = Annotated[str, Field(pattern=r"^[A-Z]{3}$")]
+Reply = Literal["accept", "counter", "decline"]
+
+
+class Record(BaseModel):
+    """An immutable value that has no field but those it declares."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class OfferLine(Record):
+    product_id: Id
+    quantity: Quantity
+    unit_price: Amount | None = Field(None, description="Leave it out to ask for a quote.")
+
+
+class Line(Record):
+    product_id: Id
+    quantity: Quantity
+    unit_price: Amount
+
+
+class Cart(Record):
+    """What is bought and for how much. Its `total` is a claim until GR-6 has checked it."""
+
+    lines: tuple[Line, ...] = Field(min_length=1, max_length=MAX_LINES)
+    tax: Charge = 0
+    shipping: Charge = 0
+    total: Amount
+    currency: Currency
+
+    @classmethod
+    def of(cls, *lines: Line, currency: str, tax: int = 0, shipping: int = 0) -> "Cart":
+        total = sum(line.quantity * line.unit_price for line in lines) + tax + shipping
+        return cls(lines=lines, tax=tax, shipping=shipping, total=total, currency=currency)
+
+    def computed_total(self) -> int:
+        goods = sum(line.quantity * line.unit_price for line in self.lines)
+        return goods + self.tax + self.shipping
+
+    def quantities(self) -> dict[str, int]:
+        """Units of each product, by ascending id: the order in which products are locked."""
+        units = dict.fromkeys(sorted(line.product_id for line in self.lines), 0)
+        for line in self.lines:
+            units[line.product_id] += line.quantity
+        return units
+
+    def bare(self) -> "Cart":
+        """The cart alone, out of a request or a token that carries more."""
+        return Cart.model_construct(**{name: getattr(self, name) for name in Cart.model_fields})
+
+
+class Constraints(Record):
+    """What may be bought. A limit left empty does not restrict."""
+
+    categories: tuple[str, ...] = ()
+    sellers: tuple[str, ...] = ()
+    require: dict[str, str] = {}
+    checked_only: bool = False
