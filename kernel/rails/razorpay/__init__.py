@@ -1,0 +1,1 @@
+"""Razorpay as a payment rail, in test mode."""

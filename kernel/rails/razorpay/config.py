@@ -1,0 +1,57 @@
+"""The account that Kavach uses at Razorpay, and what that account can take."""
+
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from kernel.errors import ConflictError, InvalidError
+from kernel.money import format_amount
+
+CURRENCY = "INR"
+MIN_AMOUNT = 100
+_TEST_PREFIX = "rzp_test_"
+
+
+@dataclass(frozen=True)
+class Account:
+    key_id: str
+    key_secret: str = field(repr=False)
+    base_url: str
+
+
+def configured_account() -> Account:
+    missing = [
+        name for name in ("RAZORPAY_KEY_ID", "RAZORPAY_KEY_SECRET") if not getattr(settings, name)
+    ]
+    if missing:
+        raise ConflictError(
+            "rail_not_configured",
+            f"The Razorpay rail has no keys; an operator must set {' and '.join(missing)}.",
+        )
+    if not settings.RAZORPAY_KEY_ID.startswith(_TEST_PREFIX):
+        raise ConflictError(
+            "rail_live_key",
+            f"Kavach refuses a live Razorpay key; RAZORPAY_KEY_ID must start with {_TEST_PREFIX}.",
+        )
+    return Account(
+        key_id=settings.RAZORPAY_KEY_ID,
+        key_secret=settings.RAZORPAY_KEY_SECRET,
+        base_url=settings.RAZORPAY_BASE_URL,
+    )
+
+
+def check_currency(currency: str) -> None:
+    if currency != CURRENCY:
+        raise InvalidError(
+            "rail_currency", f"The Razorpay rail takes only {CURRENCY}, not {currency}.", "currency"
+        )
+
+
+def check_minimum(amount: int, *, param: str) -> None:
+    if amount < MIN_AMOUNT:
+        raise InvalidError(
+            "rail_amount",
+            f"Razorpay moves no less than {format_amount(MIN_AMOUNT, CURRENCY)}, "
+            f"and this is {format_amount(amount, CURRENCY)}.",
+            param,
+        )

@@ -1,0 +1,54 @@
+"""The parts of Razorpay's replies that Kavach relies on. Other fields are dropped unread."""
+
+from typing import Annotated, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, Strict
+
+from kernel.terms import Charge, Currency
+
+# The SDK puts ids into paths unescaped, so their form is checked wherever one comes in.
+OrderId = Annotated[str, Strict(), Field(pattern=r"^order_[A-Za-z0-9]{14}$")]
+PaymentId = Annotated[str, Strict(), Field(pattern=r"^pay_[A-Za-z0-9]{14}$")]
+RefundId = Annotated[str, Strict(), Field(pattern=r"^rfnd_[A-Za-z0-9]{14}$")]
+
+
+class Entity(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="ignore")
+
+
+class RemoteOrder(Entity):
+    id: OrderId
+    amount: Charge
+    currency: Currency
+    receipt: str | None = None
+    created_at: int
+
+
+class RemotePayment(Entity):
+    id: PaymentId
+    order_id: OrderId | None = None
+    amount: Charge
+    currency: Currency
+    status: Literal["created", "authorized", "captured", "refunded", "failed"]
+    # Tells money that was taken and refunded from an authorisation that lapsed.
+    captured: bool = False
+    amount_refunded: Charge = 0
+
+    @property
+    def taken(self) -> bool:
+        return self.captured or self.status == "captured"
+
+
+class RemoteRefund(Entity):
+    id: RefundId
+    payment_id: PaymentId
+    amount: Charge
+    status: Literal["pending", "processed", "failed"]
+    receipt: str | None = None
+
+
+EntityT = TypeVar("EntityT", bound=Entity)
+
+
+class Collection(Entity, Generic[EntityT]):
+    items: list[EntityT]

@@ -1,0 +1,13 @@
+"""The two ways in which a call to Razorpay fails."""
+
+
+class GatewayError(Exception):
+    """Its text is one sentence for an operator."""
+
+
+class RejectedError(GatewayError):
+    """Razorpay read this request and did nothing. It says nothing of an earlier attempt."""
+
+
+class UnclearError(GatewayError):
+    """The request may or may not have taken effect, so Razorpay must be asked again."""
