@@ -1,13 +1,14 @@
 """Claude, through the `anthropic` SDK. Imported only when it is the chosen backend."""
 
+import re
 from functools import cache
 from typing import Any
 
 import anthropic
-from pydantic import BaseModel, NonNegativeInt
+from pydantic import AnyHttpUrl, BaseModel, NonNegativeInt, ValidationError
 
 from agents.llm.backend import CUT_OFF, Completion, Prompt, status_error
-from agents.llm.errors import TransportError, UnreachableError
+from agents.llm.errors import SetupError, TransportError, UnreachableError
 from agents.llm.prices import cost_microdollars
 from agents.llm.usage import Usage
 
@@ -59,6 +60,10 @@ class ClaudeBackend:
     timeout = 30.0
 
     def __init__(self, *, model: str, api_key: str, base_url: str | None = None) -> None:
+        if not re.fullmatch(r"[!-~]+", api_key):
+            raise SetupError("ANTHROPIC_API_KEY holds a space or a character that no key has")
+        if base_url and not _is_url(base_url):
+            raise SetupError("ANTHROPIC_BASE_URL is not an http or https address")
         self.model = model
         self._client = _client(api_key, base_url)
 
@@ -109,3 +114,11 @@ class ClaudeBackend:
 
 def _cached(text: str) -> list[dict[str, Any]]:
     return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+
+
+def _is_url(text: str) -> bool:
+    try:
+        AnyHttpUrl(text)
+    except ValidationError:
+        return False
+    return True
