@@ -1,0 +1,12 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class SiteConfig(AppConfig):
+    name = "kavach_site"
+    verbose_name = "Kavach"
+
+    def ready(self) -> None:
+        # Binds every `shared_task` to Kavach's Celery app.
+        import_module("kavach_site.celery")

@@ -1,0 +1,43 @@
+"""SQLite in KAVACH_HOME, or PostgreSQL when DATABASE_URL is set."""
+
+from typing import Any
+
+import dj_database_url
+
+from kavach_site.settings.env import env
+
+
+def _sqlite() -> dict[str, Any]:
+    return {
+        "ENGINE": "kavach_site.sqlite",
+        "NAME": env.KAVACH_HOME / "kavach.sqlite3",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            # Without recursive triggers, INSERT OR REPLACE gets past the append-only ones.
+            "init_command": (
+                "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL;PRAGMA recursive_triggers=ON"
+            ),
+        },
+        "TEST": {"NAME": str(env.KAVACH_HOME / "test.sqlite3")},
+    }
+
+
+def _postgresql() -> dict[str, Any]:
+    database = dict(dj_database_url.parse(env.DATABASE_URL, conn_health_checks=True))
+    from_url: Any = database.get("OPTIONS", {})
+    database["DISABLE_SERVER_SIDE_CURSORS"] = not env.KAVACH_DB_PREPARE
+    database["OPTIONS"] = {
+        "connect_timeout": 5,
+        "pool": {"min_size": 1, "max_size": env.KAVACH_DB_POOL_SIZE, "timeout": 10},
+        "server_side_binding": env.KAVACH_DB_PREPARE,
+        "prepare_threshold": 5 if env.KAVACH_DB_PREPARE else None,
+        **from_url,
+    }
+    return database
+
+
+DATABASE_URL = env.DATABASE_URL
+DATABASES = {"default": _postgresql() if DATABASE_URL else _sqlite()}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

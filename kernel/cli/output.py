@@ -1,0 +1,56 @@
+"""Terminal output in which text from users, sellers and agents stays text."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import IO, Any
+
+from rich import box
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.segment import Segment
+from rich.table import Column, Table
+
+# Controls but for tab and newline, the marks that reorder text, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
+
+
+class TextConsole(Console):
+    """Reads no markup and passes on no escape code. Style with `rich.text.Text`.
+
+    Rich reads markup in a panel's title whatever the console says, so pass a `Text` there.
+    """
+
+    def __init__(self, file: IO[str] | None = None, **options: Any) -> None:
+        super().__init__(file=file, markup=False, emoji=False, highlight=False, **options)
+
+    def render(
+        self, renderable: RenderableType, options: ConsoleOptions | None = None
+    ) -> Iterable[Segment]:
+        for segment in super().render(renderable, options):
+            yield segment if segment.control else segment._replace(text=printable(segment.text))
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    """Long cells fold, because an id that is cut short cannot be copied."""
+    columns = (Column(header, overflow="fold") for header in headers)
+    grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        grid.add_row(*map(_cell, row))
+    return grid
+
+
+def fields(values: Mapping[str, object]) -> Table:
+    """One record, as a label and a value on each line."""
+    grid = Table.grid(Column(style="bold"), Column(overflow="fold"), padding=(0, 2))
+    for label, value in values.items():
+        grid.add_row(label, _cell(value))
+    return grid
+
+
+def _cell(value: object) -> RenderableType:
+    if isinstance(value, RenderableType):
+        return value
+    return "-" if value is None else str(value)
