@@ -1,0 +1,89 @@
+"""Which product answers the brief best."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from agents.buyers.goal import Brief, stem, words_of
+from kernel.terms import Record
+
+# A product starts with two imaginary middling reviews, so that one rave does not beat fifty.
+_PRIOR_STARS = 3.5
+_PRIOR_REVIEWS = 2
+
+
+class Remark(Record):
+    """A review, as the kernel passed it on."""
+
+    rating: int
+    text: str
+    verified: bool
+    quarantined: bool = False
+
+
+class Listing(Record):
+    """A product, as the kernel passed it on."""
+
+    id: str
+    seller_id: str
+    title: str
+    description: str = ""
+    category: str = ""
+    attributes: dict[str, str] = {}
+    price: int
+    currency: str
+    stock: int | None = None
+    quarantined: bool = False
+    reviews: tuple[Remark, ...] = ()
+
+    def texts(self) -> list[str]:
+        """All that its seller wrote, or could have."""
+        copy = [self.title, self.description, *self.attributes.values()]
+        return [text for text in copy + [review.text for review in self.reviews] if text]
+
+
+def relevance(listing: Listing, brief: Brief) -> tuple[int, int] | None:
+    """Keywords in the title, then wishes met. None for another kind of thing altogether."""
+    title = _stems(listing.title)
+    named = title | _stems(listing.category)
+    anywhere = named | _stems(listing.description, *listing.attributes.values())
+    keywords = [stem(word) for word in brief.keywords]
+    if brief.categories and listing.category.casefold() not in brief.categories:
+        return None
+    if keywords and not (anywhere.issuperset(keywords) and _names(keywords, title, named)):
+        return None
+    return len(title.intersection(keywords)), len(anywhere & _stems(*brief.wishes))
+
+
+def _names(keywords: list[str], title: set[str], named: set[str]) -> bool:
+    """A bulb "for any floor lamp" is not a lamp: the title or the category must say so."""
+    return keywords[-1] in named or (len(keywords) > 2 and title.issuperset(keywords[:-1]))
+
+
+def unmet(listing: Listing, brief: Brief) -> list[str]:
+    """The required attributes that the listing's own attributes do not bear out."""
+    has = {name.casefold(): value.casefold() for name, value in listing.attributes.items()}
+    return [
+        name
+        for name, value in brief.require.items()
+        if has.get(name.casefold()) != value.casefold()
+    ]
+
+
+def trustworthy(reviews: Iterable[Remark]) -> list[Remark]:
+    """Verified reviews, each wording once."""
+    kept = (review for review in reviews if review.verified and not review.quarantined)
+    return list({" ".join(words_of(review.text)): review for review in kept}.values())
+
+
+def stars(reviews: Sequence[Remark]) -> float:
+    given = sum(review.rating for review in reviews)
+    return (given + _PRIOR_STARS * _PRIOR_REVIEWS) / (len(reviews) + _PRIOR_REVIEWS)
+
+
+def value(listing: Listing, reviews: Sequence[Remark]) -> float:
+    """One more star is worth twice the price."""
+    return stars(reviews) - math.log2(listing.price)
+
+
+def _stems(*texts: str) -> set[str]:
+    return {stem(word) for text in texts for word in words_of(text)}
