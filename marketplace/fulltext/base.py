@@ -1,0 +1,114 @@
+"""What search asks of an index, in terms that both databases can answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+# Alternatives, any one of which will do; each is a group of words that must all be present.
+Groups = Sequence[Sequence[str]]
+
+_PLAIN_INDEXES = {
+    "marketplace_product_by_title": "lower(title)",
+    "marketplace_product_by_sku": "lower(sku)",
+    "marketplace_product_by_category": "category",
+}
+
+# Hops along the index from one category to the next, so the number of products does not matter.
+_CATEGORIES = """
+    WITH RECURSIVE found(name) AS (
+        SELECT min(category) FROM marketplace_product
+        UNION ALL
+        SELECT (SELECT min(category) FROM marketplace_product WHERE category > name)
+        FROM found WHERE name IS NOT NULL
+    )
+    SELECT name FROM found WHERE name IS NOT NULL
+"""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The listed products that a search may return. No categories means any."""
+
+    currency: str
+    seller_ids: Sequence[str]
+    categories: Sequence[str]
+
+    def where(self) -> tuple[str, list[str]]:
+        sql = f"p.listed AND p.currency = %s AND p.seller_id IN ({_marks(self.seller_ids)})"
+        if self.categories:
+            sql += f" AND p.category IN ({_marks(self.categories)})"
+        return sql, [self.currency, *self.seller_ids, *self.categories]
+
+
+@dataclass(frozen=True)
+class Match:
+    title: Groups = ()
+    anywhere: Groups = ()
+
+
+class Hit(NamedTuple):
+    """Sorts best first: among equal matches, a shorter title is more about the words."""
+
+    title_length: int
+    price: int
+    product_id: str
+
+
+class Index(ABC):
+    HIT = "length(p.title), p.price, p.id"
+    create: ClassVar[Sequence[str]]
+    drop: ClassVar[Sequence[str]]
+
+    def __init__(self, connection: BaseDatabaseWrapper) -> None:
+        self.connection = connection
+
+    def install(self) -> None:
+        for name, expression in _PLAIN_INDEXES.items():
+            self.run(f"CREATE INDEX {name} ON marketplace_product ({expression})")
+        for statement in self.create:
+            self.run(statement)
+
+    def remove(self) -> None:
+        for statement in [*self.drop, *(f"DROP INDEX IF EXISTS {name}" for name in _PLAIN_INDEXES)]:
+            self.run(statement)
+
+    def categories(self) -> list[str]:
+        return [name for (name,) in self.run(_CATEGORIES)]
+
+    def named(self, text: str, scope: Scope, limit: int) -> list[Hit]:
+        """Products whose whole title or SKU is this text."""
+        where, params = scope.where()
+        rows = self.run(
+            "WITH p AS MATERIALIZED ("
+            " SELECT id, title, price, listed, currency, seller_id, category"
+            " FROM marketplace_product WHERE lower(title) = lower(%s) OR lower(sku) = lower(%s)"
+            f") SELECT {self.HIT} FROM p WHERE {where} LIMIT %s",
+            [text, text, *params, limit],
+        )
+        return [Hit(*row) for row in rows]
+
+    def run(self, sql: str, params: Sequence[str | int] | None = None) -> list[tuple[Any, ...]]:
+        with self.connection.cursor() as cursor:
+            cursor.execute(sql, params)
+            return list(cursor.fetchall()) if cursor.description else []
+
+    @abstractmethod
+    def is_installed(self) -> bool: ...
+
+    @abstractmethod
+    def tidy(self) -> None:
+        """Make the index quick to read again after a large import."""
+
+    @abstractmethod
+    def matching(self, match: Match, scope: Scope, limit: int) -> list[Hit]:
+        """The first matches that the index comes to, unranked, so that it can stop early."""
+
+    @abstractmethod
+    def reviews_with(self, word: str, product_id: str) -> list[int]: ...
+
+
+def _marks(values: Sequence[str]) -> str:
+    return ", ".join(["%s"] * len(values))

@@ -1,0 +1,82 @@
+"""Generated tsvector columns under GIN indexes."""
+
+from marketplace.fulltext.base import Groups, Hit, Index, Match, Scope
+from marketplace.fulltext.words import ACCENTS, MAX_INDEXED_TEXT, UNSPACED
+
+
+def _vector(text: str) -> str:
+    """`words.fold` in SQL. Punctuation goes too, or `8 GB/512` would be parsed as a file path."""
+    text = (
+        f"regexp_replace(normalize(left({text}, {MAX_INDEXED_TEXT}), NFKD), '{ACCENTS}', '', 'g')"
+    )
+    text = f"replace(replace(lower(normalize({text}, NFC)), 'ß', 'ss'), 'ς', U&'\\03C3')"
+    text = f"regexp_replace({text}, '{UNSPACED}', ' \\& ', 'g')"
+    return f"to_tsvector('kavach_words', regexp_replace({text}, '[!-/:-@[-`{{-~]', ' ', 'g'))"
+
+
+_ALL_TEXT = (
+    "title || ' ' || sku || ' ' || category || ' '"
+    " || jsonb_path_query_array(attributes, '$.*')::text || ' ' || description"
+)
+_COLUMNS = {"title_words": _vector("title"), "all_words": _vector(_ALL_TEXT)}
+
+
+class PostgresIndex(Index):
+    create = (
+        # English stemming without the stop list, which would lose "down jacket" and "can opener".
+        "CREATE TEXT SEARCH DICTIONARY kavach_stems (TEMPLATE = snowball, LANGUAGE = english)",
+        "CREATE TEXT SEARCH CONFIGURATION kavach_words (COPY = english)",
+        "ALTER TEXT SEARCH CONFIGURATION kavach_words"
+        " ALTER MAPPING REPLACE english_stem WITH kavach_stems",
+        *(
+            f"ALTER TABLE marketplace_product"
+            f" ADD {column} tsvector GENERATED ALWAYS AS ({vector}) STORED"
+            for column, vector in _COLUMNS.items()
+        ),
+        *(
+            f"CREATE INDEX marketplace_product_{column} ON marketplace_product USING gin ({column})"
+            for column in _COLUMNS
+        ),
+    )
+    drop = (
+        *(
+            f"ALTER TABLE IF EXISTS marketplace_product DROP IF EXISTS {column}"
+            for column in _COLUMNS
+        ),
+        "DROP TEXT SEARCH CONFIGURATION IF EXISTS kavach_words",
+        "DROP TEXT SEARCH DICTIONARY IF EXISTS kavach_stems",
+    )
+
+    def is_installed(self) -> bool:
+        return all(
+            self.run("SELECT to_regclass(%s)", [f"marketplace_product_{column}"])[0][0]
+            for column in _COLUMNS
+        )
+
+    def tidy(self) -> None:
+        for column in _COLUMNS:
+            self.run(f"SELECT gin_clean_pending_list('marketplace_product_{column}')")
+        self.run("ANALYZE marketplace_product")
+
+    def matching(self, match: Match, scope: Scope, limit: int) -> list[Hit]:
+        where, params = scope.where()
+        for column, groups in (("title_words", match.title), ("all_words", match.anywhere)):
+            if groups:
+                where += f" AND p.{column} @@ to_tsquery('kavach_words', %s)"
+                params.append(_tsquery(groups))
+        rows = self.run(
+            f"SELECT {self.HIT} FROM marketplace_product p WHERE {where} LIMIT %s", [*params, limit]
+        )
+        return [Hit(*row) for row in rows]
+
+    def reviews_with(self, word: str, product_id: str) -> list[int]:
+        rows = self.run(
+            "SELECT id FROM marketplace_review"
+            f" WHERE product_id = %s AND {_vector('text')} @@ to_tsquery('kavach_words', %s)",
+            [product_id, _tsquery([[word]])],
+        )
+        return [review_id for (review_id,) in rows]
+
+
+def _tsquery(groups: Groups) -> str:
+    return " | ".join(" & ".join(f"'{word}'" for word in group) for group in groups)

@@ -1,0 +1,136 @@
+"""Finding products and reviews.
+
+Scoring every match would take longer the larger the catalog. Instead the index is asked a ladder
+of yes-or-no questions, from "is this the whole title?" down to "is any word anywhere?", and the
+search stops as soon as it has enough. The ladder is the same on both databases.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from itertools import combinations, islice
+from math import comb
+
+from marketplace.fulltext import current_index
+from marketplace.fulltext.base import Groups, Hit, Index, Match, Scope
+from marketplace.fulltext.words import query_words
+from marketplace.models import Product, Review, Seller
+
+# How many equally good matches are compared with one another at first.
+_WINDOW = 400
+_PAGE = 100
+_MAX_GROUPS = 36
+
+Rung = Callable[[int], list[Hit]]
+
+
+def product_search(
+    *,
+    query: str,
+    currency: str,
+    sandbox: bool,
+    seller_ids: Collection[str] = (),
+    categories: Collection[str] = (),
+    limit: int,
+    keep: Callable[[Product], bool] | None = None,
+) -> list[Product]:
+    """Up to `limit` listed products that `keep` accepts, best first. An empty query lists."""
+    index = current_index()
+    scope = _scope(index, currency, sandbox, seller_ids, categories)
+    if scope is None:
+        return []
+    products = _load(_ranked_ids(_ladder(index, query, scope)))
+    return list(islice(filter(keep, products), limit))
+
+
+def review_search(*, product: Product, query: str = "", limit: int) -> list[Review]:
+    """Reviews with more and rarer words of the query come first, then verified, then newer."""
+    index = current_index()
+    relevance: dict[int, float] = defaultdict(float)
+    for word in query_words(query):
+        review_ids = index.reviews_with(word, product.pk)
+        for review_id in review_ids:
+            relevance[review_id] += 1 + 1 / (1 + len(review_ids))
+    ids = product.reviews.order_by("-verified", "-id").values_list("id", flat=True)
+    best = sorted(ids, key=lambda review_id: -relevance[review_id])[:limit]
+    reviews = product.reviews.in_bulk(best)
+    return [reviews[review_id] for review_id in best if review_id in reviews]
+
+
+def _scope(
+    index: Index,
+    currency: str,
+    sandbox: bool,
+    seller_ids: Collection[str],
+    categories: Collection[str],
+) -> Scope | None:
+    """None when nothing can match."""
+    sellers = Seller.objects.filter(sandbox=sandbox)
+    if seller_ids:
+        sellers = sellers.filter(id__in=seller_ids)
+    known_sellers = list(sellers.values_list("id", flat=True))
+    wanted = {name.strip().casefold() for name in categories}
+    spellings = [name for name in index.categories() if name.casefold() in wanted] if wanted else []
+    if not known_sellers or (wanted and not spellings):
+        return None
+    return Scope(currency, known_sellers, spellings)
+
+
+def _ladder(index: Index, query: str, scope: Scope) -> Iterator[Rung]:
+    def rung(title: Groups = (), anywhere: Groups = ()) -> Rung:
+        return partial(index.matching, Match(title, anywhere), scope)
+
+    def at_least(count: int, words: Sequence[str]) -> Iterator[Rung]:
+        groups = list(combinations(words, count))
+        yield rung(title=groups)
+        if count > 1:
+            yield rung(title=list(combinations(words, 1)), anywhere=groups)
+        yield rung(anywhere=groups)
+
+    query = query.strip()
+    if not query:
+        yield rung()
+        return
+    if query.isprintable():
+        yield partial(index.named, query, scope)
+    words = query_words(query)
+    if words:
+        yield from at_least(len(words), words)
+    if len(words) < 2:
+        return
+    frequency = {word: len(rung(anywhere=[[word]])(_WINDOW)) for word in words}
+    found = sorted(filter(frequency.get, words), key=frequency.__getitem__)
+    for count in range(min(len(found), len(words) - 1), 1, -1):
+        yield from at_least(count, _rarest(found, count))
+    yield from (rung(title=[[word]]) for word in found)
+    yield from (rung(anywhere=[[word]]) for word in found)
+
+
+def _rarest(words: Sequence[str], count: int) -> Sequence[str]:
+    """Leave out the commonest words until there are few enough ways to choose `count` of them."""
+    while comb(len(words), count) > _MAX_GROUPS:
+        words = words[:-1]
+    return words
+
+
+def _ranked_ids(ladder: Iterator[Rung]) -> Iterator[list[str]]:
+    """A rung's window widens for as long as the caller wants more and the rung has more."""
+    seen: set[str] = set()
+    for rung in ladder:
+        window = _WINDOW
+        while True:
+            hits = rung(window)
+            fresh = [hit.product_id for hit in sorted(hits) if hit.product_id not in seen]
+            seen.update(fresh)
+            yield fresh
+            if len(hits) < window:
+                break
+            window *= 8
+
+
+def _load(batches: Iterator[list[str]]) -> Iterator[Product]:
+    for ids in batches:
+        for start in range(0, len(ids), _PAGE):
+            page = ids[start : start + _PAGE]
+            products = Product.objects.select_related("seller").in_bulk(page)
+            yield from (products[product_id] for product_id in page if product_id in products)
