@@ -1,0 +1,122 @@
+"""The headers that merchants use, by format.
+
+A field's names are separated by commas. Those after a ">" count only when no column has one of the
+names before it. Case, accents, spaces and punctuation never matter.
+"""
+
+import re
+
+_PLAIN = {
+    "title": (
+        "title, product title, product name, item name, item title, titel, produktname, "
+        "artikelname, titre, nom du produit, titulo, nombre del producto, nome do produto, titolo, "
+        "nama produk, наименование, 商品名, 商品名称 > name, nom, nombre, nome, naam, nazwa, "
+        "bezeichnung, artikelbezeichnung, designation, libelle, название, 名称, नाम "
+        "> product, item, article, artikel, produkt, produit, producto, produto, prodotto, товар, "
+        "उत्पाद > item description, product description, description, particulars"
+    ),
+    "price": (
+        "price, prices, unit price, item price, product price, price each, price per unit, "
+        "regular price, selling price, sell price, sales price, net price, current price, "
+        "final price, our price, preis, verkaufspreis, einzelpreis, stückpreis, prix, "
+        "prix unitaire, prix de vente, precio, precio unitario, precio de venta, preço, prezzo, "
+        "prijs, pris, cena, harga, fiyat, цена, 価格, 价格, कीमत, मूल्य "
+        "> retail price, list price, rate, unit rate"
+    ),
+    "sale_price": (
+        "sale price, special price, offer price, discounted price, discount price, promo price, "
+        "angebotspreis, sonderpreis, prix promo, precio de oferta"
+    ),
+    "sale_starts": "sale starts, sale start, sale start date, sale from, special price from date",
+    "sale_ends": "sale ends, sale end, sale end date, sale until, special price to date",
+    "sale_dates": "sale price effective date, sale dates",
+    "floor_price": "floor price, price floor, minimum price, min price, lowest price > floor",
+    "currency": "currency, currency code, price currency, währung, devise, moneda, moeda, valuta",
+    "sku": (
+        "sku, product sku, item sku, sku code, artikelnummer, artikelnr, артикул > item code, "
+        "product code, item number, item no, part number, part no, product id, item id, asin "
+        "> id, code, reference, ref, referencia, codigo"
+    ),
+    "description": (
+        "description, product description, item description, long description, beschreibung, "
+        "descripcion, descrição, descrizione, omschrijving, описание > short description, details"
+    ),
+    "category": (
+        "category, product category, categories, kategorie, categorie, categoria, категория "
+        "> product type > google product category > fb product category > type, department"
+    ),
+    "stock": (
+        "stock, stock quantity, stock qty, stock level, inventory, inventory quantity, on hand, "
+        "quantity available, available quantity, qty available, units in stock, bestand, "
+        "lagerbestand, existencias, estoque, voorraad, quantity to sell on facebook "
+        "> quantity, qty, menge, quantite, cantidad > in stock, available"
+    ),
+    "availability": "availability, stock status > in stock, available",
+    "published": "published, active, enabled > status, visibility",
+}
+FIELDS = tuple(_PLAIN)
+
+_SHOPIFY = {
+    "handle": "handle, url handle",
+    "title": "title",
+    "price": "variant price > price",
+    "floor_price": _PLAIN["floor_price"],
+    "currency": _PLAIN["currency"],
+    "sku": "variant sku > sku",
+    "description": "body html, body > description",
+    "category": "type, product type, custom product type",
+    "taxonomy": "product category, standardized product type > category",
+    "stock": "variant inventory qty, variant inventory quantity, inventory quantity",
+    "tracker": "variant inventory tracker, inventory tracker",
+    "backorders": "variant inventory policy, inventory policy, continue selling when out of stock",
+    "published": "published, published on online store",
+    "status": "status",
+    **{f"option{n}_{part}": f"option{n} {part}" for n in (1, 2, 3) for part in ("name", "value")},
+}
+
+WOOCOMMERCE_OPTIONS = range(1, 31)
+_WOOCOMMERCE = {
+    "id": "id",
+    "type": "type",
+    "parent": "parent",
+    "title": "name",
+    "price": "regular price",
+    "sale_price": "sale price",
+    "sale_starts": "date sale price starts",
+    "sale_ends": "date sale price ends",
+    "floor_price": _PLAIN["floor_price"],
+    "currency": _PLAIN["currency"],
+    "sku": "sku",
+    "description": "description",
+    "summary": "short description",
+    "category": "categories",
+    "stock": "stock",
+    "availability": "in stock",
+    "backorders": "backorders allowed",
+    "published": "published",
+    **{f"option{n}_name": f"attribute {n} name" for n in WOOCOMMERCE_OPTIONS},
+    **{f"option{n}_value": f"attribute {n} values" for n in WOOCOMMERCE_OPTIONS},
+}
+
+HEADERS = {"shopify": _SHOPIFY, "woocommerce": _WOOCOMMERCE, "feed": _PLAIN, "plain": _PLAIN}
+
+# Words that may follow the name of a price column without changing which column it is.
+PRICE_QUALIFIERS = re.compile("in|inc|incl|including|ex|exc|excl|excluding|vat|gst|tax|ht|ttc")
+MINOR_UNITS = re.compile(r"(?:^|_)(?:cents?|paise|pence|minor)(?:_|$)")
+
+# The two below are matched against a header in lower snake case.
+# Buyers see attributes, so any doubt about a column that may reveal a margin keeps it out.
+PRIVATE = re.compile(
+    r"price|preis|prijs|cost(?!um)|wholesale|margin|profit|einkauf|kosten|цен[аы]|себестоим|原価|成本"
+    r"|(?:^|_)(?:prix|precio|pre[cç]o|prezzo|cogs|markup|marge|co[uû]t|custo|ek|mrp|msrp|rrp|map"
+    r"|discount|commission|rebate|supplier|internal|private|secret|confidential|notes?|comments?"
+    r"|remarks?|reserve|lowest|buy|buying|purchase|landed|download|meta)(?:_|$)"
+    r"|^(?:floor|min|minimum)(?:_(?:rate|amount|offer|bid|[a-z]{3}))?$"
+)
+BOOKKEEPING = re.compile(
+    r"(?:^|_)(?:images?|img|video|url|link|seo|adwords|tax|taxable|fulfill?ment|fullfilment"
+    r"|inventory|included|custom_label|custom_product|linked_to|unnamed)(?:_|$)"
+    r"|^(?:id|index|s_?no|sr_no|position|is_featured|visibility_in_catalog|sold_individually"
+    r"|allow_customer_reviews|low_stock_amount|grouped_products|upsells|cross_sells|button_text"
+    r"|shipping|shipping_class|attribute_\d+_\w+|(?:variant_)?(?:requires_shipping|weight_unit\w*))$"
+)

@@ -1,0 +1,217 @@
+"""Finding the header row, the format, and what each column is for."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from statistics import mode
+
+from marketplace.readers import headers
+from marketplace.readers.currencies import currencies_of, marks_in
+from marketplace.readers.table import Row, readings
+from marketplace.readers.text import MAX_LABEL, attribute_name, quoted, squeezed
+from marketplace.readers.values import CatalogFileError, Column, Draft, ReadOptions
+
+_HEADER_WITHIN = 50
+PRICE_FIELDS = ("price", "sale_price", "floor_price")
+
+
+@dataclass(frozen=True)
+class Layout:
+    format: str
+    columns: list[Column]
+    fields: dict[str, int]
+    attributes: dict[str, int]
+    sheet: str
+
+    def currency_marks(self, field: str) -> tuple[str, ...]:
+        """The currency in a header such as `Price (EUR)`."""
+        return _header_marks(self.columns[self.fields[field]].header)
+
+    def drafts(self, rows: Iterator[Row]) -> list[Draft]:
+        drafts, widths = [], []
+        for number, cells in rows:
+            widths.append(len(cells))
+            cells += [""] * (len(self.columns) - len(cells))
+            fields = {name: cells[at] for name, at in self.fields.items() if cells[at]}
+            attributes = {name: cells[at] for name, at in self.attributes.items() if cells[at]}
+            # Spreadsheets and shops put an apostrophe before a code to keep it text.
+            fields["sku"] = fields.get("sku", "").removeprefix("'")
+            skip = _SHIFTED if any(cells[len(self.columns) :]) else ""
+            drafts.append(Draft(number, (), fields, attributes, skip))
+        _skip_misshapen(drafts, widths, len(self.columns))
+        return drafts
+
+
+_SHIFTED = "The row has more cells than the header; a separator in a cell may need quotes."
+
+
+def _skip_misshapen(drafts: list[Draft], widths: list[int], header_width: int) -> None:
+    """An unquoted `1,299.00`, or a file cut off inside `69.99`, would give a wrong price."""
+    usual = max(header_width, mode(widths)) if len(widths) > 1 else header_width
+    for draft, width in zip(drafts, widths, strict=True):
+        if width > usual:
+            draft.skip = _SHIFTED
+    if len(widths) > 1 and widths[-1] < header_width <= min(widths[:-1]):
+        drafts[-1].skip = "The last row has fewer cells than the others; the file may be cut off."
+
+
+def find_table(raw: bytes, options: ReadOptions) -> tuple[Layout, Iterator[Row]]:
+    """The first row that names a title and a price is the header, and settles the separator."""
+    nearest: tuple[int, int, list[str]] = (0, 0, [])
+    unreadable = None
+    for sheet, rows in readings(raw, options.encoding):
+        try:
+            for row in islice(rows, _HEADER_WITHIN):
+                format_, found = _recognise(row.cells, options)
+                if "title" in found and "price" in found:
+                    break
+                likeness = (len(found), sum(map(bool, row.cells)))
+                if likeness > nearest[:2]:
+                    nearest = (*likeness, row.cells)
+            else:
+                continue
+        except CatalogFileError as error:  # perhaps only under this separator
+            unreadable = unreadable or error
+            continue
+        return _layout(format_, row.cells, found, options, sheet), rows
+    if unreadable and nearest[1] < 2:
+        raise unreadable
+    raise _no_header(nearest[2], options)
+
+
+def _recognise(cells: list[str], options: ReadOptions) -> tuple[str, dict[str, list[int]]]:
+    """The format, and for each field the columns that are equally likely to hold it."""
+    ignored = set(map(squeezed, options.ignore))
+    names = ["" if squeezed(cell) in ignored else squeezed(cell) for cell in cells]
+    format_ = _format_of(set(names))
+    found = {
+        field: places
+        for field, header in options.columns.items()
+        if (places := _places_of(header, cells))
+    }
+    taken = {places[0] for places in found.values()}
+    price_names = [name and _price_name(cell) for name, cell in zip(names, cells, strict=True)]
+    for field, ranks in _ranked_names(format_).items():
+        if field in options.columns:
+            continue
+        candidates = list(enumerate(price_names if field in PRICE_FIELDS else names))
+        for rank in ranks:
+            if places := [at for at, name in candidates if name in rank and at not in taken]:
+                found[field] = places
+                taken.add(places[0])
+                break
+    if "price" not in found and "price" not in options.columns and "sale_price" in found:
+        found["price"] = found.pop("sale_price")
+    return format_, found
+
+
+def _format_of(names: set[str]) -> str:
+    if names & {"handle", "urlhandle"} and names & {"variantprice", "option1value", "urlhandle"}:
+        return "shopify"
+    if {"name", "regularprice", "type"} <= names:
+        return "woocommerce"
+    return "feed" if {"id", "availability", "link"} <= names else "plain"
+
+
+@cache
+def _ranked_names(format_: str) -> dict[str, list[set[str]]]:
+    return {
+        field: [set(map(squeezed, rank.split(","))) for rank in names.split(">")]
+        for field, names in headers.HEADERS[format_].items()
+    }
+
+
+def _places_of(header: str, cells: list[str]) -> list[int]:
+    exact = [at for at, cell in enumerate(cells) if cell == header]
+    name = squeezed(header)
+    return exact or [at for at, cell in enumerate(cells) if name and squeezed(cell) == name]
+
+
+def _header_marks(header: str) -> tuple[str, ...]:
+    return tuple(mark for mark in marks_in(header[:MAX_LABEL]) if _is_currency_word(mark))
+
+
+def _is_currency_word(word: str) -> bool:
+    return bool(currencies_of(word)) and word not in ("all", "top", "try", "cup", "pen", "ft", "r")
+
+
+def _price_name(header: str) -> str:
+    words = marks_in(header[:MAX_LABEL])
+    kept = (w for w in words if not (_is_currency_word(w) or headers.PRICE_QUALIFIERS.fullmatch(w)))
+    return squeezed(" ".join(kept))
+
+
+def _layout(
+    format_: str, cells: list[str], found: dict[str, list[int]], options: ReadOptions, sheet: str
+) -> Layout:
+    for header in (*options.columns.values(), *options.ignore):
+        if not _places_of(header, cells):
+            raise _column_error(f"There is no column {quoted(header)}.", cells)
+    fields = {field: places[0] for field, places in found.items()}
+    for field in PRICE_FIELDS:
+        if field in found:
+            fields[field] = _only_price_column(field, found[field], cells, options.currency)
+    field_at = {at: field for field, at in fields.items()}
+    ignored = {at for header in options.ignore for at in _places_of(header, cells)}
+    columns, attributes = [], dict[str, int]()
+    for at, header in enumerate(cells):
+        name = _attribute_of(header, format_)
+        if at in field_at:
+            columns.append(Column(header, "field", field_at[at]))
+        elif headers.PRIVATE.search(name):
+            columns.append(Column(header, "private"))
+        elif not name or at in ignored or headers.BOOKKEEPING.search(name):
+            columns.append(Column(header, "ignored"))
+        else:
+            name = f"{name}_{at + 1}" if name in attributes else name
+            attributes[name] = at
+            columns.append(Column(header, "attribute", name))
+    return Layout(format_, columns, fields, attributes, sheet)
+
+
+def _attribute_of(header: str, format_: str) -> str:
+    if format_ != "shopify":
+        return attribute_name(header)
+    name = attribute_name(re.sub(r"\(product\.metafields\..*", "", header[:MAX_LABEL], flags=re.I))
+    return name.removeprefix("google_shopping_").removeprefix("variant_")
+
+
+def _only_price_column(field: str, places: list[int], cells: list[str], currency: str) -> int:
+    in_currency = [
+        at
+        for at in places
+        if any(currency in currencies_of(mark) for mark in _header_marks(cells[at]))
+    ]
+    if len(in_currency or places) > 1:
+        rivals = " or ".join(quoted(cells[at]) for at in places)
+        raise _column_error(
+            f"The {field} could be {rivals}; choose with --column {field}=HEADER.", cells
+        )
+    at = (in_currency or places)[0]
+    if headers.MINOR_UNITS.search(attribute_name(cells[at])):
+        raise _column_error(
+            f"The column {quoted(cells[at])} is in minor units; write prices like 12.50.", cells
+        )
+    return at
+
+
+def _no_header(cells: list[str], options: ReadOptions) -> CatalogFileError:
+    if not cells:
+        return CatalogFileError("empty_file", "The file is empty.")
+    for header in options.columns.values():
+        if not _places_of(header, cells):
+            return _column_error(f"There is no column {quoted(header)}.", cells)
+    found = _recognise(cells, options)[1]
+    missing = [field for field in ("title", "price") if field not in found]
+    fixes = " ".join(f"--column {field}=HEADER" for field in missing)
+    return _column_error(
+        f"No column was recognised as the {' or the '.join(missing)}; use {fixes}.", cells
+    )
+
+
+def _column_error(fault: str, cells: Sequence[str]) -> CatalogFileError:
+    found = [cell[:MAX_LABEL] for cell in cells if cell]
+    listed = ", ".join(map(quoted, found[:60])) + (", …" if len(found) > 60 else "")
+    return CatalogFileError("unknown_columns", f"{fault} Columns found: {listed}.", "column", found)
