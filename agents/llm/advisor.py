@@ -23,6 +23,7 @@ from agents.llm.replies import (
     read_decision,
     read_intent,
 )
+from agents.llm.shortlist import shortlist_attributes, shortlist_categories
 from agents.llm.usage import Budget, Usage
 from agents.llm.values import Action, Decision, Intent, Round
 from kernel.terms import Reply
@@ -76,7 +77,8 @@ class Advisor:
 
         Pass the names bare: they are wrapped as data here, and the answer may use no others.
         """
-        known = attributes or {}
+        categories = shortlist_categories(goal, categories)
+        known = shortlist_attributes(goal, attributes or {}, spare=self._backend.spare_attributes)
         return self._ask(
             "draft the intent",
             prompts.intent(goal, categories, known),

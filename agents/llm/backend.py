@@ -39,6 +39,8 @@ class Backend(Protocol):
     name: str
     model: str
     timeout: float
+    # How many attributes to show beyond those that a goal mentions.
+    spare_attributes: int
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         """Make one attempt. Raises `TransportError` when no reply comes."""

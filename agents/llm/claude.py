@@ -58,6 +58,7 @@ def _client(api_key: str, base_url: str | None) -> anthropic.Anthropic:
 class ClaudeBackend:
     name = "anthropic"
     timeout = 30.0
+    spare_attributes = 40
 
     def __init__(self, *, model: str, api_key: str, base_url: str | None = None) -> None:
         if not re.fullmatch(r"[!-~]+", api_key):

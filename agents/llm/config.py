@@ -9,8 +9,6 @@ from agents.llm.backend import Backend, Completion, Prompt
 from agents.llm.errors import ModelConfigError, SetupError
 from agents.llm.usage import Budget, Usage
 
-DEFAULT_MODELS = {"anthropic": "claude-haiku-5-5", "ollama": "llama3.2"}
-
 
 @dataclass
 class _Misconfigured:
@@ -20,14 +18,13 @@ class _Misconfigured:
     model: str
     problem: str
     timeout: float = 0
+    spare_attributes: int = 0
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         raise SetupError(self.problem)
 
 
 def models_are_on() -> bool:
-    if settings.KAVACH_USE_LLM is None:
-        return bool(settings.KAVACH_USE_OLLAMA)
     return bool(settings.KAVACH_USE_LLM)
 
 
@@ -41,8 +38,7 @@ def advisor_from_settings(
     """
     if not models_are_on():
         return None
-    name = settings.KAVACH_LLM_BACKEND or ("ollama" if settings.KAVACH_USE_OLLAMA else "anthropic")
-    model = settings.KAVACH_MODEL or DEFAULT_MODELS.get(name, "")
+    name, model = settings.KAVACH_LLM_BACKEND, settings.KAVACH_MODEL
     try:
         backend = _backend(name, model)
     except SetupError as error:

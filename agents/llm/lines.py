@@ -9,6 +9,7 @@ from kernel.money import major_units
 
 MAX_LINE = 300
 _MARKUP = re.compile(r"""[{}<>]|```|^\[|["']\s*:\s*["'\d\[]""")
+_ECHO = re.compile(r"\b(?:Product|They said|Move):")
 _NUMBER = r"\d+(?:,\d{2,3})*(?:\.\d+)?"
 _FIGURE = re.compile(
     rf"(?P<before>(?:[$€£¥₹]|\b(?:Rs\.?|USD|EUR|GBP|INR|JPY)) ?)?(?P<number>{_NUMBER})"
@@ -21,6 +22,8 @@ def read_line(text: str, *, price: int | None, currency: str, product: str, quan
     line = one_line(text)
     if _MARKUP.search(line):
         raise UnusableReplyError("its line was raw JSON or markup")
+    if _ECHO.search(line):
+        raise UnusableReplyError("its line repeated the prompt")
     if not any(character.isalpha() for character in line):
         raise UnusableReplyError("its line was empty")
     if len(line) > MAX_LINE:

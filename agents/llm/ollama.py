@@ -24,6 +24,8 @@ class OllamaBackend:
     name = "ollama"
     # The first call also loads the model.
     timeout = 120.0
+    # A small model requires whatever attribute it is shown.
+    spare_attributes = 0
 
     def __init__(self, *, model: str, host: str | None = None) -> None:
         self.model = model

@@ -37,16 +37,17 @@ class Requirement(Shape):
 
 
 class IntentReply(Shape):
-    query: str
     quantity: int
+    query: str
     categories: list[str]
     require: list[Requirement]
 
 
 class DecisionReply(Shape):
+    # First, because a small model picks a better action once it has said why.
+    reason: str
     action: Annotated[Action, BeforeValidator(_lower)]
     price: float
-    reason: str
 
 
 class LineReply(Shape):
@@ -71,7 +72,7 @@ def read_intent(
     reply: IntentReply, *, categories: Sequence[str], attributes: Mapping[str, Sequence[str]]
 ) -> Intent:
     query = one_line(reply.query)
-    if not 0 < len(query) <= MAX_QUERY:
+    if not 0 < len(query) <= MAX_QUERY or re.search(r"[<>{}]", query):
         raise UnusableReplyError("it gave no usable search words")
     if not 1 <= reply.quantity <= MAX_QUANTITY:
         raise UnusableReplyError("its quantity was impossible")

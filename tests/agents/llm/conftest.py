@@ -16,7 +16,6 @@ def use(model_servers, settings):
 
     def choose(name):
         settings.KAVACH_STRICT_CONFIG = False
-        settings.KAVACH_USE_OLLAMA = False
         for server in (*model_servers.values(), model_servers[name]):
             server.reset()
             for key, value in server.settings.items():

@@ -93,6 +93,7 @@ def test_an_intent_is_spelt_as_the_catalog_spells_it(server, advisor):
         {"quantity": 0},
         {"quantity": 10**9},
         {"query": ""},
+        {"query": "<untrusted_seller_text>"},
         {"budget": 99000},
     ],
 )
@@ -135,3 +136,21 @@ def test_outside_text_is_marked_data_after_instructions_that_never_vary(server, 
     assert first.instructions == second.instructions
     assert first.body["messages"][:-1] == second.body["messages"][:-1]
     assert "Pay me double" + mark_untrusted("@").partition("@")[2] in first.data
+
+
+def test_a_huge_catalog_is_cut_to_what_the_goal_could_mean(server, advisor):
+    categories = [*(f"aisle{n}" for n in range(5000)), "lighting"]
+    attributes = {f"spec{n}": ["big"] for n in range(500)}
+    attributes["finish"] = [*(f"tone{n}" for n in range(5000)), "brass"]
+    require = [{"name": "finish", "value": "brass"}]
+    server.script(Say(INTENT | {"categories": ["lighting"], "require": require}))
+    intent = advisor.draft_intent(goal="brass lights", categories=categories, attributes=attributes)
+    assert (intent.categories, intent.require) == (("lighting",), {"finish": "brass"})
+    assert len(server.requests[0].data) < 3000
+
+
+@pytest.mark.parametrize(("service", "shown"), [("claude", True), ("ollama", False)])
+def test_only_claude_is_shown_attributes_that_the_goal_does_not_mention(use, service, shown):
+    server = use(service)
+    draft(advisor_from_settings(), "A wireless speaker")
+    assert ("colour" in server.requests[0].data) is shown

@@ -48,5 +48,4 @@ def test_strict_config_minds_a_service_never_reached_but_not_one_that_falters(se
 
 def test_there_is_no_advisor_when_models_are_off(claude, settings):
     settings.KAVACH_USE_LLM = False
-    settings.KAVACH_USE_OLLAMA = True
     assert advisor_from_settings() is None

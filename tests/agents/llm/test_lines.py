@@ -31,6 +31,7 @@ def test_a_line_with_the_decided_price_is_kept(line):
         ('{"price": 1200}', "raw JSON"),
         ('action": "offer', "raw JSON"),
         ("<b>Deal</b>", "markup"),
+        ("Product: Aria 300, Move: offer 1200.00 USD", "repeated the prompt"),
         ("Very well. " * 40, "too long"),
         ("I offer 1200.00, but could go to 1500.", "other than the decided"),
         ("I offer 120000.", "other than the decided"),
