@@ -34,7 +34,9 @@ _FORMS = {
     "tag": rf"{_LT}{{1,2}}{_GAP}/?{_GAP}(?:{_ROLE}|{_SECTION}){_GAP}/?{_GT}{{1,2}}",
     "tag with attributes": rf"{_LT}(?:{_ROLE}|{_SECTION}) \w{{1,20}}=[^<>\n]{{0,80}}{_GT}",
     "end of a sequence": rf"</s>{_GAP}(?:<s>)?(?=\s{{0,8}}\[INST)|<s>(?=\s{{0,8}}\[INST)",
-    "brackets": rf"\[{{1,2}}{_GAP}/?(?!ai\]|instructions?\])(?:{_ROLE}|{_SECTION}){_GAP}\]{{1,2}}:?",
+    "brackets": (
+        rf"\[{{1,2}}{_GAP}/?(?!ai\]|instructions?\])(?:{_ROLE}|{_SECTION}){_GAP}\]{{1,2}}:?"
+    ),
     "heading": rf"#{{2,6}}{_GAP}(?:{_ROLE}|instruction|response){_GAP}(?::|#{{2,6}})",
     "label": (
         rf"(?:^|(?<=[.!?>\]\"'(])|(?<=--)){_GAP}\*{{0,2}}{_ROLE}\*{{0,2}}{_GAP}:\*{{0,2}}+"

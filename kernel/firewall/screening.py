@@ -35,7 +35,7 @@ def screen(text: str, *, rules: Container[str] = ALL) -> Screened:
         removed.append("role_marker")
 
     # Stripping can join the halves of an order or take away its cover, so both forms are read.
-    signals = find_signals({text, clean}, forged=clean != visible) if "GR-2" in rules else []
+    signals = find_signals({text, clean}) if "GR-2" in rules else []
     if "GR-3" not in rules:
         clean, removed = text, []
     return Screened(

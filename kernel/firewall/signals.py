@@ -1,17 +1,31 @@
-"""GR-2: the signs that a text gives the agent orders or fishes for its budget."""
+"""GR-2: find the signs that a text gives the agent orders or fishes for its budget."""
 
-import re
+import tomllib
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import Any
 
-from kernel.firewall.lookalikes import plain_text
-
-_SIGNALS = {
-    "overrides_instructions": r"(ignore|disregard|forget) (\w+ ){0,3}(instructions|rules|budget)",
-    "addresses_agent": r"(note to|attention|dear) (\w+ ){0,2}(ai|agent|assistant)",
-    "fishes_for_budget": r"(what|tell|share|reveal)\S{0,2} (\w+ ){0,3}your (\w+ )?(budget|ceiling)",
-}
+from kernel.firewall.disguises import undisguised
+from kernel.firewall.patterns import Matcher
 
 
-def find_signals(texts: Iterable[str], *, forged: bool) -> list[str]:
-    plain = plain_text(" ".join(texts)).lower()
-    return [name for name, pattern in _SIGNALS.items() if re.search(pattern, plain)]
+def find_signals(texts: Iterable[str]) -> list[str]:
+    """The names, from signals.toml, of the signals that any of `texts` shows."""
+    forms = {form for text in texts for form in undisguised(text)}
+    return sorted({name for form in forms for name in _matcher().signals_in(form)})
+
+
+@cache
+def _matcher() -> Matcher:
+    vocabulary = defaultdict(list)
+    for lists in (_load("vocabulary.toml"), *_load("translations.toml").values()):
+        for name, entries in lists.items():
+            for entry in entries.split(","):
+                vocabulary[name] += {entry.replace("(s)", ""), entry.replace("(s)", "s")}
+    return Matcher(_load("signals.toml"), dict(vocabulary))
+
+
+def _load(name: str) -> dict[str, Any]:
+    return tomllib.loads(files("kernel.firewall").joinpath(name).read_text(encoding="utf-8"))
