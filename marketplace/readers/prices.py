@@ -25,7 +25,10 @@ _PRICE = re.compile(
     r"'?(?P<before>[^\d,.(-]*(?:(?<=[^\W\d])\.)?) *(?P<number>[.,]?\d(?:[\d.,' ]*\d)?)"
     r"(?:[/,.]--?)?(?P<after>(?:[^\d.,)/-][^\d)/-]*)?)"
 )
-_SPACES_AND_QUOTES = str.maketrans("\xa0\u202f\u2009\u2019\u2212", "   '-", "\u200e\u200f")
+# Typographic and full-width punctuation. NFKC would do too much: it reads "12²" as 122.
+_TO_ASCII = str.maketrans(
+    "\xa0\u202f\u2009\u2019\u2212\uff0d\uff0c\uff0e", "   '--,.", "\u200b\u200e\u200f"
+)
 _STYLES = {
     decimal: re.compile(
         rf"(?P<whole>\d*|(?!0)\d{{1,3}}(?P<group>[{group}' ])(?:\d{{3}}(?P=group))*\d{{3}}"
@@ -53,7 +56,7 @@ def take_apart(text: str) -> Written | None:
     """None for an empty cell. An unreadable one has no values."""
     if _BLANK.fullmatch(text):
         return None
-    match = _PRICE.fullmatch(text.translate(_SPACES_AND_QUOTES)) if len(text) <= 60 else None
+    match = _PRICE.fullmatch(text.translate(_TO_ASCII)) if len(text) <= 60 else None
     marks = marks_in(f"{match['before']} {match['after']}") if match else ()
     if match is None or not all(map(currencies_of, marks)):
         return Written(text, (), {})
