@@ -128,6 +128,11 @@ def _scene(product: str, heard: str, move: str) -> str:
     return "\n".join([f"Product: {product}", *said, f"Move: {move}"])
 
 
+def _json(answer: Mapping[str, object]) -> str:
+    """Without spaces: after `: ` a small model tends to open its string with stray punctuation."""
+    return json.dumps(answer, separators=(",", ":"))
+
+
 def _intent_example(
     goal: str, query: str, quantity: int, category: str, **require: str
 ) -> tuple[str, str]:
@@ -139,18 +144,18 @@ def _intent_example(
         "categories": [category],
         "require": [{"name": name, "value": value} for name, value in require.items()],
     }
-    return _errand(goal, ["garden", "pets", "tools"], attributes), json.dumps(answer)
+    return _errand(goal, ["garden", "pets", "tools"], attributes), _json(answer)
 
 
 def _decide_example(past: Round, reason: str, action: Action, price: int) -> tuple[str, str]:
     facts = ["Goal: A stool", f"Product: {mark_untrusted('Oak Stool')}", "Quantity: 1"]
     facts += [_recalled(past, "USD"), _standing(past.ask or 0, 4200, 5000, "USD")]
-    return "\n".join(facts), json.dumps({"reason": reason, "action": action, "price": price})
+    return "\n".join(facts), _json({"reason": reason, "action": action, "price": price})
 
 
 def _line_example(heard: str, move: str, line: str) -> tuple[str, str]:
     scene = _scene(mark_untrusted("Oak Stool"), mark_untrusted(heard), move)
-    return scene, json.dumps({"line": line})
+    return scene, _json({"line": line})
 
 
 _INTENT_EXAMPLES = (

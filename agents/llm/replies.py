@@ -98,9 +98,10 @@ def read_decision(reply: DecisionReply, *, ask: int, currency: str) -> Decision:
         raise UnusableReplyError("it gave no reason")
     if reply.action == "walk_away":
         return Decision("walk_away", None, reason)
-    if reply.action == "accept":
-        return Decision("accept", ask, reason)
     price = round(Decimal(str(reply.price)).scaleb(decimals_of(currency)))
+    # To accept at less than the ask is to counter: nobody pays more than the model named.
+    if reply.action == "accept" and not 0 < price < ask:
+        return Decision("accept", ask, reason)
     if not 1 <= price < _MAX_PRICE:
         raise UnusableReplyError("its price was impossible")
     return Decision("offer", price, reason)

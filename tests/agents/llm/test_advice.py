@@ -35,9 +35,14 @@ def test_prices_come_back_in_minor_units(claude, currency, said, price):
     assert decide(advisor_from_settings(), currency=currency).price == price
 
 
-def test_accepting_is_at_the_ask_whatever_price_or_capitals_the_model_wrote(server, advisor):
+def test_accepting_is_at_the_ask_even_if_the_model_would_pay_more(server, advisor):
     server.script(move("Accept", 990))
     assert decide(advisor) == Decision("accept", 12000, "Worth a try.")
+
+
+def test_accepting_at_less_than_the_ask_is_an_offer(server, advisor):
+    server.script(move("accept", 115))
+    assert decide(advisor) == Decision("offer", 11500, "Worth a try.")
 
 
 def test_a_bid_over_the_ceiling_is_left_for_the_caller_to_clamp(server, advisor):
