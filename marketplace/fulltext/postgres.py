@@ -4,14 +4,17 @@ from marketplace.fulltext.base import Groups, Hit, Index, Match, Scope
 from marketplace.fulltext.words import ACCENTS, MAX_INDEXED_TEXT, UNSPACED
 
 
-def _vector(text: str) -> str:
-    """`words.fold` in SQL. Punctuation goes too, or `8 GB/512` would be parsed as a file path."""
-    text = (
-        f"regexp_replace(normalize(left({text}, {MAX_INDEXED_TEXT}), NFKD), '{ACCENTS}', '', 'g')"
-    )
+def _vector(source: str) -> str:
+    """`words.fold` in SQL."""
+    raw = f"left({source}, {MAX_INDEXED_TEXT})"
+    text = f"regexp_replace(normalize({raw}, NFKD), '{ACCENTS}', '', 'g')"
     text = f"replace(replace(lower(normalize({text}, NFC)), 'ß', 'ss'), 'ς', U&'\\03C3')"
     text = f"regexp_replace({text}, '{UNSPACED}', ' \\& ', 'g')"
-    return f"to_tsvector('kavach_words', regexp_replace({text}, '[!-/:-@[-`{{-~]', ' ', 'g'))"
+    text = f"CASE WHEN octet_length({raw}) = length({raw}) THEN {raw} ELSE {text} END"
+    # The parser would keep paths, hosts, tags and signed numbers whole, as in `8 GB/512`.
+    for joiner in "/.-+<&@~":
+        text = f"replace({text}, '{joiner}', ' ')"
+    return f"to_tsvector('kavach_words', {text})"
 
 
 _ALL_TEXT = (
