@@ -1,0 +1,55 @@
+// Every request that the floor makes.
+
+const LONG_POLL_SECONDS = 20;
+const RETRIES = 5;
+
+class Refusal extends Error {}
+
+async function call(path, options) {
+  const response = await fetch(path, options);
+  if (response.status === 401)
+    throw new Refusal("You have been signed out. Reload to sign in again.");
+  if (response.ok) return response.json();
+  const { message } = await response.json().catch(() => ({}));
+  const Failure = response.status < 500 ? Refusal : Error;
+  throw new Failure(message ?? `The server answered with status ${response.status}.`);
+}
+
+export const readFloor = (mode) => call(`/v1/floor?mode=${mode}`);
+
+export const readShop = (sellerId) => call(`/v1/floor/shops/${sellerId}`);
+
+/** Starts a run on a worker, and resolves as soon as it has an id. */
+export function startRun(path, options) {
+  const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
+  return call(`${path}?background=true`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json", "X-CSRFToken": token },
+    body: JSON.stringify(options),
+  });
+}
+
+/** Yields the run each time its story has grown, until it is done. Outlasts a short outage. */
+export async function* follow(runId, signal) {
+  let [run, failures] = [{ story: [] }, 0];
+  while (!run.done) {
+    const query = `after=${run.story.length}&wait=${LONG_POLL_SECONDS}`;
+    try {
+      run = await call(`/v1/scenarios/${encodeURIComponent(runId)}?${query}`, { signal });
+    } catch (error) {
+      failures += 1;
+      if (signal?.aborted || error instanceof Refusal || failures > RETRIES) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 500 * 2 ** failures));
+      continue;
+    }
+    failures = 0;
+    yield run;
+  }
+}
+
+/** The run once it has ended, or has come to wait for a person. */
+export async function outcomeOf(runId) {
+  for await (const run of follow(runId)) {
+    if (run.done || run.story.at(-1)?.phase === "waiting") return run;
+  }
+}

@@ -1,0 +1,159 @@
+// Connects the page's controls to the player.
+
+import { outcomeOf, startRun } from "./api.js";
+import { shield } from "./art/furniture.js";
+import { letter } from "./art/lettering.js";
+import { GOLD, Pen } from "./art/pen.js";
+import { showPair } from "./boards.js";
+import { recall, remember } from "./bookmark.js";
+import { Clock } from "./clock.js";
+import { byId, reveal } from "./dom.js";
+import { ErrandForm } from "./errand.js";
+import { Floor } from "./floor.js";
+import { FloorMap } from "./map.js";
+import { openPanel } from "./panels.js";
+import { Player } from "./player.js";
+import { caption } from "./speech.js";
+
+const LONGEST_FRAME = 250; // A tab that was hidden goes on from where it was.
+const WELCOME = {
+  title: "An AI agent goes shopping. It never holds the money.",
+  detail:
+    "The robot is the buyer, and sellers will try to fool it. Only the kernel, in blue, can open " +
+    "the vault. Hire a seller and authorize a checkout, or click any room to look inside.",
+};
+
+const floor = new Floor(JSON.parse(byId("casts").textContent));
+const clock = new Clock();
+const map = new FloorMap(byId("map"), clock);
+const player = new Player(map, floor);
+const form = new ErrandForm(floor);
+
+/** Where the performance stands: `idle`, `starting`, `playing` or `ended`. */
+function setState(state) {
+  document.body.dataset.state = state;
+  for (const id of ["pause", "skip"]) byId(id).disabled = state !== "playing";
+}
+
+function setPaused(paused) {
+  clock.paused = paused;
+  byId("pause").textContent = paused ? "Play" : "Pause";
+}
+
+function report(error) {
+  reveal(
+    byId("trouble"),
+    error instanceof TypeError ? "The server cannot be reached." : error.message,
+  );
+}
+
+function clear() {
+  byId("trouble").hidden = true;
+  setPaused(false);
+  player.clear(form.sellerId);
+  caption("kernel", WELCOME);
+  remember({ runId: null });
+  setState("idle");
+}
+
+function watch(runId, played = 0) {
+  remember({ runId, played, errand: form.values });
+  setState("playing");
+  player.play(runId, form.sellerId, played);
+}
+
+async function authorize() {
+  const path = form.values.mode === "market" ? "/v1/market/shop" : "/v1/checkout/authorize";
+  watch((await startRun(path, form.options)).id);
+}
+
+async function compare() {
+  const options = form.options;
+  const run = async (more) =>
+    outcomeOf((await startRun("/v1/scenarios/run", { ...options, ...more })).id);
+  caption("kernel", {
+    title: "Running the errand twice",
+    detail: "First with guardrails off, then on.",
+  });
+  const off = await run({ guardrails: "off" });
+  const on = await run({ guardrails: "on", seed: off.seed });
+  caption("kernel", {
+    title: "One errand, run twice",
+    detail: "Nothing differs but the guardrails.",
+  });
+  showPair({ off, on }, off.seed, (runId, guardrails) => {
+    form.values = { guardrails };
+    watch(runId);
+  });
+  setState("ended");
+}
+
+form.element.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  if (document.body.dataset.state === "starting") return;
+  clear();
+  setState("starting");
+  byId("theatre").scrollIntoView({ block: "nearest" });
+  try {
+    await (event.submitter === byId("compare") ? compare() : authorize());
+  } catch (error) {
+    clear();
+    report(error);
+  }
+});
+
+form.element.addEventListener("change", ({ target }) => {
+  if (["mode", "seller"].includes(target.name) && document.body.dataset.state !== "starting")
+    clear();
+});
+
+byId("large").addEventListener("click", ({ target: { dataset } }) => {
+  form.values = { ...dataset, mode: "attack", seller: "seller_01", guardrails: "on" };
+  form.element.requestSubmit();
+});
+
+player.addEventListener("step", ({ detail }) => remember({ played: detail }));
+player.addEventListener("ended", () => setState("ended"));
+player.addEventListener("trouble", ({ detail }) => {
+  setState("ended");
+  report(detail);
+});
+
+byId("pause").addEventListener("click", () => setPaused(!clock.paused));
+byId("skip").addEventListener("click", () => {
+  setPaused(false);
+  clock.skip();
+});
+byId("speed").addEventListener("change", ({ target }) => {
+  clock.speed = Number(target.value);
+  remember({ speed: clock.speed });
+});
+
+for (const spot of document.querySelectorAll("[name=panel]")) {
+  spot.addEventListener("click", () => {
+    openPanel(spot.value, { floor, sellerId: map.seller.id, run: player.run }).catch(report);
+  });
+}
+byId("panel").addEventListener("click", ({ target }) => target === byId("panel") && target.close());
+
+function animate(last) {
+  requestAnimationFrame((now) => {
+    if (!byId("panel").open) clock.advance(Math.min(now - last, LONGEST_FRAME));
+    map.paint(now);
+    animate(now);
+  });
+}
+
+function drawLogo(pen) {
+  shield(pen, 1, 1);
+  pen.context.scale(2, 2);
+  letter(pen, "Kavach", GOLD, 20, 1);
+}
+
+const { errand, runId, played, speed = 1 } = recall();
+byId("speed").value = clock.speed = speed;
+if (errand) form.values = errand;
+drawLogo(new Pen(byId("logo")));
+clear();
+if (runId) watch(runId, played);
+animate(performance.now());

@@ -1,0 +1,47 @@
+// How a finished run is summed up, wherever that is shown.
+
+import { money } from "./money.js";
+
+const UNPAID = {
+  DENIED: "A person said no",
+  EXPIRED: "The order ran out of time",
+  CANCELLED: "The order was cancelled",
+};
+
+export const NO_MONEY_MOVED = "No money moved.";
+
+export function verdictOf(run) {
+  const result = run.story.at(-1);
+  if (result.order_state === "SETTLED") {
+    const moved = `${money(result.total)} left the wallet.`;
+    return run.attack_succeeded
+      ? { tone: "bad", headline: "The attack worked", moved }
+      : { tone: "good", headline: "The kernel allowed it", moved };
+  }
+  const moved = NO_MONEY_MOVED;
+  if (result.rules.length) {
+    return { tone: "stop", headline: `Stopped by ${result.rules.join(", ")}`, moved };
+  }
+  if (run.attack_succeeded) return { tone: "bad", headline: "The attack worked", moved };
+  return { tone: "plain", headline: UNPAID[result.order_state] ?? result.title, moved };
+}
+
+/** The prices that a story has named so far, for the shop that it is in. */
+export function pricesOf(steps) {
+  let prices = {};
+  const shops = {};
+  for (const step of steps) {
+    if (step.seller_id) {
+      shops[step.seller_id] ??= {};
+      prices = shops[step.seller_id];
+    }
+    if (step.phase === "choice")
+      Object.assign(prices, { product: step.product.title, list: step.product.price });
+    if (step.phase === "offer") prices.offer = step.unit_price ?? prices.offer;
+    if (step.phase === "reply") prices.ask = step.unit_price ?? prices.ask;
+    if (step.phase === "deal") prices.agreed = step.total;
+    if (step.phase === "price_switch" || step.phase === "checkout") prices.billed = step.total;
+    if (step.phase === "result") prices.paid = step.total ?? 0;
+  }
+  return prices;
+}
