@@ -1,1 +1,3 @@
-"""Settings, ASGI, the Celery app, the `kavach` command and the assembly of every door."""
+"""Assembles the apps into one service."""
+
+APPS = ("marketplace", "kernel", "approvals", "agents", "kavach_site")

@@ -10,3 +10,4 @@ class SiteConfig(AppConfig):
     def ready(self) -> None:
         # Binds every `shared_task` to Kavach's Celery app.
         import_module("kavach_site.celery")
+        import_module("kavach_site.operations.checks")

@@ -1,13 +1,77 @@
-"""The `kavach` command."""
+"""The `kavach` command. Django is imported late, so that help is instant."""
 
 import os
 import sys
+from difflib import get_close_matches
+from importlib.metadata import PackageNotFoundError, version
+from typing import NoReturn
+
+from kavach_site.usage import usage
+
+# These need neither the home nor the database, or see to them by themselves.
+_UNPREPARED = {"makemigrations", "restore", "verify"}
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kavach_site.settings")
-    from django.conf import settings
-    from django.core.management import execute_from_command_line
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
+    try:
+        if not arguments or arguments[0] in {"--help", "-h"}:
+            print(usage())
+        elif arguments[0] in {"--version", "version"}:
+            print(f"kavach {_version()}")
+        else:
+            _run(*arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
-    settings.KAVACH_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-    execute_from_command_line(sys.argv)
+
+def _version() -> str:
+    try:
+        return version("kavach")
+    except PackageNotFoundError:
+        return "(not installed)"
+
+
+def _fail(sentence: str, status: int = 1) -> NoReturn:
+    print(sentence, file=sys.stderr)
+    sys.exit(status)
+
+
+def _start_django() -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kavach_site.settings")
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        _fail(str(error))
+
+
+def _run(name: str, *arguments: str) -> None:
+    _start_django()
+
+    from django.core.management import get_commands, load_command_class
+
+    from kavach_site import home
+    from kernel.cli.command import DATABASE_ERRORS, database_problem
+    from kernel.errors import KavachError
+    from kernel.tracing import request_id
+
+    commands = get_commands()
+    if name not in commands:
+        guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, commands, 1))
+        _fail(f"There is no command {name!r}.{guess} See `kavach --help`.", status=2)
+    request_id.set(f"cli_{os.urandom(8).hex()}")
+    try:
+        if name not in _UNPREPARED and "--help" not in arguments:
+            home.home_prepare(migrate=name != "migrate")
+        load_command_class(commands[name], name).run_from_argv(["kavach", name, *arguments])
+    except KavachError as error:
+        _fail(error.message)
+    except DATABASE_ERRORS as error:
+        _fail(database_problem(error))
+    finally:
+        home.pool_close()

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import django
+import pytest
 from django.conf import settings
 
 SETTING_PREFIXES = (
@@ -34,6 +35,7 @@ settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 settings.WHITENOISE_AUTOREFRESH = True  # or every test client would index the static files
 django.setup()
 
+pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [
     f"tests.support.fixtures.{module.name}"
     for module in pkgutil.iter_modules([str(Path(__file__).parent / "support" / "fixtures")])

@@ -127,6 +127,16 @@ class Environment(BaseSettings):
         self.KAVACH_MODEL = self.KAVACH_MODEL or DEFAULT_MODELS.get(self.KAVACH_LLM_BACKEND, "")
         return self
 
+    def secrets(self) -> list[str]:
+        """The values that no log may show."""
+        return [
+            self.ANTHROPIC_API_KEY,
+            self.EMAIL_HOST_PASSWORD,
+            self.KAVACH_METRICS_TOKEN,
+            self.RAZORPAY_KEY_SECRET,
+            self.RAZORPAY_WEBHOOK_SECRET,
+        ]
+
 
 def _read_env_file(path: Path) -> dict[str, str]:
     """Stricter than python-dotenv, which would skip a mistyped line and start without it."""

@@ -11,7 +11,6 @@ CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for Redis for as long as it takes
 # A message only says "look now", and a sweep finds what a lost one leaves behind.
@@ -38,7 +37,7 @@ if REDIS_URL:
 else:
     CELERY_BROKER_URL = "memory://localhost/"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.05}
-    CHANNEL_LAYERS = {"default": {"BACKEND": "kavach_site.layers.LoopBoundLayer"}}
+    CHANNEL_LAYERS = {"default": {"BACKEND": "kavach_site.serving.layers.LoopBoundLayer"}}
 
 EMAIL_HOST = env.EMAIL_HOST  # "" means that no mail is sent
 EMAIL_PORT = env.EMAIL_PORT

@@ -44,6 +44,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "kavach_site.operations.middleware.RequestMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -83,10 +84,9 @@ KAVACH_MAX_UPLOAD = 100 * 1024 * 1024
 KAVACH_HTTP_THREADS = env.KAVACH_HTTP_THREADS
 
 _PUBLIC_HOST = urlsplit(env.KAVACH_BASE_URL).hostname or ""
-KAVACH_ALLOWED_HOSTS = env.KAVACH_ALLOWED_HOSTS
 ALLOWED_HOSTS = [
     f"[{_PUBLIC_HOST}]" if ":" in _PUBLIC_HOST else _PUBLIC_HOST,
-    *KAVACH_ALLOWED_HOSTS,
+    *env.KAVACH_ALLOWED_HOSTS,
     "localhost",
     "127.0.0.1",
     "[::1]",

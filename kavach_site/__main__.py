@@ -1,0 +1,3 @@
+from kavach_site.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What operators watch and keep: health, metrics, logs, checks and backups."""

@@ -1,0 +1,149 @@
+"""HTTP under ASGI: a limit on bodies, and Django on threads that last."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, Any
+from urllib.parse import parse_qs
+
+from django.conf import settings
+from django.core import signals
+from django.core.exceptions import RequestAborted
+from django.core.handlers.asgi import ASGIHandler
+from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
+
+from kavach_site.serving.refusals import TooLargeError, refusal
+from kernel.errors import UnavailableError
+
+Scope = dict[str, Any]
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+Application = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+MAX_LONG_POLLS = 500  # more of them wait for a thread
+
+
+def _start(response: HttpResponseBase) -> dict[str, Any]:
+    cookies = (("Set-Cookie", cookie.OutputString()) for cookie in response.cookies.values())
+    headers = [
+        (name.encode("ascii"), value.encode("latin-1"))
+        for name, value in (*response.items(), *cookies)
+    ]
+    return {"type": "http.response.start", "status": response.status_code, "headers": headers}
+
+
+async def _send_whole(response: HttpResponseBase, send: Send) -> None:
+    await send(_start(response))
+    await send({"type": "http.response.body", "body": response.getvalue()})  # type: ignore[attr-defined]
+
+
+def limit_bodies(application: Application) -> Application:
+    """Answers 413 from the declared length, or as soon as a chunked body passes the limit."""
+
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        takes_uploads = scope["path"].startswith("/admin/") and scope["path"] != "/admin/login/"
+        limit = settings.KAVACH_MAX_UPLOAD if takes_uploads else settings.KAVACH_MAX_BODY
+        received = 0
+
+        async def refuse() -> None:
+            sentence = f"The request body is over the limit of {limit // 2**20} MB."
+            await _send_whole(refusal(TooLargeError("body_too_large", sentence)), send)
+
+        async def receive_within_limit() -> Mapping[str, Any]:
+            nonlocal received
+            if received <= limit:
+                message = await receive()
+                received += len(message.get("body", b""))
+                if received <= limit:
+                    return message
+                await refuse()
+            return {"type": "http.disconnect"}
+
+        async def send_unless_refused(message: Mapping[str, Any]) -> None:
+            if received <= limit:
+                await send(message)
+
+        if int(dict(scope["headers"]).get(b"content-length", 0)) > limit:
+            await refuse()
+        else:
+            await application(scope, receive_within_limit, send_unless_refused)
+
+    return limited
+
+
+class ThreadedHandler(ASGIHandler):
+    """Runs each request from end to end on one pooled thread, as a WSGI server would.
+
+    Django's own handler starts a thread, and so a database connection, for every request, and
+    crosses to the event loop at every middleware. Long polls have their own threads here, so
+    they never hold up other requests.
+    """
+
+    def __init__(self) -> None:
+        self.load_middleware(is_async=False)
+        self._prompt = ThreadPoolExecutor(settings.KAVACH_HTTP_THREADS, "http")
+        self._patient = ThreadPoolExecutor(MAX_LONG_POLLS, "long-poll")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            body = await self.read_body(receive)
+        except RequestAborted:
+            return
+        waits = scope["query_string"] and "wait" in parse_qs(
+            scope["query_string"].decode("latin-1")
+        )
+        loop = asyncio.get_running_loop()
+        stream = _Stream(loop, receive, send)
+        pool = self._patient if waits else self._prompt
+        try:
+            response = await loop.run_in_executor(pool, self._respond, scope, body, stream)
+        except asyncio.CancelledError:  # the server is stopping and will wait no longer
+            sentence = "The server is stopping; send the same request again shortly."
+            response = None if stream.begun else refusal(UnavailableError("stopping", sentence))
+        if response is not None:
+            await _send_whole(response, send)
+
+    def _respond(self, scope: Scope, body: IO[bytes], stream: "_Stream") -> HttpResponseBase | None:
+        """The response, or None if it was streamed from here."""
+        signals.request_started.send(sender=type(self), scope=scope)
+        request, malformed = self.create_request(scope, body)
+        response = malformed if request is None else self.get_response(request)
+        assert response is not None
+        try:
+            if isinstance(response, StreamingHttpResponse):
+                stream.send(response)
+                return None
+            return response
+        finally:
+            response.close()  # also hands back the database connection
+            body.close()
+
+
+class _Stream:
+    """Sends a streaming response from a request's thread, until it ends or the client leaves."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, receive: Receive, send: Send) -> None:
+        self._loop, self._receive, self._send = loop, receive, send
+        self.begun = False
+
+    def send(self, response: StreamingHttpResponse) -> None:
+        self.begun = True
+        if isinstance(response, FileResponse):
+            response.block_size = ASGIHandler.chunk_size
+        client_left = asyncio.run_coroutine_threadsafe(_awaited(self._receive), self._loop)
+        try:
+            self._put(_start(response))
+            for part in response:
+                if client_left.done():
+                    return
+                self._put({"type": "http.response.body", "body": part, "more_body": True})
+            self._put({"type": "http.response.body"})
+        finally:
+            client_left.cancel()
+
+    def _put(self, message: Mapping[str, Any]) -> None:
+        asyncio.run_coroutine_threadsafe(_awaited(self._send, message), self._loop).result()
+
+
+async def _awaited(call: Callable[..., Awaitable[object]], *arguments: object) -> None:
+    await call(*arguments)
