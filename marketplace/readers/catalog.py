@@ -1,6 +1,7 @@
 """A whole file, from bytes to items."""
 
 from datetime import datetime
+from itertools import chain
 
 from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol, is_currency
@@ -12,6 +13,7 @@ from marketplace.readers.identity import keys_of
 from marketplace.readers.layout import Layout, find_table
 from marketplace.readers.pricing import Pricing
 from marketplace.readers.stock import read_stock
+from marketplace.readers.table import MAX_UNPACKED_BYTES, too_large
 from marketplace.readers.values import (
     Catalog,
     CatalogFileError,
@@ -24,6 +26,7 @@ from marketplace.readers.values import (
 )
 
 _REPORT_EVERY = 2_000
+_TEXT_LIMITS = {**text.FIELD_LIMITS, "summary": text.MAX_DESCRIPTION}
 _SOURCES = {
     "sku": {"sku"},
     "description": {"description", "summary"},
@@ -49,7 +52,9 @@ def read_catalog(
     decimal = _decimal_mark(options.locale)
     layout, rows = find_table(raw, options)
     drafts = layout.drafts(rows)
+    cut_rows = [draft.row for draft in drafts if _fit_text(draft)]
     COMPLETE[layout.format](drafts, layout)
+    _check_inherited_size(drafts)
     keys = keys_of(drafts)
     pricing = Pricing(
         drafts,
@@ -59,12 +64,12 @@ def read_catalog(
         usual_currency=usual_currency,
         now=now,
     )
-    items, skipped, cut_rows = [], [], list[int]()
+    items, skipped = [], []
     for done, (draft, key) in enumerate(zip(drafts, keys, strict=True)):
         if progress and done % _REPORT_EVERY == 0:
             progress("reading", done, len(drafts))
         try:
-            items.append(_item(draft, key, pricing, options.category, cut_rows))
+            items.append(_item(draft, key, pricing, options.category))
         except SkipRowError as reason:
             skipped.append(Skipped(draft.row, str(reason)))
     return Catalog(
@@ -78,12 +83,26 @@ def read_catalog(
     )
 
 
-def _item(draft: Draft, key: str, pricing: Pricing, category: str, cut_rows: list[int]) -> Item:
-    def within(limit: int, value: str) -> str:
-        if len(value) > limit and draft.row not in cut_rows[-1:]:
-            cut_rows.append(draft.row)
-        return value[:limit]
+def _fit_text(draft: Draft) -> bool:
+    """Turn HTML into text and cut what is too long, before variants inherit it. True if cut."""
+    for name in ("description", "summary"):
+        if draft[name]:
+            draft.fields[name] = text.plain_text(draft[name])
+    cut = False
+    for values, limits in ((draft.fields, _TEXT_LIMITS), (draft.attributes, {})):
+        for name, value in values.items():
+            if len(value) > (limit := limits.get(name, text.MAX_ATTRIBUTE_VALUE)):
+                values[name], cut = value[:limit], True
+    return cut
 
+
+def _check_inherited_size(drafts: list[Draft]) -> None:
+    values = (part.values() for draft in drafts for part in (draft.fields, draft.attributes))
+    if sum(map(len, chain.from_iterable(values))) > MAX_UNPACKED_BYTES:
+        raise too_large(f"{MAX_UNPACKED_BYTES // 2**20} MB with each variant's text written out")
+
+
+def _item(draft: Draft, key: str, pricing: Pricing, category: str) -> Item:
     if draft.skip:
         raise SkipRowError(draft.skip)
     if not draft["title"]:
@@ -92,18 +111,15 @@ def _item(draft: Draft, key: str, pricing: Pricing, category: str, cut_rows: lis
     return Item(
         row=draft.row,
         key=key,
+        sku=draft["sku"],
+        title=draft["title"],
+        description=draft["description"],
+        category=(category or draft["category"])[: text.MAX_LABEL],
+        attributes=draft.attributes,
         price=priced.price,
         floor_price=priced.floor_price,
         currency=priced.currency,
         stock=read_stock(draft["stock"], draft["availability"]),
-        sku=within(text.MAX_LABEL, draft["sku"]),
-        title=within(text.MAX_TITLE, draft["title"]),
-        description=within(text.MAX_DESCRIPTION, text.plain_text(draft["description"])),
-        category=within(text.MAX_LABEL, category or draft["category"]),
-        attributes={
-            name: within(text.MAX_ATTRIBUTE_VALUE, value)
-            for name, value in draft.attributes.items()
-        },
     )
 
 
@@ -140,9 +156,7 @@ def _unstated(layout: Layout, items: list[Item], options: ReadOptions) -> frozen
 
 
 def _notes(layout: Layout, pricing: Pricing, cut_rows: list[int]) -> list[str]:
-    notes = []
-    if layout.sheet:
-        notes.append(f"Only the sheet {text.quoted(layout.sheet)} was read.")
+    notes = [layout.note] if layout.note else []
     if cut_rows:
         notes.append(
             f"Over-long text was cut in {len(cut_rows):,} of the rows, first in row {cut_rows[0]}."

@@ -23,7 +23,7 @@ class Layout:
     columns: list[Column]
     fields: dict[str, int]
     attributes: dict[str, int]
-    sheet: str
+    note: str
 
     def currency_marks(self, field: str) -> tuple[str, ...]:
         """The currency in a header such as `Price (EUR)`."""
@@ -36,7 +36,7 @@ class Layout:
             cells += [""] * (len(self.columns) - len(cells))
             fields = {name: cells[at] for name, at in self.fields.items() if cells[at]}
             attributes = {name: cells[at] for name, at in self.attributes.items() if cells[at]}
-            # Spreadsheets and shops put an apostrophe before a code to keep it text.
+            # Spreadnotes and shops put an apostrophe before a code to keep it text.
             fields["sku"] = fields.get("sku", "").removeprefix("'")
             skip = _SHIFTED if any(cells[len(self.columns) :]) else ""
             drafts.append(Draft(number, (), fields, attributes, skip))
@@ -61,7 +61,7 @@ def find_table(raw: bytes, options: ReadOptions) -> tuple[Layout, Iterator[Row]]
     """The first row that names a title and a price is the header, and settles the separator."""
     nearest: tuple[int, int, list[str]] = (0, 0, [])
     unreadable = None
-    for sheet, rows in readings(raw, options.encoding):
+    for note, rows in readings(raw, options.encoding):
         try:
             for row in islice(rows, _HEADER_WITHIN):
                 format_, found = _recognise(row.cells, options)
@@ -72,10 +72,12 @@ def find_table(raw: bytes, options: ReadOptions) -> tuple[Layout, Iterator[Row]]
                     nearest = (*likeness, row.cells)
             else:
                 continue
-        except CatalogFileError as error:  # perhaps only under this separator
+        except CatalogFileError as error:
+            if error.code != "broken_quotes":  # which may be so only under this separator
+                raise
             unreadable = unreadable or error
             continue
-        return _layout(format_, row.cells, found, options, sheet), rows
+        return _layout(format_, row.cells, found, options, note), rows
     if unreadable and nearest[1] < 2:
         raise unreadable
     raise _no_header(nearest[2], options)
@@ -144,7 +146,7 @@ def _price_name(header: str) -> str:
 
 
 def _layout(
-    format_: str, cells: list[str], found: dict[str, list[int]], options: ReadOptions, sheet: str
+    format_: str, cells: list[str], found: dict[str, list[int]], options: ReadOptions, note: str
 ) -> Layout:
     for header in (*options.columns.values(), *options.ignore):
         if not _places_of(header, cells):
@@ -168,7 +170,7 @@ def _layout(
             name = f"{name}_{at + 1}" if name in attributes else name
             attributes[name] = at
             columns.append(Column(header, "attribute", name))
-    return Layout(format_, columns, fields, attributes, sheet)
+    return Layout(format_, columns, fields, attributes, note)
 
 
 def _attribute_of(header: str, format_: str) -> str:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+from marketplace.readers.text import quoted
 from marketplace.readers.values import CatalogFileError
 
 MAX_BYTES = 100 * 2**20
@@ -19,6 +20,7 @@ MAX_ROWS = 250_000
 MAX_COLUMNS = 1_000
 MAX_CELLS = 20_000_000
 
+_MAX_LINES = 2**20  # a spreadsheet may save all of its empty rows
 _SEPARATORS = ",;\t|"
 _FILLED_CELL = re.compile(rb'\br="([A-Z]{1,3})([0-9]{1,7})"[^<>]{0,200}(?<!/)>')
 _NOT_TABLES = {
@@ -28,6 +30,8 @@ _NOT_TABLES = {
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
     b"<?xml": "XML",
+    b"[{": "JSON",
+    b'{"': "JSON",
 }
 
 
@@ -43,20 +47,21 @@ class Row(NamedTuple):
 
 
 def readings(raw: bytes, encoding: str = "") -> Iterator[tuple[str, Iterator[Row]]]:
-    """Each way to see the file as a table: every sheet by name, or text with every separator."""
+    """Each way to see the file as a table: every sheet or every separator, with a note on it."""
     if len(raw) > MAX_BYTES:
-        raise _too_large(f"{MAX_BYTES // 2**20} MB")
+        raise too_large(f"{MAX_BYTES // 2**20} MB")
     for magic, kind in _NOT_TABLES.items():
         if raw.startswith(magic):
             raise CatalogFileError("not_a_table", f"The file is {kind}; save it as CSV or xlsx.")
     if raw.startswith(b"PK\x03\x04"):
         yield from _sheets(raw)
         return
-    encodings = [encoding] if encoding else ["utf-8", "windows-1252"]
-    decoded = UnicodeDammit(raw, user_encodings=encodings).unicode_markup if raw else ""
-    text = (decoded or "").replace("\x00", "")
+    decoded = UnicodeDammit(raw, user_encodings=[encoding or "utf-8", "windows-1252"])
+    text, used = (decoded.unicode_markup or "").replace("\x00", ""), decoded.original_encoding
+    note = f"The text was read as {used}; if letters look wrong, use --encoding."
+    as_expected = (used or "utf").startswith("utf") or used == encoding.lower()
     for separator in _SEPARATORS:
-        yield "", _filled(_records(text, separator))
+        yield "" if as_expected else note, _filled(_records(text, separator))
 
 
 def _records(text: str, separator: str) -> Iterator[list[str]]:
@@ -84,8 +89,20 @@ def _sheets(raw: bytes) -> Iterator[tuple[str, Iterator[Row]]]:
         for sheet in workbook.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible:
                 rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                yield sheet.name, _filled([_as_text(cell) for cell in row] for row in rows)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError):
+                note = f"Only the sheet {quoted(sheet.name)} was read."
+                yield (
+                    note if len(workbook.sheet_names) > 1 else "",
+                    _filled([_as_text(cell) for cell in row] for row in rows),
+                )
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        KeyError,
+        RuntimeError,
+        EOFError,
+        ValueError,
+    ):
         raise CatalogFileError(
             "not_a_table", "The file is damaged, or an archive that is not an xlsx workbook."
         ) from None
@@ -96,7 +113,7 @@ def _check_workbook_size(raw: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         archive.getinfo("xl/workbook.xml")
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise _too_large(f"{MAX_UNPACKED_BYTES // 2**20} MB once unpacked")
+            raise too_large(f"{MAX_UNPACKED_BYTES // 2**20} MB once unpacked")
         for name in archive.namelist():
             if "worksheets/" in name:
                 columns, height = set(), 0
@@ -104,7 +121,7 @@ def _check_workbook_size(raw: bytes) -> None:
                     columns.add(cell[1])
                     height = max(height, int(cell[2]))
                 if max(map(_column_number, columns), default=0) * height > MAX_CELLS:
-                    raise _too_large(f"{MAX_CELLS:,} cells, counting empty ones")
+                    raise too_large(f"{MAX_CELLS:,} cells, counting empty ones")
 
 
 def _column_number(letters: bytes) -> int:
@@ -118,19 +135,20 @@ def _as_text(cell: object) -> str:
 
 
 def _filled(records: Iterable[list[str]]) -> Iterator[Row]:
-    rows = cells = 0
+    rows, width = 0, 1
     for number, record in enumerate(records, 1):
-        cells += len(record) or 1
-        if cells > MAX_CELLS:
-            raise _too_large(f"{MAX_CELLS:,} cells, counting empty ones")
+        if number > _MAX_LINES:
+            raise too_large(f"{_MAX_LINES:,} rows, counting empty ones")
         if any(record):
-            rows += 1
+            rows, width = rows + 1, max(width, min(len(record), MAX_COLUMNS))
+            if rows * width > MAX_CELLS:
+                raise too_large(f"{MAX_CELLS:,} cells, counting empty ones")
             if rows > MAX_ROWS:
-                raise _too_large(f"{MAX_ROWS:,} rows")
+                raise too_large(f"{MAX_ROWS:,} rows")
             if any(record[MAX_COLUMNS:]):
-                raise _too_large(f"{MAX_COLUMNS:,} columns")
+                raise too_large(f"{MAX_COLUMNS:,} columns")
             yield Row(number, record[:MAX_COLUMNS])
 
 
-def _too_large(limit: str) -> CatalogFileError:
-    return CatalogFileError("file_too_large", f"The file is over the limit of {limit}; split it.")
+def too_large(limit: str) -> CatalogFileError:
+    return CatalogFileError("filetoo_large", f"The file is over the limit of {limit}; split it.")

@@ -5,11 +5,16 @@ import unicodedata
 from functools import lru_cache
 from html.parser import HTMLParser
 
-MAX_TITLE = 500
 MAX_LABEL = 200
 MAX_DESCRIPTION = 10_000
 MAX_ATTRIBUTE_NAME = 64
 MAX_ATTRIBUTE_VALUE = 1_000
+FIELD_LIMITS = {
+    "sku": MAX_LABEL,
+    "title": 500,
+    "description": MAX_DESCRIPTION,
+    "category": MAX_LABEL,
+}
 _MAX_HTML = 100_000
 
 _BLOCK_TAGS = "p|br|div|li|ul|ol|tr|td|th|table|h[1-6]|hr|section|blockquote"
@@ -46,13 +51,13 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:60] + "…")
 
 
-@lru_cache(maxsize=16)  # variants repeat their product's description
 def plain_text(description: str) -> str:
     if not _LOOKS_LIKE_HTML.search(description):
         return description
     parser = _TextOnly()
-    # The parser raises on an unknown "<![" section, and holds text back until it sees a tag.
-    parser.feed(description[:_MAX_HTML].replace("<![", "<!") + "<br>")
+    # The parser raises on a "<![" section or an endless number, and holds text back until a tag.
+    html = re.sub(r"&#\d{8,}", "", description[:_MAX_HTML]).replace("<![", "<!")
+    parser.feed(html + "<br>")
     lines = (" ".join(line.split()) for line in "".join(parser.parts).split("\n"))
     return "\n".join(filter(None, lines))
 

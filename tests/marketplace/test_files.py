@@ -52,6 +52,13 @@ def test_a_workbook_s_numbers_need_no_locale():
 def test_another_encoding_can_be_named():
     content = "Название;Цена\nЛампа;5".encode("cp1251")
     assert values(read(content, encoding="cp1251"), "title") == ["Лампа"]
+    assert "--encoding" in read(content, columns={"title": "Íàçâàíèå", "price": "Öåíà"}).notes[0]
+
+
+@pytest.mark.parametrize("flaw", ["<![x[", "&#" + "9" * 5000, "<a <a "], ids=range(3))
+def test_broken_html_keeps_its_text(flaw):
+    catalog = read(f"name,price,description\nLamp,5,<p>Tall</p>{flaw}")
+    assert values(catalog, "description") == ["Tall"]
 
 
 @pytest.mark.parametrize(

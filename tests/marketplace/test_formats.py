@@ -1,6 +1,6 @@
 import pytest
 
-from tests.marketplace.reading import read, reasons, values
+from tests.marketplace.reading import read, reasons, refusal, values
 
 OLD_SHOPIFY = (
     "Handle,Title,Body (HTML),Vendor,Type,Published,Option1 Name,Option1 Value,"
@@ -37,6 +37,12 @@ def test_shopify_variants_inherit_from_their_product(header):
         6: "The product is not published.",
         7: "The product is not published.",
     }
+
+
+def test_inherited_text_counts_towards_the_size_limit(monkeypatch):
+    monkeypatch.setattr("marketplace.readers.catalog.MAX_UNPACKED_BYTES", 5_000)
+    content = f"Handle,Title,Body,Variant Price\npot,Pot,{'x' * 1000},5\n" + "pot,,,6\n" * 9
+    assert "over the limit" in refusal(content)
 
 
 def test_woocommerce_sells_variations_but_no_parent_or_external_product():
