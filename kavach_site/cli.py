@@ -8,8 +8,9 @@ from typing import NoReturn
 
 from kavach_site.usage import usage
 
-# These need neither the home nor the database, or see to them by themselves.
-_UNPREPARED = {"makemigrations", "restore", "verify"}
+_WITHOUT_HOME = {"verify"}
+# These must find the database as it is: a backup, for one, is what precedes an upgrade.
+_WITHOUT_MIGRATING = {"backup", "makemigrations", "migrate", "restore", "showmigrations"}
 
 
 def main() -> None:
@@ -66,8 +67,8 @@ def _run(name: str, *arguments: str) -> None:
         _fail(f"There is no command {name!r}.{guess} See `kavach --help`.", status=2)
     request_id.set(f"cli_{os.urandom(8).hex()}")
     try:
-        if name not in _UNPREPARED and "--help" not in arguments:
-            home.home_prepare(migrate=name != "migrate")
+        if name not in _WITHOUT_HOME and "--help" not in arguments:
+            home.home_prepare(migrate=name not in _WITHOUT_MIGRATING)
         load_command_class(commands[name], name).run_from_argv(["kavach", name, *arguments])
     except KavachError as error:
         _fail(error.message)

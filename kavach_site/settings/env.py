@@ -111,13 +111,6 @@ class Environment(BaseSettings):
             raise ValueError("give a scheme and a host alone, as in https://kavach.example.com")
         return f"{parts.scheme}://{parts.netloc.lower()}"
 
-    @field_validator("RAZORPAY_KEY_ID")
-    @classmethod
-    def _test_mode_only(cls, key: str) -> str:
-        if key.startswith("rzp_live_"):
-            raise ValueError("it is a live key, and Kavach takes test-mode keys (rzp_test_) only")
-        return key
-
     @model_validator(mode="after")
     def _choose_model(self) -> Self:
         if "KAVACH_USE_LLM" not in self.model_fields_set:

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+
+.PHONY: run test lint bench lock
+
+# ARGS goes to the tool: make run ARGS="--port 9000", make test ARGS=tests/kernel
+run: .venv/.runtime
+	exec $(BIN)/kavach serve $(ARGS)
+
+test: .venv/.tools
+	$(BIN)/pytest -n 2 --dist loadfile -rfEs --no-fold-skipped $(ARGS)
+
+lint: .venv/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	home=$$(mktemp -d) && trap 'rm -r "$$home"' EXIT && \
+		KAVACH_HOME=$$home DATABASE_URL= $(BIN)/kavach makemigrations --check --dry-run
+
+bench: .venv/.tools
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# After a change to the dependencies in pyproject.toml. Needs uv.
+COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+lock:
+	$(COMPILE) -o requirements.txt
+	$(COMPILE) --all-extras -c requirements.txt -o requirements-dev.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Kavach needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: requirements.txt pyproject.toml | $(BIN)/python
+	@echo "Installing Kavach into .venv; the first time takes a minute or two."
+	$(PIP) install -r requirements.txt -e .
+	@touch $@
+
+.venv/.tools: requirements-dev.txt .venv/.runtime
+	$(PIP) install -r requirements-dev.txt
+	@touch $@
