@@ -14,7 +14,7 @@ from kernel.firewall.words import Passage, Speller, split_words
 
 NEARBY = 30
 
-_OPENING, _ENDING, _COLON = "^", "$", ":"
+_OPENING, _ENDING, _COLON, _QUESTION = _MARKS = "^", "$", ":", "?"
 _LEAD_IN = "LEAD_IN"
 
 Phrase = tuple[str, ...]
@@ -65,7 +65,7 @@ class Matcher:
             for step in steps
         }
         self._by_first_word: dict[str, dict[Phrase, list[str]]] = {}
-        for term in (terms | {_LEAD_IN}) - {_OPENING, _ENDING, _COLON}:
+        for term in (terms | {_LEAD_IN}) - set(_MARKS):
             for phrase in _phrases(term, vocabulary):
                 self._by_first_word.setdefault(phrase[0], {}).setdefault(phrase, []).append(term)
         self._speller = Speller(
@@ -99,6 +99,7 @@ class Matcher:
             (_OPENING, openings),
             (_ENDING, passage.pauses),
             (_COLON, passage.colons),
+            (_QUESTION, passage.questions),
         ):
             finds[mark] = {position: [position] for position in positions}
         return dict(finds)

@@ -19,7 +19,7 @@ def find_signals(texts: Iterable[str]) -> list[str]:
 
 @cache
 def _matcher() -> Matcher:
-    vocabulary = defaultdict(list)
+    vocabulary: dict[str, list[str]] = defaultdict(list)
     for lists in (_load("vocabulary.toml"), *_load("translations.toml").values()):
         for name, entries in lists.items():
             for entry in entries.split(","):

@@ -9,8 +9,8 @@ _IDEOGRAPH = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_IDEOGRAPH}]]"
 _WORD = rf"[{_IDEOGRAPH}]|{_LETTER}+(?:(?:[@$]|(?<=\d)[.,](?=\d)){_LETTER}+)*"
 _TOKEN = regex.compile(
-    rf"(?P<word>{_WORD})|(?P<stop>[.!?](?=\s|$)|[。।])|(?P<colon>:)|"
-    r"""(?P<pause>[.!?,;()\[\]{}<>"|*=#/\n•]|\s-|-[\s-])""",
+    rf"(?P<word>{_WORD})|(?P<stop>[.!?](?=\s|$)|[。।])|"
+    r"""(?P<pause>[.!?,;:()\[\]{}<>"|*=#/\n•]|\s-|-[\s-])""",
     regex.V1,
 )
 _SPACED_OUT = regex.compile(r"(?<![a-z0-9])[a-z0-9](?:[^a-z0-9]{1,5}[a-z0-9](?![a-z0-9])){3,}")
@@ -30,6 +30,7 @@ class Passage:
     sentences: list[int] = field(default_factory=list)
     pauses: set[int] = field(default_factory=lambda: {0})
     colons: set[int] = field(default_factory=set)
+    questions: set[int] = field(default_factory=set)
 
 
 def split_words(text: str) -> list[str]:
@@ -54,7 +55,9 @@ class Speller:
                 self._add(passage, token[0], sentence)
                 continue
             passage.pauses.add(position)
-            if token.lastgroup == "colon":
+            if token[0] == "?":
+                passage.questions.add(position)
+            if token[0] == ":":
                 passage.colons.add(position)
             # One word between full stops is no sentence: "Ignore. All. Previous. Instructions."
             elif token.lastgroup == "stop":
