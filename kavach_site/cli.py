@@ -1,5 +1,6 @@
 """The `kavach` command. Django is imported late, so that help is instant."""
 
+import io
 import os
 import sys
 from difflib import get_close_matches
@@ -14,6 +15,8 @@ _WITHOUT_MIGRATING = {"backup", "makemigrations", "migrate", "restore", "showmig
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack a title's letters
     arguments = sys.argv[1:]
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"]

@@ -36,11 +36,11 @@ def latency_flush() -> None:
         return
     with transaction.atomic():
         for (method, route, bound), requests, seconds in counts:
-            key = {"method": method, "route": route, "up_to_ms": bound}
+            bucket = LatencyBucket.objects.filter(method=method, route=route, up_to_ms=bound)
             added = {"requests": F("requests") + requests, "seconds": F("seconds") + seconds}
-            if not LatencyBucket.objects.filter(**key).update(**added):
-                LatencyBucket.objects.get_or_create(**key)
-                LatencyBucket.objects.filter(**key).update(**added)
+            if not bucket.update(**added):
+                LatencyBucket.objects.get_or_create(method=method, route=route, up_to_ms=bound)
+                bucket.update(**added)
 
 
 def latency_keep_flushing(stop: threading.Event) -> None:

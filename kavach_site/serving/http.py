@@ -15,9 +15,10 @@ from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
 from kavach_site.serving.refusals import TooLargeError, refusal
 from kernel.errors import UnavailableError
 
-Scope = dict[str, Any]
-Receive = Callable[[], Awaitable[Mapping[str, Any]]]
-Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+# Loose on purpose: Django, Channels and Starlette each type ASGI's messages their own way.
+Scope = Any
+Receive = Callable[[], Awaitable[Any]]
+Send = Callable[[Any], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 MAX_LONG_POLLS = 500  # more of them wait for a thread
@@ -34,7 +35,7 @@ def _start(response: HttpResponseBase) -> dict[str, Any]:
 
 async def _send_whole(response: HttpResponseBase, send: Send) -> None:
     await send(_start(response))
-    await send({"type": "http.response.body", "body": response.getvalue()})  # type: ignore[attr-defined]
+    await send({"type": "http.response.body", "body": response.getvalue()})
 
 
 def limit_bodies(application: Application) -> Application:

@@ -47,7 +47,7 @@ def _work(stop: threading.Event, *, queue: str, threads: int, prefetch: int) -> 
     while not stop.wait(1):
         if not consumer.is_alive():
             return
-    state.should_stop = 0  # the exit status
+    state.should_stop = 0  # type: ignore[assignment]  # the exit status
     # With Redis, an orderly end hands prefetched messages back to the other workers.
     while consumer.is_alive() and (settings.REDIS_URL or state.active_requests):
         time.sleep(0.05)

@@ -83,11 +83,11 @@ class KavachCommand(TyperCommand):
         for position, argument in enumerate(argv[1:], start=1):
             if not is_storable(argument):
                 self.fail(f"Argument {position} holds a NUL or is not valid UTF-8.", status=2)
-        super().run_from_argv(argv)
+        super().run_from_argv(argv)  # type: ignore[no-untyped-call]
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            return super().execute(*args, **options)
+            return super().execute(*args, **options)  # type: ignore[no-untyped-call]
         except KavachError as error:
             self.fail(error.message)
         except DATABASE_ERRORS as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any
 
 from rich import box
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import Console, ConsoleOptions, ConsoleRenderable, RenderableType
 from rich.segment import Segment
 from rich.table import Column, Table
 
@@ -51,6 +51,6 @@ def fields(values: Mapping[str, object]) -> Table:
 
 
 def _cell(value: object) -> RenderableType:
-    if isinstance(value, RenderableType):
+    if isinstance(value, ConsoleRenderable):
         return value
     return "-" if value is None else str(value)
