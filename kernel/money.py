@@ -7,7 +7,7 @@ from functools import cache
 from babel.numbers import get_currency_precision, is_currency
 
 from kernel.errors import InvalidError
-from marketplace.models import MAX_AMOUNT
+from marketplace.bounds import MAX_AMOUNT as MAX_AMOUNT
 
 _AMOUNT = re.compile(r"([0-9]{1,20}|[1-9][0-9]{0,2}(?:,[0-9]{2,3}){0,6},[0-9]{3})(?:\.([0-9]+))?")
 
@@ -27,7 +27,7 @@ def decimals_of(currency: str) -> int:
 
 
 def parse_amount(text: str, currency: str, *, param: str = "amount", minimum: int = 1) -> int:
-    """Read `150.00` or `1,500.00`. A bare `15000` could be major or minor units, so it is refused."""
+    """Read `150.00` or `1,500.00`. A bare `15000` could be major or minor units: it is refused."""
     decimals = decimals_of(currency)
     example = plain_amount(150 * 10**decimals, currency)
     match = _AMOUNT.fullmatch(text.strip())

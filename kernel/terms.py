@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, Strict
 
+from kernel.money import MAX_AMOUNT
 from kernel.text import ID_PATTERN
-from marketplace.models import MAX_AMOUNT
 
 MAX_LINES = 100
 MAX_QUANTITY = 1_000_000

@@ -1,9 +1,7 @@
 from django.db import models
 from django.db.models import F, Q
 
-# Amounts are integer minor units, below 2^53 so that every JSON reader gets them exactly.
-MAX_AMOUNT = 2**53 - 1
-MAX_STOCK = 10**9
+from marketplace.bounds import MAX_AMOUNT
 
 
 class Seller(models.Model):
@@ -52,7 +50,9 @@ class Product(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["seller", "source_key"], name="product_once_per_seller"),
+            models.UniqueConstraint(
+                fields=["seller", "source_key"], name="product_once_per_seller"
+            ),
             models.CheckConstraint(
                 condition=Q(price__range=(1, MAX_AMOUNT)), name="product_price_in_range"
             ),

@@ -1,0 +1,130 @@
+"""Everything that a decision may depend on. It is stored whole with the decision.
+
+No fact depends on the policy, so a backtest under another policy is exact. Times are integer
+microseconds. When a waiting order is decided again, its own hold, claim and slot are left out.
+"""
+
+from kernel.signing.claims import MandateClaims
+from kernel.terms import Cart, Constraints, Record
+
+
+class WalletFacts(Record):
+    id: str
+    currency: str
+    rail: str
+    sandbox: bool
+    frozen: bool
+    available: int
+    # Settled or authorized in the last 24 hours with nobody's approval.
+    unreviewed_spend: int
+
+
+class AgentFacts(Record):
+    id: str
+    # Where it has none, the kernel signed the cart and the payment for it.
+    public_key: str | None
+    frozen: bool
+    waiting_orders: int
+
+
+class SellerFacts(Record):
+    id: str
+    name: str
+    public_key: str
+    payee: str
+    frozen: bool
+    paid_before: bool
+    last_denied_at: int | None
+
+
+class MandateFacts(Record):
+    token: str
+    terms: MandateClaims
+    revoked: bool
+    # Spent or held.
+    committed: int
+
+
+class ErrandFacts(Record):
+    id: str
+    guardrails: bool
+    budget: int | None
+    committed: int
+    constraints: Constraints
+    # This errand was the agent's nth within an hour, and this order the errand's nth operation.
+    nth_in_hour: int
+    nth_operation: int
+
+
+class QuoteFacts(Record):
+    id: str
+    token: str
+    cart: Cart
+    expires_at: int
+    claimed: bool
+    # It answered the agent's nth message to the seller; the transcript's hash was then this.
+    nth_message: int
+    transcript_hash: str
+    # The seller's lowest other open quote in this errand for the same goods.
+    lowest_rival: int | None
+
+
+class Snapshot(Record):
+    """A product as the catalog had it."""
+
+    id: str
+    seller_id: str
+    sku: str
+    title: str
+    category: str
+    attributes: dict[str, str]
+    category_checked: bool
+    checked_attributes: tuple[str, ...]
+    # The price when the errand first saw it, or today's where it never did.
+    list_price: int
+
+
+class ProductFacts(Snapshot):
+    found: bool
+    listed: bool
+    available: int | None
+    # The wallet's other orders for it.
+    waiting: bool
+    last_bought_at: int | None
+    last_denied_at: int | None
+
+
+class ApprovalFacts(Record):
+    by: str
+    digest: str
+    # The person's groups at the time of this decision.
+    groups: tuple[str, ...]
+
+
+class RequestFacts(Record):
+    """What people were asked, and who has said yes."""
+
+    digest: str
+    payee: str
+    deadline: int
+    approvals: tuple[ApprovalFacts, ...]
+
+
+class Facts(Record):
+    now: int
+    audience: str
+    # The kernel's public keys by `kid`.
+    kernel_keys: dict[str, str]
+    all_frozen: bool
+    cart: Cart
+    cart_token: str
+    payment_token: str
+    wallet: WalletFacts
+    agent: AgentFacts
+    seller: SellerFacts
+    mandate: MandateFacts
+    errand: ErrandFacts
+    quote: QuoteFacts
+    # Those of the cart's products that exist.
+    products: tuple[ProductFacts, ...]
+    request: RequestFacts | None = None

@@ -1,0 +1,1 @@
+"""Keys, and the compact JWS tokens that they sign."""

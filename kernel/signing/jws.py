@@ -1,0 +1,111 @@
+"""Compact JWS with EdDSA only. Tokens are verified and hashed as the exact text that was signed."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Literal, TypeVar
+
+from nacl.exceptions import BadSignatureError
+from nacl.signing import SigningKey, VerifyKey
+from pydantic import BaseModel, ConfigDict
+
+MAX_TOKEN_LENGTH = 65_536
+
+
+class TokenError(Exception):
+    """Its message completes the sentence "The token ..."."""
+
+
+class Claims(BaseModel):
+    """A token's payload. Claims it does not know, such as `jti`, are ignored as JWT asks."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore")
+    typ: ClassVar[str]
+
+    aud: str
+
+
+C = TypeVar("C", bound=Claims)
+
+
+class _Header(BaseModel):
+    alg: Literal["EdDSA"]
+    typ: str
+    kid: str
+    crit: None = None  # Kavach understands no extension, so it must refuse any that is critical
+
+
+@dataclass(frozen=True)
+class Signer:
+    kid: str
+    key: SigningKey
+
+    @property
+    def public_key(self) -> str:
+        return b64encode(bytes(self.key.verify_key))
+
+    def sign(self, claims: Claims) -> str:
+        header = json.dumps(
+            {"alg": "EdDSA", "typ": claims.typ, "kid": self.kid}, separators=(",", ":")
+        )
+        signed = f"{b64encode(header.encode())}.{b64encode(claims.model_dump_json().encode())}"
+        return f"{signed}.{b64encode(self.key.sign(signed.encode()).signature)}"
+
+
+def verify(token: str, kind: type[C], *, keys: Mapping[str, str], audience: str) -> C:
+    """The claims of a token of this kind, signed by one of `keys` (public keys by `kid`)."""
+    if not token:
+        raise TokenError("is missing")
+    header = _read_header(token)
+    if header.typ != kind.typ:
+        raise TokenError(f"is not of type {kind.typ}")
+    if header.kid not in keys:
+        raise TokenError("names a key that may not sign it")
+    signed, _, signature = token.rpartition(".")
+    try:
+        VerifyKey(b64decode(keys[header.kid])).verify(signed.encode(), b64decode(signature))
+    except (BadSignatureError, ValueError):
+        raise TokenError("has a signature that does not verify") from None
+    claims = read(token, kind)
+    if claims.aud != audience:
+        raise TokenError("is addressed to another installation")
+    return claims
+
+
+def read(token: str, kind: type[C]) -> C:
+    """The claims without any check of the signature: for tokens verified when they were stored."""
+    try:
+        return kind.model_validate_json(b64decode(token.split(".")[1]))
+    except (IndexError, ValueError):
+        raise TokenError(f"lacks the claims of a {kind.typ}") from None
+
+
+def kid_of(token: str) -> str:
+    return _read_header(token).kid
+
+
+def digest(text: str) -> str:
+    """How one signed object names another: the unpadded base64url SHA-256 of its text."""
+    return b64encode(hashlib.sha256(text.encode()).digest())
+
+
+def b64encode(raw: bytes) -> str:
+    return base64.urlsafe_b64encode(raw).rstrip(b"=").decode()
+
+
+def b64decode(text: str) -> bytes:
+    """Accept only the one spelling that `b64encode` gives, so a token has exactly one hash."""
+    raw = base64.urlsafe_b64decode(text + "==")
+    if b64encode(raw) != text:
+        raise ValueError("not unpadded base64url")
+    return raw
+
+
+def _read_header(token: str) -> _Header:
+    try:
+        header, _, _ = token.split(".")
+        return _Header.model_validate_json(b64decode(header))
+    except ValueError:
+        raise TokenError("is not a compact JWS with alg EdDSA, a typ and a kid") from None
