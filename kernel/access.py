@@ -73,9 +73,13 @@ def groups_of(user: User | AnonymousUser) -> frozenset[str]:
     )
 
 
-def require_role(actor: Actor, role: Role, *, sandbox: bool = False) -> None:
-    """Kavach itself may set up the sandbox; anything live takes a person who holds the role."""
-    if sandbox and actor == SYSTEM:
-        return
+def require_person(actor: Actor, role: Role) -> User:
     if actor.user is None or role not in groups_of(actor.user):
         raise ForbiddenError("role_required", f"{actor.name} does not hold the {role} role.")
+    return actor.user
+
+
+def require_role(actor: Actor, role: Role, *, sandbox: bool = False) -> None:
+    """Kavach itself may set up the sandbox; anything live takes a person who holds the role."""
+    if not (sandbox and actor == SYSTEM):
+        require_person(actor, role)

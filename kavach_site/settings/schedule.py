@@ -1,5 +1,7 @@
-"""Periodic work. Beat copies these entries into the database when it starts."""
+"""Periodic work, in seconds. Beat copies these entries into the database when it starts."""
 
 from typing import Any
 
-CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {}
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
+    "Expire overdue orders": {"task": "kernel.sweep", "schedule": 5},
+}

@@ -1,0 +1,35 @@
+"""The kernel's tables. Anyone may read them; only the kernel's services write them."""
+
+from kernel.models.audit import Event, UnsealedHead
+from kernel.models.errands import Candidate, Errand, Exchange, Quote
+from kernel.models.ledger import Hold, LedgerEntry, Refund
+from kernel.models.mandates import Mandate
+from kernel.models.operations import Heartbeat, Installation
+from kernel.models.orders import Answer, Notice, Order, OrderLine, State
+from kernel.models.parties import Agent, PersonToken, SellerAccount
+from kernel.models.wallets import PolicyRevision, Wallet
+
+__all__ = [
+    "Agent",
+    "Answer",
+    "Candidate",
+    "Errand",
+    "Event",
+    "Exchange",
+    "Heartbeat",
+    "Hold",
+    "Installation",
+    "LedgerEntry",
+    "Mandate",
+    "Notice",
+    "Order",
+    "OrderLine",
+    "PersonToken",
+    "PolicyRevision",
+    "Quote",
+    "Refund",
+    "SellerAccount",
+    "State",
+    "UnsealedHead",
+    "Wallet",
+]

@@ -1,0 +1,122 @@
+from django.db import models
+from django.db.models import F, Q
+
+from kernel.models.base import AppendOnly
+from kernel.models.orders import Order
+from kernel.models.wallets import Wallet
+from kernel.money import MAX_AMOUNT
+
+# Where the money that staff put into a wallet comes from.
+FUNDING_ACCOUNT = "outside:funding"
+
+
+def wallet_account(wallet_id: str) -> str:
+    return f"wallet:{wallet_id}"
+
+
+def payee_account(payee: str) -> str:
+    return f"payee:{payee}"
+
+
+class LedgerEntry(AppendOnly):
+    """One amount, debited from one account and credited to another.
+
+    Both legs are in the one row, so no fault can write half of a transfer. An account's balance
+    is its credits less its debits.
+    """
+
+    class Kind(models.TextChoices):
+        FUNDING = "funding"
+        PAYMENT = "payment"
+        REFUND = "refund"
+
+    # Derived from the cause, as in `payment:ord_...`, so that no cause can move money twice.
+    id = models.CharField(primary_key=True, max_length=100)
+    kind = models.CharField(max_length=16, choices=Kind.choices)
+    debit = models.CharField(max_length=210)
+    credit = models.CharField(max_length=210)
+    amount = models.BigIntegerField()
+    currency = models.CharField(max_length=3)
+    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="entries", db_index=False)
+    order = models.ForeignKey(
+        Order, models.PROTECT, null=True, related_name="entries", db_index=False
+    )
+    created_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name_plural = "ledger entries"
+        indexes = [
+            models.Index(fields=["wallet", "created_at"], name="entry_statement"),
+            models.Index(fields=["order"], name="entry_by_order"),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(amount__range=(1, MAX_AMOUNT)) & ~Q(debit=F("credit")),
+                name="entry_moves_money",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    def record(self) -> dict[str, str | int]:
+        """The entry as its audit event states it."""
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "debit": self.debit,
+            "credit": self.credit,
+            "amount": self.amount,
+            "currency": self.currency,
+        }
+
+
+class Hold(models.Model):
+    """Funds, mandate budget and stock set aside for an order. It ends once."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        CAPTURED = "captured"
+        RELEASED = "released"
+
+    order = models.OneToOneField(Order, models.PROTECT, primary_key=True, related_name="hold")
+    amount = models.BigIntegerField()
+    status = models.CharField(max_length=8, choices=Status.choices)
+    created_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["created_at"], condition=Q(status="open"), name="hold_open")
+        ]
+
+    def __str__(self) -> str:
+        return f"Hold for {self.order_id}"
+
+
+class Refund(models.Model):
+    """Money going back for a settled order. On an outside rail it is pending until confirmed."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        FAILED = "failed"
+
+    id = models.CharField(primary_key=True, max_length=64)
+    order = models.ForeignKey(Order, models.PROTECT, related_name="refunds", db_index=False)
+    key = models.CharField(max_length=255)
+    amount = models.BigIntegerField()
+    reason = models.TextField()
+    by = models.CharField(max_length=150)
+    status = models.CharField(max_length=8, choices=Status.choices, default=Status.PENDING)
+    rail_reference = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["order", "key"], name="refund_key_once"),
+            models.CheckConstraint(condition=Q(amount__gte=1), name="refund_moves_money"),
+        ]
+
+    def __str__(self) -> str:
+        return self.id

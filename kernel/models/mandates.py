@@ -1,0 +1,75 @@
+from functools import cached_property
+
+from django.db import models
+from django.db.models import F, Q
+
+from kernel.models.parties import Agent
+from kernel.models.wallets import Wallet
+from kernel.money import MAX_AMOUNT
+from kernel.signing.claims import MandateClaims
+from kernel.terms import Constraints
+
+
+class Mandate(models.Model):
+    """A person's signed leave for one agent to spend from one wallet."""
+
+    id = models.CharField(primary_key=True, max_length=64)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="mandates")
+    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="mandates")
+    granted_by = models.CharField(max_length=150)
+    currency = models.CharField(max_length=3)
+    budget = models.BigIntegerField()
+    per_order = models.BigIntegerField(null=True)
+    max_quantity = models.IntegerField(null=True)
+    constraints_json = models.TextField()
+    token = models.TextField()
+    spent = models.BigIntegerField(default=0)
+    held = models.BigIntegerField(default=0)
+    granted_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(
+                    spent__gte=0,
+                    held__gte=0,
+                    budget__gte=F("spent") + F("held"),
+                    budget__lte=MAX_AMOUNT,
+                ),
+                name="mandate_not_overspent",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return Constraints.model_validate_json(self.constraints_json)
+
+    @property
+    def remaining(self) -> int:
+        return self.budget - self.spent - self.held
+
+    @property
+    def revoked(self) -> bool:
+        return self.revoked_at is not None
+
+    def claims(self, audience: str) -> MandateClaims:
+        """What its token must say. GR-4 compares the two, so an edited row buys nothing."""
+        return MandateClaims(
+            aud=audience,
+            jti=self.id,
+            sub=self.agent_id,
+            wallet=self.wallet_id,
+            granted_by=self.granted_by,
+            currency=self.currency,
+            budget=self.budget,
+            per_order=self.per_order,
+            max_quantity=self.max_quantity,
+            constraints=self.constraints,
+            iat=int(self.granted_at.timestamp()),
+            exp=int(self.expires_at.timestamp()),
+        )

@@ -1,0 +1,48 @@
+from django.contrib.auth.models import User
+from django.db import models
+
+from marketplace.models import Seller
+
+
+class Agent(models.Model):
+    id = models.CharField(primary_key=True, max_length=64)
+    key_hash = models.CharField(  # noqa: DJ001 (several revoked keys must not collide)
+        max_length=64, unique=True, null=True, help_text="Empty once its API key is revoked."
+    )
+    public_key = models.CharField(
+        max_length=43,
+        blank=True,
+        help_text="With a key, the agent must sign its own carts and payments.",
+    )
+    sandbox = models.BooleanField(default=False)
+    frozen = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class SellerAccount(models.Model):
+    """What the kernel trusts about a seller, all of it set by staff."""
+
+    seller = models.OneToOneField(Seller, models.PROTECT, primary_key=True, related_name="account")
+    public_key = models.CharField(max_length=43)
+    payee = models.CharField(max_length=200, help_text="Whom a payment to this seller credits.")
+    frozen = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.seller_id
+
+
+class PersonToken(models.Model):
+    """A person's key to the approvers' API."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="api_token")
+    token_hash = models.CharField(max_length=64, unique=True)
+    issued_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"API token of user {self.user_id}"

@@ -1,0 +1,69 @@
+from functools import lru_cache
+
+from django.db import models
+from django.db.models import F, Q
+
+from kernel.models.base import AppendOnly
+from kernel.money import MAX_AMOUNT
+from kernel.rules.policy import Policy
+
+
+class Wallet(models.Model):
+    """Spending authority in one currency. Its row is the lock that orders all decisions on it."""
+
+    id = models.CharField(primary_key=True, max_length=64)
+    currency = models.CharField(max_length=3)
+    rail = models.CharField(max_length=16, default="wallet")
+    sandbox = models.BooleanField(default=False)
+    frozen = models.BooleanField(default=False)
+    balance = models.BigIntegerField(default=0)
+    held = models.BigIntegerField(default=0)
+    # The sum of its orders that are marked `unreviewed`, so that no checkout has to add them up.
+    unreviewed = models.BigIntegerField(default=0)
+    policy_revision = models.PositiveIntegerField(default=1)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(held__gte=0, balance__gte=F("held"), balance__lte=MAX_AMOUNT),
+                name="wallet_not_overdrawn",
+            ),
+            models.CheckConstraint(condition=Q(unreviewed__gte=0), name="wallet_unreviewed_sum"),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    @property
+    def available(self) -> int:
+        return self.balance - self.held
+
+    def current_policy(self) -> Policy:
+        return self.policies.get(revision=self.policy_revision).policy
+
+
+class PolicyRevision(AppendOnly):
+    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="policies", db_index=False)
+    revision = models.PositiveIntegerField()
+    document = models.TextField()
+    set_by = models.CharField(max_length=150)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["wallet", "revision"], name="policy_revision_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"Policy {self.revision} of {self.wallet_id}"
+
+    @property
+    def policy(self) -> Policy:
+        return read_policy(self.document)
+
+
+@lru_cache(maxsize=256)
+def read_policy(document: str) -> Policy:
+    return Policy.model_validate_json(document)

@@ -1,0 +1,98 @@
+"""A person answers a waiting order. The last approval and its payment are one transaction."""
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from kernel import clock
+from kernel.access import Actor, Role, groups_of, require_person
+from kernel.errors import ConflictError, ForbiddenError, InvalidError, KavachError
+from kernel.models import Answer, Order, State
+from kernel.orders.change import OrderChange
+from kernel.orders.judge import deciding
+from kernel.orders.waiting import expire_if_overdue, judge_again
+from kernel.rules.review import may_answer
+from kernel.rules.verdicts import Ask
+from kernel.store import locks
+from kernel.text import check_text
+
+
+def order_answer(
+    *, actor: Actor, order_id: str, approved: bool, digest: str | None, reason: str = ""
+) -> Order:
+    """An approval must name the digest of the terms shown; a denial may leave it out.
+
+    An approved order comes back settled, still waiting for others, or refused by today's rules.
+    """
+    user = require_person(actor, Role.APPROVER)
+    reason = check_text(reason, param="reason", required=False)
+    if approved and digest is None:
+        raise InvalidError("digest_required", "An approval must name the terms' digest.", "digest")
+
+    def answer() -> Order | KavachError:
+        order = locks.lock_order(order_id)
+        expire_if_overdue(order)
+        # Returned, not raised, so that an expiry found just now is committed.
+        if objection := _objection(order, user, approved, digest):
+            return objection
+        _record(OrderChange(order, actor, clock.now()), user, approved, reason)
+        return order
+
+    outcome = deciding(answer)
+    if isinstance(outcome, KavachError):
+        raise outcome
+    return outcome
+
+
+def eligible_approvers(ask: Ask) -> QuerySet[User]:
+    people = User.objects.filter(is_active=True, groups__name=Role.APPROVER)
+    return people.filter(groups__name=ask.group).exclude(username=ask.barred or "")
+
+
+def _objection(order: Order, user: User, approved: bool, digest: str | None) -> KavachError | None:
+    answers = list(order.answers.all())
+    if any(answer.user_id == user.pk for answer in answers):
+        return ConflictError("already_answered", "You have already answered this order.")
+    ask = order.decision.ask
+    if not order.waiting or ask is None:
+        return ConflictError("not_waiting", _why_not_waiting(order, answers))
+    if not may_answer(groups_of(user), ask.group):
+        return ForbiddenError("not_eligible", f"This order is for the {ask.group} group to answer.")
+    if approved and user.get_username() == ask.barred:
+        return ForbiddenError(
+            "not_eligible", "You granted this mandate, so the policy has someone else approve."
+        )
+    if digest not in (None, order.digest):
+        return ConflictError(
+            "stale_terms",
+            "The digest is not that of this order's terms; read them again.",
+            "digest",
+        )
+    return None
+
+
+def _why_not_waiting(order: Order, answers: list[Answer]) -> str:
+    state = State(order.state).label.lower()
+    if not answers:
+        return f"This order is not waiting for an answer: it is {state}."
+    verb = "approved" if answers[-1].approved else "denied"
+    return f"{answers[-1].by} has already {verb} this order, and it is {state}."
+
+
+def _record(change: OrderChange, user: User, approved: bool, reason: str) -> None:
+    order, actor = change.order, change.actor
+    Answer.objects.create(
+        order=order,
+        user=user,
+        by=actor.name,
+        approved=approved,
+        reason=reason,
+        digest=order.digest,
+        via=actor.via,
+        at=change.now,
+    )
+    change.note("order.answered", approved=approved, digest=order.digest, reason=reason)
+    if approved:
+        judge_again(change)
+    else:
+        change.end(State.DENIED, f"{actor.name} denied it{f': {reason}' if reason else '.'}")
+        change.save()

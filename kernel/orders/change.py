@@ -1,0 +1,238 @@
+"""One transaction's worth of change to one order: the only code that holds, pays or releases.
+
+Steps are taken in memory, each with its audit event. `save` then works out the net effect on the
+wallet, mandate, errand and stock from the state before and the state after, so an order that goes
+from draft to settled at once writes each row once.
+"""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db import transaction
+
+from kernel.access import Actor
+from kernel.audit.chains import Chain, chain_name
+from kernel.models import Hold, LedgerEntry, Notice, Order, OrderLine, State
+from kernel.models.ledger import payee_account, wallet_account
+from kernel.models.orders import HOLDING, UNPAID
+from kernel.signals import order_changed
+from kernel.signing import jws
+from kernel.signing.claims import ReceiptClaims
+from kernel.signing.keyring import keyring
+from kernel.store import counters, rows
+
+NEXT_STATES: dict[str, Collection[State]] = {
+    State.DRAFT: {State.RESERVED, State.REFUSED},
+    State.RESERVED: {State.AUTHORIZED, State.AWAITING_APPROVAL},
+    State.AWAITING_APPROVAL: {State.AUTHORIZED, *UNPAID},
+    State.AUTHORIZED: {State.SETTLED, State.REFUSED, State.EXPIRED},
+}
+
+_LINE_STATUS: dict[str, OrderLine.Status] = {
+    State.AWAITING_APPROVAL: OrderLine.Status.WAITING,
+    State.AUTHORIZED: OrderLine.Status.BOUGHT,
+    State.SETTLED: OrderLine.Status.BOUGHT,
+    State.DENIED: OrderLine.Status.DENIED,
+}
+
+
+class IllegalMoveError(Exception):
+    """A fault in Kavach, never in a request."""
+
+
+class OrderChange:
+    """Use it inside a transaction that holds the wallet's lock and read the order under it."""
+
+    def __init__(self, order: Order, actor: Actor, now: datetime) -> None:
+        self.order = order
+        self.actor = actor
+        self.now = now
+        self._state_before = order.state
+        self._unreviewed_before = order.unreviewed
+        self._is_new = order.state == State.DRAFT
+        self._entries: list[LedgerEntry] = []
+        name = chain_name("order", order.id)
+        self._chain = Chain(name) if self._is_new else Chain.resume(name)
+
+    def note(self, action: str, /, **data: object) -> None:
+        """Record something that leaves the state as it is."""
+        self._chain.add(action, self.actor, self.now, **data)
+
+    def move(self, state: State, /, **data: object) -> None:
+        order = self.order
+        if state not in NEXT_STATES.get(order.state, ()):
+            raise IllegalMoveError(f"{order.id} cannot go from {order.state} to {state}")
+        order.state, order.changed_at = state, self.now
+        if state in UNPAID:
+            order.unreviewed = False
+        self.note(f"order.{state.lower()}", state=state, **data)
+
+    def end(self, state: State, ending: str, /, **data: object) -> None:
+        """End it unpaid for a reason that is not a rule's, which the agent is told."""
+        self.order.ending = ending
+        self.move(state, ending=ending, **data)
+
+    def settle(self, *entries: LedgerEntry, **data: object) -> None:
+        """Pay. An outside rail passes the entries that tell its own story of the money."""
+        order = self.order
+        self._entries += entries or [
+            self.entry(
+                LedgerEntry.Kind.PAYMENT,
+                debit=wallet_account(order.wallet_id),
+                credit=payee_account(order.payee),
+            )
+        ]
+        self.move(State.SETTLED, entries=[entry.record() for entry in self._entries], **data)
+        order.receipt = self._receipt()
+
+    def entry(
+        self, kind: str, *, debit: str, credit: str, amount: int | None = None, cause: str = ""
+    ) -> LedgerEntry:
+        order = self.order
+        return LedgerEntry(
+            id=f"{kind}:{cause or order.id}",
+            kind=kind,
+            debit=debit,
+            credit=credit,
+            amount=order.total if amount is None else amount,
+            currency=order.currency,
+            wallet_id=order.wallet_id,
+            order_id=order.id,
+            created_at=self.now,
+        )
+
+    def post(self, action: str, /, *entries: LedgerEntry, **data: object) -> None:
+        """Book money that moves after the order has ended, such as a refund."""
+        self._entries += entries
+        self.note(action, entries=[entry.record() for entry in entries], **data)
+
+    def save(self, *, untracked: Collection[str] = ()) -> None:
+        """Write it all. `untracked` names products known to have no stock to count down."""
+        order = self.order
+        if self._is_new:
+            rows.insert(order)
+        else:
+            self._update_order()
+        if order.state != self._state_before:
+            self._save_hold_and_lines()
+        if self._entries:
+            rows.insert(*self._entries)
+        self._chain.save()
+        rows.insert(Notice(order_id=order.id, kind=self._notice_kind(), created_at=self.now))
+        # Last, because other wallets' orders wait for these products until this commits.
+        self._move_counters(untracked)
+        transaction.on_commit(lambda: order_changed.send_robust(Order, order=order))
+
+    def _update_order(self) -> None:
+        order = self.order
+        values = {name: getattr(order, name) for name in _CHANGEABLE}
+        if not Order.objects.filter(pk=order.pk, state=self._state_before).update(**values):
+            raise counters.ContendedError
+
+    def _save_hold_and_lines(self) -> None:
+        order, now = self.order, self.now
+        if self._is_new and order.state == State.REFUSED:
+            return
+        status = _hold_status(order.state)
+        ended_at = now if order.final else None
+        line_status = _LINE_STATUS.get(order.state, OrderLine.Status.DROPPED)
+        if not self._is_new:
+            hold = Hold.objects.filter(order=order, status=Hold.Status.OPEN)
+            if not hold.update(status=status, ended_at=ended_at):
+                raise counters.ContendedError
+            order.goods.update(status=line_status, changed_at=now)
+            return
+        rows.insert(
+            Hold(
+                order_id=order.id,
+                amount=order.total,
+                status=status,
+                created_at=now,
+                ended_at=ended_at,
+            )
+        )
+        rows.insert(
+            *(
+                OrderLine(
+                    order_id=order.id,
+                    wallet_id=order.wallet_id,
+                    product_id=product_id,
+                    quantity=quantity,
+                    status=line_status,
+                    changed_at=now,
+                )
+                for product_id, quantity in order.cart.quantities().items()
+            )
+        )
+
+    def _move_counters(self, untracked: Collection[str]) -> None:
+        order, before = self.order, self._state_before
+        # Each is 1, 0 or -1: how this change turned that condition on or off.
+        holds = (order.state in HOLDING) - (before in HOLDING)
+        pays = (order.state == State.SETTLED) - (before == State.SETTLED)
+        unreviewed = order.unreviewed - self._unreviewed_before
+        total = order.total
+        if holds or pays:
+            counters.move_money(
+                order, held=holds * total, spent=pays * total, unreviewed=unreviewed * total
+            )
+        if holds + pays or self._is_new:
+            counters.count_on_errand(
+                order.errand_id, committed=(holds + pays) * total, operations=int(self._is_new)
+            )
+        if holds or pays:
+            # Units are set aside even where stock is untracked, as tracking may start meanwhile.
+            quantities = {
+                product_id: units
+                for product_id, units in order.cart.quantities().items()
+                if holds or product_id not in untracked
+            }
+            counters.move_stock(quantities, reserve=holds, sell=pays)
+
+    def _notice_kind(self) -> Notice.Kind:
+        if self.order.state == self._state_before:
+            return Notice.Kind.CHANGED
+        if self.order.final:
+            return Notice.Kind.ENDED
+        return Notice.Kind.REQUESTED if self.order.waiting else Notice.Kind.CHANGED
+
+    def _receipt(self) -> str:
+        order, ring = self.order, keyring()
+        return ring.signer.sign(
+            ReceiptClaims(
+                aud=ring.origin,
+                sub=order.agent_id,
+                order=order.id,
+                seller=order.seller_id,
+                total=order.total,
+                currency=order.currency,
+                payment_hash=jws.digest(order.payment_token),
+                rail=order.rail,
+                sandbox=order.sandbox,
+                chain=self._chain.name,
+                seq=self._chain.seq,
+                head=self._chain.head,
+                iat=int(self.now.timestamp()),
+            )
+        )
+
+
+# An order's terms never change; only these do.
+_CHANGEABLE = (
+    "state",
+    "decision_json",
+    "rules",
+    "ending",
+    "unreviewed",
+    "deadline",
+    "rail_reference",
+    "receipt",
+    "refunded",
+    "changed_at",
+)
+
+
+def _hold_status(state: str) -> Hold.Status:
+    if state in HOLDING:
+        return Hold.Status.OPEN
+    return Hold.Status.CAPTURED if state == State.SETTLED else Hold.Status.RELEASED

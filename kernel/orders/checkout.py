@@ -1,0 +1,178 @@
+"""An agent submits a cart. One transaction decides it and, on the wallet rail, pays it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from pydantic import Field
+
+from kernel import clock
+from kernel.access import Actor
+from kernel.audit import chains
+from kernel.audit.format import canonical
+from kernel.errors import InvalidError
+from kernel.models import Agent, Order, State
+from kernel.orders.change import OrderChange
+from kernel.orders.gather import gather_facts
+from kernel.orders.judge import attach, deciding, judge
+from kernel.rules.decide import decide
+from kernel.signing import jws
+from kernel.signing.claims import CartClaims, PaymentClaims
+from kernel.signing.keyring import keyring
+from kernel.store import counters, locks
+from kernel.store.standing import Standing, read_standing
+from kernel.terms import Cart, Id
+from kernel.text import new_id
+
+
+class OrderRequest(Cart):
+    quote_id: Id
+    cart_token: str | None = Field(None, max_length=jws.MAX_TOKEN_LENGTH, pattern=r"^[ -~]*$")
+    payment_token: str | None = Field(None, max_length=jws.MAX_TOKEN_LENGTH, pattern=r"^[ -~]*$")
+
+    @classmethod
+    def of_cart(cls, quote_id: str, cart: Cart, **tokens: str) -> "OrderRequest":
+        return cls(quote_id=quote_id, **dict(cart), **tokens)
+
+    def fingerprint(self) -> str:
+        """The same for the same request, however its JSON was spaced or ordered."""
+        return jws.digest(self.model_dump_json(include=set(OrderRequest.model_fields)))
+
+
+@dataclass(frozen=True)
+class Checkout:
+    order: Order
+    # Whether the key had been used for this same request before.
+    replayed: bool
+
+
+def order_submit(*, agent: Agent, request: OrderRequest, idempotency_key: str) -> Checkout:
+    """A refusal is a recorded order like any other, not an exception."""
+    checkout = deciding(lambda: _submit(agent, request, idempotency_key))
+    if checkout.order.state == State.AUTHORIZED:
+        checkout.order.refresh_from_db()  # the rail has been called since the commit
+    return checkout
+
+
+def _submit(agent: Agent, request: OrderRequest, key: str) -> Checkout:
+    standing, now = _locked_standing(agent, request, key)
+    if standing is None or standing.order_with_key:
+        earlier = agent.orders.filter(idempotency_key=key).first()
+        if earlier is None:
+            raise locks.not_found("quote", request.quote_id, "quote_id")
+        check_same_request(earlier.request_hash, request.fingerprint())
+        return Checkout(earlier, replayed=True)
+
+    order = _draft(standing, request, key, now)
+    change = OrderChange(order, Actor.agent(agent.id), now)
+    change.note(
+        "order.drafted",
+        state=State.DRAFT,
+        idempotency_key=key,
+        signed_by="agent" if standing.agent.public_key or _brings_tokens(request) else "kernel",
+    )
+    judge(change, standing)
+    return Checkout(order, replayed=False)
+
+
+@transaction.atomic
+def order_preview(*, agent: Agent, request: OrderRequest) -> Order:
+    """A dry run: the order as it would be decided, unsaved. It counts as an operation."""
+    standing, now = _locked_standing(agent, request, key="")
+    if standing is None:
+        raise locks.not_found("quote", request.quote_id, "quote_id")
+    order = _draft(standing, request, key="", now=now)
+    decision = decide(gather_facts(order, standing, now), standing.policy)
+    attach(order, decision)
+    if decision.outcome == "refuse":
+        order.state = State.REFUSED
+    counters.count_on_errand(order.errand_id, committed=0, operations=1)
+    chains.record(
+        "errand",
+        order.errand_id,
+        "errand.dry_run",
+        Actor.agent(agent.id),
+        quote=order.quote_id,
+        cart=order.cart,
+        decision=decision,
+    )
+    return order
+
+
+def check_same_request(stored_fingerprint: str, fingerprint: str) -> None:
+    if stored_fingerprint != fingerprint:
+        raise InvalidError(
+            "idempotency_key_reused",
+            "This Idempotency-Key was used for a different request; send the same body again, "
+            "or use a new key for a new purchase.",
+            "Idempotency-Key",
+        )
+
+
+def _locked_standing(
+    agent: Agent, request: OrderRequest, key: str
+) -> tuple[Standing | None, datetime]:
+    locks.lock_wallet_of_quote(request.quote_id)
+    now = clock.now()  # after the lock, which may have been long in coming
+    standing = read_standing(quote_id=request.quote_id, idempotency_key=key, now=now)
+    return (standing if standing and standing.agent.id == agent.id else None), now
+
+
+def _draft(standing: Standing, request: OrderRequest, key: str, now: datetime) -> Order:
+    cart = request.bare()
+    if standing.agent.public_key or _brings_tokens(request):
+        cart_token, payment_token = request.cart_token or "", request.payment_token or ""
+    else:
+        cart_token, payment_token = _sign_for_agent(standing, cart)
+    order = Order(
+        id=new_id("ord"),
+        agent_id=standing.agent.id,
+        wallet_id=standing.wallet.id,
+        mandate_id=standing.mandate.id,
+        errand_id=standing.errand.id,
+        seller_id=standing.quote.seller_id,
+        quote_id=standing.quote.id,
+        idempotency_key=key,
+        request_hash=request.fingerprint(),
+        nth_operation=standing.errand.operations + 1,
+        cart_json=canonical(cart),
+        cart_token=cart_token,
+        payment_token=payment_token,
+        total=cart.total,
+        currency=cart.currency,
+        payee=standing.seller.payee,
+        rail=standing.wallet.rail,
+        sandbox=standing.wallet.sandbox,
+        created_at=now,
+        changed_at=now,
+    )
+    order.cart = cart
+    return order
+
+
+def _brings_tokens(request: OrderRequest) -> bool:
+    """Tokens that an agent sends are judged as they are, never replaced with valid ones."""
+    return request.cart_token is not None or request.payment_token is not None
+
+
+def _sign_for_agent(standing: Standing, cart: Cart) -> tuple[str, str]:
+    ring, agent_id = keyring(), standing.agent.id
+    cart_token = ring.signer.sign(
+        CartClaims(
+            aud=ring.origin,
+            sub=agent_id,
+            mandate_hash=jws.digest(standing.mandate.token),
+            quote_hash=jws.digest(standing.quote.token),
+            **dict(cart),
+        )
+    )
+    payment_token = ring.signer.sign(
+        PaymentClaims(
+            aud=ring.origin,
+            sub=agent_id,
+            cart_hash=jws.digest(cart_token),
+            total=cart.total,
+            currency=cart.currency,
+        )
+    )
+    return cart_token, payment_token

@@ -1,0 +1,37 @@
+"""What time alone brings about. Every step is safe to run twice, or in two processes at once."""
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Sum
+
+from kernel import clock
+from kernel.models import Order, Wallet
+from kernel.orders.waiting import expire_if_overdue, waiting_orders
+from kernel.store import locks
+from kernel.store.standing import UNREVIEWED_WINDOW
+
+
+def orders_sweep() -> int:
+    """Expire the overdue waiting orders and return how many there were."""
+    overdue = list(waiting_orders().filter(deadline__lte=clock.now()).values_list("id", flat=True))
+    expired = 0
+    for order_id in overdue:
+        with transaction.atomic():
+            expired += expire_if_overdue(locks.lock_order(order_id))
+    _retire_unreviewed_spend()
+    return expired
+
+
+def _retire_unreviewed_spend() -> None:
+    """Take day-old orders out of each wallet's running sum.
+
+    A checkout subtracts whatever is still left in, so this is for its speed and not its answer.
+    """
+    old = Order.objects.filter(unreviewed=True, created_at__lte=clock.now() - UNREVIEWED_WINDOW)
+    wallets = Wallet.objects.filter(Exists(old.filter(wallet=OuterRef("pk"))), unreviewed__gt=0)
+    for wallet_id in list(wallets.values_list("id", flat=True)):
+        with transaction.atomic():
+            locks.lock(Wallet, wallet_id)
+            orders = old.filter(wallet_id=wallet_id)
+            total = orders.aggregate(total=Sum("total", default=0))["total"]
+            orders.update(unreviewed=False)
+            Wallet.objects.filter(pk=wallet_id).update(unreviewed=F("unreviewed") - total)

@@ -1,0 +1,71 @@
+"""What can happen to a waiting order besides an answer: a second look, a cancel, a deadline."""
+
+from functools import partial
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from kernel import clock
+from kernel.access import SYSTEM, Actor
+from kernel.errors import ConflictError
+from kernel.models import Agent, Order, State
+from kernel.orders.change import OrderChange
+from kernel.orders.judge import deciding, judge
+from kernel.store import locks
+from kernel.store.standing import read_standing
+
+
+def waiting_orders() -> QuerySet[Order]:
+    """Nearest deadline first."""
+    return Order.objects.filter(state=State.AWAITING_APPROVAL).order_by("deadline", "id")
+
+
+def judge_again(change: OrderChange) -> None:
+    """Run the rules on a locked, waiting order under today's policy, and save the change."""
+    order = change.order
+    standing = read_standing(quote_id=order.quote_id, idempotency_key="", now=change.now)
+    if standing is None:
+        raise locks.not_found("quote", order.quote_id)
+    judge(change, standing)
+
+
+def expire_if_overdue(order: Order) -> bool:
+    """For a locked order. The deadline holds whether or not the sweep has come by."""
+    now = clock.now()
+    if not (order.waiting and order.deadline and order.deadline <= now):
+        return False
+    change = OrderChange(order, SYSTEM, now)
+    change.end(State.EXPIRED, "The deadline passed before it was approved.")
+    change.save()
+    return True
+
+
+def orders_reconsider(*, actor: Actor, **which: str) -> None:
+    """Decide the matching waiting orders again, after a change to something that they rest on.
+
+    Each gets a transaction of its own, which keeps the lock order. If the process dies midway
+    nothing is unsafe, as an answer runs the rules again too.
+    """
+
+    def reconsider(order_id: str) -> None:
+        order = locks.lock_order(order_id)
+        if not expire_if_overdue(order) and order.waiting:
+            judge_again(OrderChange(order, actor, clock.now()))
+
+    for order_id in list(waiting_orders().filter(**which).values_list("id", flat=True)):
+        deciding(partial(reconsider, order_id))
+
+
+def order_cancel(*, agent: Agent, order_id: str) -> Order:
+    locks.get(agent.orders.only("id", "agent_id"), order_id)
+    with transaction.atomic():
+        order = locks.lock_order(order_id)
+        if not expire_if_overdue(order) and order.waiting:
+            change = OrderChange(order, Actor.agent(agent.id), clock.now())
+            change.end(State.CANCELLED, "The agent cancelled it.")
+            change.save()
+            return order
+    raise ConflictError(
+        "not_waiting",
+        f"Only an order that is waiting for approval can be cancelled; this one is {order.state}.",
+    )

@@ -1,0 +1,78 @@
+from django.db import transaction
+
+from kernel.access import Actor, Role, require_role
+from kernel.audit import chains
+from kernel.errors import UnauthenticatedError
+from kernel.models import Agent
+from kernel.orders.waiting import orders_reconsider
+from kernel.services.common import check_public_key, create_unique, new_secret, secret_hash
+from kernel.store import locks, rows
+from kernel.text import check_id
+
+_BY_KEY = f"SELECT {rows.columns(Agent, 'a')} FROM kernel_agent a WHERE key_hash = %s"
+
+
+def agent_authenticate(api_key: str) -> Agent:
+    for row in rows.fetch(_BY_KEY, [secret_hash(api_key)]):
+        return rows.take(Agent, row)
+    raise UnauthenticatedError(
+        "invalid_api_key", "Send a current agent key in the header Authorization: Bearer API_KEY."
+    )
+
+
+@transaction.atomic
+def agent_add(
+    *, actor: Actor, agent_id: str, public_key: str | None = None, sandbox: bool = False
+) -> tuple[Agent, str]:
+    """The agent and its API key, which cannot be read again."""
+    require_role(actor, Role.OWNER, sandbox=sandbox)
+    api_key, key_hash = new_secret("kva")
+    agent = Agent(
+        id=check_id(agent_id),
+        key_hash=key_hash,
+        public_key="" if public_key is None else check_public_key(public_key),
+        sandbox=sandbox,
+    )
+    create_unique(agent, name=agent_id)
+    chains.record("agent", agent.id, "agent.added", actor, sandbox=sandbox, after=_keys(agent))
+    return agent, api_key
+
+
+def agent_rotate_key(*, actor: Actor, agent_id: str) -> str:
+    """A new API key. The old one stops working at once."""
+    api_key, key_hash = new_secret("kva")
+    _change(actor, agent_id, "agent.key_rotated", key_hash=key_hash)
+    return api_key
+
+
+def agent_revoke_key(*, actor: Actor, agent_id: str) -> None:
+    """Shut the agent out until its key is rotated."""
+    _change(actor, agent_id, "agent.key_revoked", key_hash=None)
+
+
+def agent_set_public_key(*, actor: Actor, agent_id: str, public_key: str | None) -> None:
+    """Its waiting orders were signed under the old arrangement, so GR-4 will refuse them."""
+    checked = "" if public_key is None else check_public_key(public_key)
+    with transaction.atomic():
+        locks.lock_all_wallets()
+        _change(actor, agent_id, "agent.public_key_set", public_key=checked)
+    orders_reconsider(actor=actor, agent_id=agent_id)
+
+
+@transaction.atomic
+def _change(actor: Actor, agent_id: str, action: str, **values: str | None) -> None:
+    agent = locks.lock(Agent, agent_id, param="agent")
+    require_role(actor, Role.OWNER, sandbox=agent.sandbox)
+    before = _keys(agent)
+    for name, value in values.items():
+        setattr(agent, name, value)
+    agent.save(update_fields=list(values))
+    chains.record("agent", agent.id, action, actor, before=before, after=_keys(agent))
+
+
+def _keys(agent: Agent) -> dict[str, str | None]:
+    """Enough to tell one key from the next, and nothing that helps to use one."""
+    return {
+        "api_key_fingerprint": agent.key_hash and agent.key_hash[:8],
+        "public_key": agent.public_key or None,
+    }

@@ -1,0 +1,49 @@
+"""The emergency stop, for one agent, seller or wallet or for everything."""
+
+from typing import Literal
+
+from django.db import transaction
+
+from kernel.access import Actor, Role, require_role
+from kernel.audit import chains
+from kernel.models import Agent, Installation, SellerAccount, Wallet
+from kernel.orders.waiting import orders_reconsider
+from kernel.services.sellers import seller_lock
+from kernel.store import locks
+from kernel.text import check_text
+
+Scope = Literal["all", "agent", "seller", "wallet"]
+
+
+def freeze_set(
+    *, actor: Actor, scope: Scope, target_id: str = "", frozen: bool, reason: str
+) -> None:
+    """Once a freeze returns, no order that it covers can be paid, and those waiting are refused."""
+    require_role(actor, Role.OPERATOR)
+    reason = check_text(reason, param="reason")
+    with transaction.atomic():
+        target = _lock(scope, target_id)
+        if target.frozen != frozen:
+            target.frozen = frozen
+            target.save(update_fields=["frozen"])
+            subject: chains.Subject = "installation" if scope == "all" else scope
+            chains.record(
+                subject,
+                target.pk,
+                f"{subject}.{'frozen' if frozen else 'unfrozen'}",
+                actor,
+                reason=reason,
+                before={"frozen": not frozen},
+                after={"frozen": frozen},
+            )
+    if frozen:
+        orders_reconsider(actor=actor, **({} if scope == "all" else {f"{scope}_id": target_id}))
+
+
+def _lock(scope: Scope, target_id: str) -> Installation | Agent | SellerAccount | Wallet:
+    if scope == "wallet":
+        return locks.lock(Wallet, target_id, param="wallet")
+    locks.lock_all_wallets()
+    if scope == "agent":
+        return locks.lock(Agent, target_id, param="agent")
+    return seller_lock(target_id) if scope == "seller" else locks.lock(Installation, 1)

@@ -1,0 +1,22 @@
+"""What a database needs besides its tables. Runs after every migration."""
+
+from django.contrib.auth.models import Group
+from django.db import connection
+
+from kernel.access import Role
+from kernel.models import Installation
+from kernel.signing.keyring import keyring, keyring_create, keyring_path
+from kernel.store.triggers import triggers_install
+
+
+def installation_prepare(**_: object) -> None:
+    if Installation._meta.db_table not in connection.introspection.table_names():
+        return  # only some other app was migrated
+    triggers_install(connection)
+    for role in Role:
+        Group.objects.get_or_create(name=role)
+    # Keys are made for a new database only: new keys would orphan an old one's records.
+    if not Installation.objects.exists():
+        if not keyring_path().exists():
+            keyring_create()
+        Installation.objects.create(origin=keyring().origin)

@@ -1,0 +1,108 @@
+from collections.abc import Collection, Mapping
+from datetime import timedelta
+
+from django.db import transaction
+
+from kernel import clock
+from kernel.access import Actor, Role, require_role
+from kernel.audit import chains
+from kernel.audit.format import canonical
+from kernel.errors import InvalidError
+from kernel.models import Agent, Mandate, Wallet
+from kernel.money import check_amount
+from kernel.orders.waiting import orders_reconsider
+from kernel.services.constraints import constraints_build
+from kernel.signing.keyring import keyring
+from kernel.store import locks
+from kernel.terms import MAX_LINES, MAX_QUANTITY
+from kernel.text import new_id
+from marketplace.models import Seller
+
+DEFAULT_LIFETIME = timedelta(days=30)
+
+
+@transaction.atomic
+def mandate_grant(
+    *,
+    actor: Actor,
+    agent_id: str,
+    wallet_id: str,
+    budget: int,
+    per_order: int | None = None,
+    max_quantity: int | None = None,
+    categories: Collection[str] = (),
+    sellers: Collection[str] = (),
+    require: Mapping[str, str] | None = None,
+    checked_only: bool = False,
+    lifetime: timedelta = DEFAULT_LIFETIME,
+) -> Mandate:
+    """A limit left out does not restrict."""
+    wallet = locks.get(Wallet.objects.all(), wallet_id, param="wallet")
+    require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
+    agent = locks.get(Agent.objects.all(), agent_id, param="agent")
+    constraints = constraints_build(
+        categories=categories, sellers=sellers, require=require, checked_only=checked_only
+    )
+    _check_parties(wallet, agent, constraints.sellers)
+    _check_limits(wallet.currency, budget, per_order, max_quantity, lifetime)
+
+    now = clock.now()
+    mandate = Mandate(
+        id=new_id("man"),
+        agent=agent,
+        wallet=wallet,
+        granted_by=actor.name,
+        currency=wallet.currency,
+        budget=budget,
+        per_order=per_order,
+        max_quantity=max_quantity,
+        constraints_json=canonical(constraints),
+        granted_at=now,
+        expires_at=(now + lifetime).replace(microsecond=0),  # a token's times are whole seconds
+    )
+    ring = keyring()
+    terms = mandate.claims(ring.origin)
+    mandate.token = ring.signer.sign(terms)
+    mandate.save(force_insert=True)
+    chains.record("mandate", mandate.id, "mandate.granted", actor, after=terms, token=mandate.token)
+    return mandate
+
+
+def mandate_revoke(*, actor: Actor, mandate_id: str) -> Mandate:
+    """It takes effect between two decisions, never during one, and refuses what is waiting."""
+    with transaction.atomic():
+        wallet = locks.lock(Wallet, locks.get(Mandate.objects.all(), mandate_id).wallet_id)
+        require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
+        mandate = Mandate.objects.get(pk=mandate_id)
+        if not mandate.revoked:
+            mandate.revoked_at = clock.now()
+            mandate.save(update_fields=["revoked_at"])
+            change = {"before": {"revoked": False}, "after": {"revoked": True}}
+            chains.record("mandate", mandate.id, "mandate.revoked", actor, **change)
+    orders_reconsider(actor=actor, mandate_id=mandate.id)
+    mandate.refresh_from_db()
+    return mandate
+
+
+def _check_parties(wallet: Wallet, agent: Agent, seller_ids: Collection[str]) -> None:
+    if agent.sandbox and not wallet.sandbox:
+        message = f"The sandbox agent {agent.id} cannot spend from the live wallet {wallet.id}."
+        raise InvalidError("sandbox_mismatch", message, "wallet")
+    for seller_id in seller_ids:
+        if locks.get(Seller.objects.all(), seller_id, param="seller").sandbox != wallet.sandbox:
+            message = f"Wallet {wallet.id} cannot trade with {seller_id}: only one is a sandbox."
+            raise InvalidError("sandbox_mismatch", message, "seller")
+
+
+def _check_limits(
+    currency: str, budget: int, per_order: int | None, max_quantity: int | None, lifetime: timedelta
+) -> None:
+    check_amount(budget, currency, param="budget")
+    if per_order is not None:
+        check_amount(per_order, currency, param="per_order")
+    most = MAX_LINES * MAX_QUANTITY
+    if max_quantity is not None and not 1 <= max_quantity <= most:
+        message = f"The most units per order must be from 1 to {most}."
+        raise InvalidError("invalid_quantity", message, "max_quantity")
+    if lifetime < timedelta(seconds=1):
+        raise InvalidError("invalid_duration", "A mandate must last at least 1s.", "expires")

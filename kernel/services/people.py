@@ -1,0 +1,134 @@
+"""Staff, their roles and approver groups, and their tokens for the approvers' API."""
+
+from collections.abc import Collection
+
+from django.contrib.auth.models import Group, User
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from kernel.access import SHELL, SYSTEM, Actor, Role, require_role
+from kernel.audit import chains
+from kernel.errors import ConflictError, ForbiddenError, InvalidError, UnauthenticatedError
+from kernel.models import PersonToken
+from kernel.services.common import create_unique, new_secret, secret_hash
+from kernel.store import locks
+from kernel.text import check_text
+
+
+def user_add(
+    *,
+    actor: Actor,
+    username: str,
+    groups: Collection[str],
+    password: str | None = None,
+    email: str = "",
+) -> User:
+    """`groups` are the person's roles and any approver groups that a policy's tiers name."""
+    _require_administrator(actor)
+    user = User(username=username, email=email, is_staff=True)
+    _set_password(user, password)  # slow on purpose, so it comes before the transaction
+    _validate(user)
+    with transaction.atomic():
+        create_unique(user, name=username, param="username")
+        user.groups.set(_groups(groups))
+        chains.record("user", user.pk, "user.added", actor, after=_view(user))
+    return user
+
+
+@transaction.atomic
+def user_update(
+    *,
+    actor: Actor,
+    user: User,
+    groups: Collection[str] | None = None,
+    active: bool | None = None,
+    email: str | None = None,
+    password: str | None = None,
+) -> User:
+    """Change what is given. A name never changes, because the audit log goes by it."""
+    _require_administrator(actor)
+    user = locks.lock(User, user.pk)
+    before = _view(user)
+    user.is_active = user.is_active if active is None else active
+    user.email = user.email if email is None else email
+    if password is not None:
+        _set_password(user, password)
+    _validate(user)
+    user.save()
+    if groups is not None:
+        user.groups.set(_groups(groups))
+    if actor.user and not User.objects.filter(is_active=True, groups__name=Role.OWNER).exists():
+        raise ConflictError("last_owner", "At least one active person must remain an owner.")
+    after = _view(user)
+    if after != before or password is not None:
+        chains.record(
+            "user",
+            user.pk,
+            "user.changed",
+            actor,
+            before=before,
+            after=after,
+            password_changed=password is not None,
+        )
+    return user
+
+
+@transaction.atomic
+def user_issue_token(*, actor: Actor, user: User) -> str:
+    """A token that replaces the person's last one. Nobody else in the console may take it."""
+    if actor.user != user and actor != SHELL:
+        raise ForbiddenError("not_your_token", "A person's token is issued only to them.")
+    locks.lock(User, user.pk)
+    token, token_hash = new_secret("kvp")
+    PersonToken.objects.update_or_create(user=user, defaults={"token_hash": token_hash})
+    chains.record("user", user.pk, "user.token_issued", actor, fingerprint=token_hash[:8])
+    return token
+
+
+def user_authenticate(token: str) -> User:
+    user = User.objects.filter(api_token__token_hash=secret_hash(token), is_active=True).first()
+    if user is None:
+        raise UnauthenticatedError(
+            "invalid_token",
+            "Send a person's token, from `kavach user token`; an agent's key can never answer.",
+        )
+    return user
+
+
+def _require_administrator(actor: Actor) -> None:
+    """Whoever has the server's shell has its keys already, and must add the first owner."""
+    if actor not in (SHELL, SYSTEM):
+        require_role(actor, Role.OWNER)
+
+
+def _set_password(user: User, password: str | None) -> None:
+    if password is not None:
+        check_text(password, param="password", limit=1024)
+        try:
+            validate_password(password, user)
+        except ValidationError as error:
+            raise InvalidError("weak_password", " ".join(error.messages), "password") from None
+    user.set_password(password)
+
+
+def _validate(user: User) -> None:
+    try:
+        user.clean_fields()
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        raise InvalidError(f"invalid_{field}", f"{field}: {messages[0]}", field) from None
+
+
+def _groups(names: Collection[str]) -> list[Group]:
+    checked = (check_text(name, param="group", limit=150) for name in names)
+    return [Group.objects.get_or_create(name=name)[0] for name in checked]
+
+
+def _view(user: User) -> dict[str, object]:
+    return {
+        "username": user.get_username(),
+        "email": user.email,
+        "active": user.is_active,
+        "groups": sorted(user.groups.values_list("name", flat=True)),
+    }

@@ -1,0 +1,34 @@
+from django.db import transaction
+
+from kernel.access import Actor, Role, require_role
+from kernel.audit import chains
+from kernel.audit.format import canonical
+from kernel.models import PolicyRevision, Wallet
+from kernel.orders.waiting import orders_reconsider
+from kernel.rules.policy import Policy
+from kernel.store import locks
+
+
+def policy_set(*, actor: Actor, wallet_id: str, policy: Policy) -> Wallet:
+    """Make this the wallet's policy, for waiting orders too. The same policy again is no change."""
+    with transaction.atomic():
+        wallet = locks.lock(Wallet, wallet_id, param="wallet")
+        require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
+        before = wallet.current_policy()
+        if policy == before:
+            return wallet
+        wallet.policy_revision += 1
+        wallet.save(update_fields=["policy_revision"])
+        revision_add(actor, wallet, before=before, after=policy)
+    orders_reconsider(actor=actor, wallet_id=wallet.id)
+    return wallet
+
+
+def revision_add(actor: Actor, wallet: Wallet, *, before: Policy | None, after: Policy) -> None:
+    revision = wallet.policy_revision
+    PolicyRevision.objects.create(
+        wallet=wallet, revision=revision, document=canonical(after), set_by=actor.name
+    )
+    chains.record(
+        "policy", wallet.id, "policy.set", actor, revision=revision, before=before, after=after
+    )

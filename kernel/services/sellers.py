@@ -1,0 +1,119 @@
+from django.core.exceptions import ValidationError
+from django.core.validators import URLValidator
+from django.db import transaction
+
+from kernel.access import Actor, Role, require_role
+from kernel.audit import chains
+from kernel.errors import InvalidError
+from kernel.models import SellerAccount
+from kernel.orders.waiting import orders_reconsider
+from kernel.services.common import check_public_key, create_unique
+from kernel.signing.keyring import keyring
+from kernel.store import locks
+from kernel.text import MAX_LABEL, check_id, check_text
+from marketplace.models import Seller
+
+
+@transaction.atomic
+def seller_add(
+    *,
+    actor: Actor,
+    seller_id: str,
+    name: str | None = None,
+    payee: str | None = None,
+    endpoint: str = "",
+    public_key: str | None = None,
+    sandbox: bool = False,
+) -> Seller:
+    """Kavach hosts a seller without an `endpoint`; one with its own service brings its own key."""
+    require_role(actor, Role.OWNER, sandbox=sandbox)
+    seller = Seller(id=check_id(seller_id), sandbox=sandbox)
+    account = SellerAccount(seller=seller)
+    _assign(account, name or seller_id, payee or seller_id, endpoint, public_key)
+    create_unique(seller, name=seller_id)
+    account.save(force_insert=True)
+    chains.record("seller", seller.id, "seller.added", actor, sandbox=sandbox, after=_view(account))
+    return seller
+
+
+def seller_update(
+    *,
+    actor: Actor,
+    seller_id: str,
+    name: str | None = None,
+    payee: str | None = None,
+    endpoint: str | None = None,
+    public_key: str | None = None,
+) -> Seller:
+    """Change what is given. A new payee or key refuses the seller's waiting orders."""
+    with transaction.atomic():
+        locks.lock_all_wallets()
+        account = seller_lock(seller_id)
+        seller = account.seller
+        require_role(actor, Role.OWNER, sandbox=seller.sandbox)
+        before = _view(account)
+        endpoint = seller.endpoint if endpoint is None else endpoint
+        if public_key is None and endpoint and seller.endpoint:
+            public_key = account.public_key
+        _assign(account, name or seller.name, payee or account.payee, endpoint, public_key)
+        after = _view(account)
+        if after == before:
+            return seller
+        seller.save()
+        account.save()
+        chains.record("seller", seller.id, "seller.changed", actor, before=before, after=after)
+    orders_reconsider(actor=actor, seller_id=seller.id)
+    return seller
+
+
+def seller_lock(seller_id: str) -> SellerAccount:
+    """The lock for a seller's audit chain and catalog."""
+    locks.get(Seller.objects.only("id"), seller_id, param="seller")
+    return locks.lock(SellerAccount, seller_id)
+
+
+def _assign(
+    account: SellerAccount, name: str, payee: str, endpoint: str, public_key: str | None
+) -> None:
+    seller = account.seller
+    seller.name = check_text(name, param="name", limit=MAX_LABEL)
+    account.payee = check_text(payee, param="payee", limit=MAX_LABEL)
+    if bool(endpoint) != bool(public_key):
+        raise InvalidError(
+            "endpoint_needs_key",
+            "A seller with its own service needs both an address and a public key; "
+            "a hosted one takes neither.",
+            "public_key",
+        )
+    seller.endpoint = _check_endpoint(endpoint) if endpoint else ""
+    account.public_key = (
+        check_public_key(public_key)
+        if public_key
+        else keyring().hosted_seller(seller.id).public_key
+    )
+
+
+def _check_endpoint(endpoint: str) -> str:
+    endpoint = check_text(endpoint, param="endpoint", limit=500)
+    try:
+        URLValidator(schemes=["http", "https"])(endpoint)
+    except ValidationError:
+        raise InvalidError(
+            "invalid_endpoint", f"{endpoint!r} is not an http or https address.", "endpoint"
+        ) from None
+    if "@" in endpoint:
+        raise InvalidError(
+            "invalid_endpoint",
+            "An address goes into the audit log, so it must not hold a password.",
+            "endpoint",
+        )
+    return endpoint
+
+
+def _view(account: SellerAccount) -> dict[str, str]:
+    return {
+        "name": account.seller.name,
+        "endpoint": account.seller.endpoint,
+        "public_key": account.public_key,
+        "payee": account.payee,
+    }

@@ -1,0 +1,74 @@
+from django.db import transaction
+
+from kernel import clock
+from kernel.access import Actor, Role, require_role
+from kernel.audit import chains
+from kernel.errors import InvalidError
+from kernel.models import LedgerEntry, Wallet
+from kernel.models.ledger import FUNDING_ACCOUNT, wallet_account
+from kernel.money import MAX_AMOUNT, check_amount, format_amount, parse_currency
+from kernel.rails import WALLET_RAIL, outside_rail
+from kernel.rules.policy import Policy
+from kernel.services.common import create_unique
+from kernel.services.policies import revision_add
+from kernel.store import locks
+from kernel.text import check_id, new_id
+
+
+def wallet_get(wallet_id: str) -> Wallet:
+    return locks.get(Wallet.objects.all(), wallet_id, param="wallet")
+
+
+@transaction.atomic
+def wallet_add(
+    *,
+    actor: Actor,
+    wallet_id: str,
+    currency: str,
+    policy: Policy | None = None,
+    rail: str = WALLET_RAIL,
+    sandbox: bool = False,
+) -> Wallet:
+    require_role(actor, Role.OWNER, sandbox=sandbox)
+    currency = parse_currency(currency)
+    if service := outside_rail(rail):
+        service.check(currency=currency)
+    wallet = Wallet(id=check_id(wallet_id), currency=currency, rail=rail, sandbox=sandbox)
+    create_unique(wallet, name=wallet_id)
+    chains.record(
+        "wallet", wallet.id, "wallet.added", actor, currency=currency, rail=rail, sandbox=sandbox
+    )
+    revision_add(actor, wallet, before=None, after=policy or Policy.default(currency))
+    return wallet
+
+
+@transaction.atomic
+def wallet_fund(*, actor: Actor, wallet_id: str, amount: int) -> Wallet:
+    wallet = locks.lock(Wallet, wallet_id, param="wallet")
+    require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
+    before = wallet.balance
+    wallet.balance += check_amount(amount, wallet.currency)
+    if wallet.balance > MAX_AMOUNT:
+        most = format_amount(MAX_AMOUNT, wallet.currency)
+        raise InvalidError("amount_out_of_range", f"A wallet holds at most {most}.", "amount")
+    wallet.save(update_fields=["balance"])
+    entry = LedgerEntry.objects.create(
+        id=f"funding:{new_id('fun')}",
+        kind=LedgerEntry.Kind.FUNDING,
+        debit=FUNDING_ACCOUNT,
+        credit=wallet_account(wallet.id),
+        amount=amount,
+        currency=wallet.currency,
+        wallet=wallet,
+        created_at=clock.now(),
+    )
+    chains.record(
+        "wallet",
+        wallet.id,
+        "wallet.funded",
+        actor,
+        entries=[entry.record()],
+        before={"balance": before},
+        after={"balance": wallet.balance},
+    )
+    return wallet

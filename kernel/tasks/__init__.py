@@ -1,0 +1,1 @@
+"""The kernel's periodic work. Every task is safe to deliver twice."""
