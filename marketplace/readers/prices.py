@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from babel.numbers import get_currency_precision
 
+from marketplace.bounds import MAX_AMOUNT
 from marketplace.readers.currencies import USUAL_MEANING, currencies_of, home_decimal_mark, marks_in
 from marketplace.readers.table import Number
 from marketplace.readers.text import quoted
 from marketplace.readers.values import CatalogFileError, SkipRowError
 
-_MAX_AMOUNT = 2**53 - 1
 _BLANK = re.compile(r"|[-\u2013\u2014]|n/?a|null|none|nan", re.IGNORECASE)
 # A number between optional currency marks; "499/-" and "12,-" are whole amounts.
 _PRICE = re.compile(
@@ -95,7 +95,7 @@ def minor_units(cell: Written, *, decimal: str | None, currency: str, row: int, 
     if value is None:
         raise unreadable(label, cell)
     amount = value.scaleb(decimals_of(currency))
-    if amount > _MAX_AMOUNT:
+    if amount > MAX_AMOUNT:
         raise SkipRowError(f"The {label} {quoted(cell.text)} is too large.")
     if amount != int(amount):
         raise SkipRowError(f"The {label} {quoted(cell.text)} has too many decimals for {currency}.")

@@ -2,11 +2,11 @@
 
 import re
 
+from marketplace.bounds import MAX_STOCK
 from marketplace.readers.table import Number
 from marketplace.readers.text import is_no, quoted, squeezed
 from marketplace.readers.values import SkipRowError
 
-_MAX_STOCK = 10**9
 _NONE_LEFT = re.compile("outofstock|soldout|unavailable|notavailable|notinstock|none")
 _UNCOUNTED = re.compile(
     "|instock|available|availablefororder|yes|y|true|unlimited|backorder|preorder|na|null|nan"
@@ -26,7 +26,7 @@ def read_stock(quantity: str, availability: str) -> int | None:
         return None
     match = _QUANTITY.fullmatch(quantity)
     if match and not (isinstance(quantity, Number) and "." in quantity):
-        return min(max(int(re.sub(r"[^\d-]", "", match[1])), 0), _MAX_STOCK)
+        return min(max(int(re.sub(r"[^\d-]", "", match[1])), 0), MAX_STOCK)
     if _is_none_left(quantity):
         return 0
     if _UNCOUNTED.fullmatch(squeezed(quantity)):
