@@ -7,6 +7,7 @@ from kernel.models.mandates import Mandate
 from kernel.models.operations import Heartbeat, Installation
 from kernel.models.orders import Answer, Notice, Order, OrderLine, State
 from kernel.models.parties import Agent, PersonToken, SellerAccount
+from kernel.models.rails import RailIncident, RailOrder, RailPayment
 from kernel.models.wallets import PolicyRevision, Wallet
 
 __all__ = [
@@ -27,6 +28,9 @@ __all__ = [
     "PersonToken",
     "PolicyRevision",
     "Quote",
+    "RailIncident",
+    "RailOrder",
+    "RailPayment",
     "Refund",
     "SellerAccount",
     "State",

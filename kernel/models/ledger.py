@@ -29,6 +29,9 @@ class LedgerEntry(AppendOnly):
         FUNDING = "funding"
         PAYMENT = "payment"
         REFUND = "refund"
+        # Between a payer and an outside rail. Neither touches a wallet.
+        COLLECTION = "collection"
+        RETURN = "return"
 
     # Derived from the cause, as in `payment:ord_...`, so that no cause can move money twice.
     id = models.CharField(primary_key=True, max_length=100)

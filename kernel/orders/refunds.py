@@ -51,7 +51,7 @@ def order_refund(
 def refund_complete(
     change: OrderChange, refund: Refund, *entries: LedgerEntry, **data: object
 ) -> None:
-    """The money is back. An outside rail passes the entries that tell its own story of it."""
+    """The money is back. An outside rail adds the entries for its own side of it."""
     order = change.order
     refund.status = Refund.Status.DONE
     refund.save()
@@ -66,7 +66,8 @@ def refund_complete(
     )
     change.post(
         "order.refunded",
-        *(entries or [back_from_payee]),
+        back_from_payee,
+        *entries,
         refund=refund.id,
         amount=refund.amount,
         reason=refund.reason,

@@ -9,7 +9,7 @@ from kernel.rails.base import OutsideRail
 WALLET_RAIL = "wallet"
 
 # By dotted path, because a rail settles orders and so imports the code that calls it.
-OUTSIDE_RAILS: dict[str, str] = {}
+OUTSIDE_RAILS: dict[str, str] = {"razorpay": "kernel.rails.razorpay.rail.RazorpayRail"}
 RAIL_NAMES = (WALLET_RAIL, *OUTSIDE_RAILS)
 
 

@@ -1,4 +1,4 @@
-"""The two ways in which a call to Razorpay fails."""
+"""The ways in which a call to Razorpay fails."""
 
 
 class GatewayError(Exception):
@@ -11,3 +11,7 @@ class RejectedError(GatewayError):
 
 class UnclearError(GatewayError):
     """The request may or may not have taken effect, so Razorpay must be asked again."""
+
+
+class KeysChangedError(GatewayError):
+    """The order was opened under another key, so no request was sent."""

@@ -38,6 +38,7 @@ _payment_id = TypeAdapter[str](PaymentId).validate_python
 class Gateway:
     def __init__(self, account: Account) -> None:
         base_url = account.base_url.rstrip("/").removesuffix("/v1")
+        self.key_id = account.key_id
         self._session = _Session()
         # The SDK's retries stay off: they would repeat a POST.
         self._sdk: Any = razorpay.Client(  # type: ignore[no-untyped-call]

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+
+from kernel.clock import rfc3339, to_micros
+from kernel.models import Order, RailOrder, Refund, State
+from kernel.rails.base import OutsideRail
+from kernel.rails.razorpay import config
+from kernel.rails.razorpay.asking import ask
+from kernel.rails.razorpay.opening import remote_order_open
+from kernel.rails.razorpay.records import RAIL_NAME, under_current_key
+from kernel.rails.razorpay.refunds import refunds_send
+
+CONFIRM_PATH = "/v1/checkout/confirm"
+
+
+class RazorpayRail(OutsideRail):
+    name = RAIL_NAME
+
+    def check(self, *, currency: str, amount: int | None = None) -> None:
+        config.check_currency(currency)
+        config.configured_account()
+        if amount is not None:
+            config.check_minimum(amount, param="amount")
+
+    def collect(self, order_id: str) -> None:
+        ask(order_id, remote_order_open)
+
+    def payment(self, order: Order) -> dict[str, Any] | None:
+        if order.state != State.AUTHORIZED or not order.rail_reference:
+            return None
+        rail_order = RailOrder.objects.get(pk=order.id)
+        if not under_current_key(rail_order):
+            return None
+        page = reverse("pay", args=[rail_order.page_token])
+        return {
+            "rail": self.name,
+            "key_id": rail_order.key_id,
+            "order_id": rail_order.reference,
+            "amount": order.total,
+            "currency": order.currency,
+            "name": "Kavach",
+            "description": f"Order {order.id}",
+            "url": settings.KAVACH_BASE_URL.rstrip("/") + page,
+            "confirm_url": CONFIRM_PATH,
+            "pay_by": rfc3339(to_micros(rail_order.pay_by)),
+        }
+
+    def refund(self, refund_id: str) -> None:
+        ask(Refund.objects.get(pk=refund_id).order_id, refunds_send)
