@@ -1,11 +1,18 @@
 """System checks. `serve`, `worker` and `beat` run them and will not start on an error."""
 
+import stat
 from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
 from django.core import checks
-from django.db import connection
+from django.db import DatabaseError, connection
+
+from kernel.errors import KavachError
+from kernel.models import Installation
+from kernel.rails.razorpay.config import configured_account
+from kernel.signing.keyring import keyring, keyring_path
+from kernel.store.triggers import triggers_missing
 
 TAG = "kavach"
 _SHORTEST_TOKEN = 16
@@ -38,6 +45,51 @@ def settings_agree(**_: Any) -> Iterator[checks.CheckMessage]:
             hint="Set the database option transaction_mode to IMMEDIATE.",
             id="kavach.E003",
         )
+
+
+@checks.register(TAG)
+def rail_has_test_keys(**_: Any) -> Iterator[checks.CheckMessage]:
+    if settings.KAVACH_PAYMENT_RAIL == "razorpay" or settings.RAZORPAY_KEY_ID:
+        try:
+            configured_account()
+        except KavachError as error:
+            hint = "Set test-mode keys, or unset RAZORPAY_KEY_ID and KAVACH_PAYMENT_RAIL."
+            yield checks.Error(error.message, hint=hint, id="kavach.E004")
+
+
+# Deployment checks, because `migrate` runs the ordinary ones and is itself a remedy.
+@checks.register(TAG, deploy=True)
+def installation_is_whole(**_: Any) -> Iterator[checks.CheckMessage]:
+    try:
+        origin = Installation.objects.get().origin
+    except (DatabaseError, Installation.DoesNotExist):
+        yield checks.Error(
+            "The database is not set up.", hint="Run `kavach migrate`.", id="kavach.E005"
+        )
+        return
+    if missing := triggers_missing(connection):
+        yield checks.Error(
+            f"The audit log or the ledger can be edited: {', '.join(missing)} missing.",
+            hint="Run `kavach migrate` to put the triggers back, then `kavach audit verify`.",
+            id="kavach.E006",
+        )
+    yield from _keys_belong_to(origin)
+
+
+def _keys_belong_to(origin: str) -> Iterator[checks.CheckMessage]:
+    path = keyring_path()
+    remedy = f"Give every process the same KAVACH_HOME, or restore {path} from a backup."
+    try:
+        found = keyring().origin
+    except KavachError:
+        yield checks.Error("The signing keys are missing or unreadable.", remedy, id="kavach.E007")
+        return
+    if found != origin:
+        mismatch = f"The signing keys are those of {found}, but the database is {origin}."
+        yield checks.Error(mismatch, remedy, id="kavach.E008")
+    if path.stat().st_mode & stat.S_IRWXO:
+        exposed = "The signing keys are open to every user of this machine."
+        yield checks.Warning(exposed, f"Run `chmod 600 {path}`.", id="kavach.W003")
 
 
 @checks.register(TAG, deploy=True)

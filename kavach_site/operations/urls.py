@@ -1,7 +1,11 @@
 from django.http import HttpResponse
 from django.urls import path
 
+from kavach_site.operations import views
+
 urlpatterns = [
+    path("health", views.health, name="health"),
+    path("metrics", views.metrics, name="metrics"),
     # Browsers ask for it on any page that names no icon.
     path("favicon.ico", lambda request: HttpResponse(status=204)),
 ]

@@ -15,7 +15,7 @@ class ProcessCommand(KavachCommand):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             self.fail("The database is not up to date; run `kavach migrate`.")
-        found = checks.run_checks(tags=["kavach"], databases=["default"])
+        found = checks.run_checks(tags=["kavach"], include_deployment_checks=True)
         for problem in found:
             self.warn(f"{problem.msg} {problem.hint} ({problem.id})")
         if any(problem.is_serious() for problem in found):

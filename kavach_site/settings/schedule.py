@@ -4,4 +4,5 @@ from typing import Any
 
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "Expire overdue orders": {"task": "kernel.sweep", "schedule": 5},
+    "Worker round trip": {"task": "kavach_site.round_trip", "schedule": 5},
 }

@@ -8,6 +8,7 @@ from filelock import Timeout
 from kavach_site.home import home_lock
 from kavach_site.operations.latency import latency_keep_flushing
 from kavach_site.serving.command import ProcessCommand
+from kavach_site.serving.first_start import FIRST_USER, first_start
 from kavach_site.serving.jobs import schedule_loop, worker_loops
 from kavach_site.serving.threads import Background, Loop, leave, on_stop_signal
 from kavach_site.serving.web import WebServer, listen
@@ -42,7 +43,7 @@ class Command(ProcessCommand):
             background.stop.set()
 
         on_stop_signal(stop)
-        self._announce(address)
+        self._announce(address, password=first_start())
         connection.close()
         request_id.set("")
         background.start()
@@ -76,7 +77,7 @@ class Command(ProcessCommand):
             settings.CSRF_TRUSTED_ORIGINS = [address]
         return address
 
-    def _announce(self, address: str) -> None:
+    def _announce(self, address: str, *, password: str | None) -> None:
         public = settings.KAVACH_BASE_URL
         places = {
             "Console": f"{public}/admin/",
@@ -85,5 +86,7 @@ class Command(ProcessCommand):
             "API": f"{public}/v1/docs",
             "Data": settings.KAVACH_HOME,
         }
-        self.say(*(f"{label:<9}{place}" for label, place in places.items()))
+        if password:
+            places |= {"User": FIRST_USER, "Password": f"{password}  (shown only this once)"}
+        self.say(*(f"{label:<10}{place}" for label, place in places.items()))
         self.say(f"Kavach is listening on {address} (Ctrl-C stops it)")

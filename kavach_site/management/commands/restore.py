@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kavach_site.operations.backups import backup_restore
+from kernel.cli import AsJson, KavachCommand
+from kernel.signing.keyring import keyring
+
+
+class Command(KavachCommand):
+    help = "Load a backup into an empty home and database."
+
+    def handle(
+        self,
+        file: Annotated[Path, typer.Argument(help="Written by `kavach backup`.")],
+        as_json: AsJson = False,
+    ) -> None:
+        backup_restore(source=file)
+        origin = keyring().origin
+        self.report(
+            {"origin": origin},
+            f"Restored {origin}. Check it with `kavach audit verify` before you serve it.",
+            as_json=as_json,
+        )

@@ -1,0 +1,61 @@
+"""Health is progress: recurring jobs finish, and nothing pending grows old."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Model, QuerySet
+
+from kernel import clock
+from kernel.models import Heartbeat, Notice, UnsealedHead
+
+# Each runs several times a minute. Other heartbeats count only when they report a failure.
+STEADY_JOBS = ("worker", "sweep")
+
+_STARTED = clock.now()
+
+
+@dataclass(frozen=True)
+class Health:
+    last: dict[str, datetime | None]
+    pending_seconds: dict[str, float]
+    problems: list[str]
+
+
+def _queues() -> dict[str, QuerySet[Model]]:
+    """Rows that wait for a worker. Each has a `created_at`."""
+    return {"unsealed_events": UnsealedHead.objects.all(), "notices": Notice.objects.all()}
+
+
+def health_measure() -> Health:
+    now, limit = clock.now(), settings.KAVACH_STALL_SECONDS
+    beats = list(Heartbeat.objects.order_by("name"))
+    last = dict.fromkeys([*STEADY_JOBS, "seal", "audit"]) | {beat.name: beat.at for beat in beats}
+    oldest = {
+        name: rows.order_by("pk").values_list("created_at", flat=True).first() or now
+        for name, rows in _queues().items()
+    }
+
+    def stalled(since: datetime | None) -> bool:
+        # An embedded worker starts with this process, so time spent switched off is no stall.
+        if since is None or (not settings.REDIS_URL and since < _STARTED):
+            since = _STARTED
+        return bool((now - since).total_seconds() > limit)
+
+    return Health(
+        last=last,
+        pending_seconds={name: (now - since).total_seconds() for name, since in oldest.items()},
+        problems=[
+            *(f"The last {beat.name} job failed." for beat in beats if not beat.ok),
+            *(
+                f"No {name} job has finished for over {limit} s."
+                for name in STEADY_JOBS
+                if stalled(last[name])
+            ),
+            *(
+                f"Work on {name} has waited for over {limit} s."
+                for name, since in oldest.items()
+                if stalled(since)
+            ),
+        ],
+    )
