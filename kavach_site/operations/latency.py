@@ -44,6 +44,7 @@ def latency_flush() -> None:
 
 
 def latency_keep_flushing(stop: threading.Event) -> None:
-    while not stop.wait(FLUSH_SECONDS):
+    while not stop.is_set():
+        stop.wait(FLUSH_SECONDS)
         latency_flush()
         connection.close_if_unusable_or_obsolete()

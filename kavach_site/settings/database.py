@@ -9,7 +9,7 @@ from kavach_site.settings.env import env
 
 def _sqlite() -> dict[str, Any]:
     return {
-        "ENGINE": "kavach_site.sqlite",
+        "ENGINE": "kavach_site.databases.sqlite",
         "NAME": env.KAVACH_HOME / "kavach.sqlite3",
         "CONN_MAX_AGE": None,
         "OPTIONS": {
@@ -25,12 +25,19 @@ def _sqlite() -> dict[str, Any]:
 
 
 def _postgresql() -> dict[str, Any]:
-    database = dict(dj_database_url.parse(env.DATABASE_URL, conn_health_checks=True))
+    database = dict(
+        dj_database_url.parse(env.DATABASE_URL, engine="kavach_site.databases.postgresql")
+    )
     from_url: Any = database.get("OPTIONS", {})
     database["DISABLE_SERVER_SIDE_CURSORS"] = not env.KAVACH_DB_PREPARE
     database["OPTIONS"] = {
         "connect_timeout": 5,
-        "pool": {"min_size": 1, "max_size": env.KAVACH_DB_POOL_SIZE, "timeout": 10},
+        "pool": {
+            "min_size": 1,
+            "max_size": env.KAVACH_DB_POOL_SIZE,
+            "timeout": 10,
+            "reconnect_timeout": 5,  # then the next request tries afresh, with no long back-off
+        },
         "server_side_binding": env.KAVACH_DB_PREPARE,
         "prepare_threshold": 5 if env.KAVACH_DB_PREPARE else None,
         **from_url,

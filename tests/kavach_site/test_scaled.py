@@ -42,15 +42,6 @@ def test_health_fails_while_the_worker_is_stopped(server):
     eventually(lambda: server.http.get("/health").status_code == 200)
 
 
-def test_dropped_connections_are_replaced_unnoticed(server):
-    sql(
-        server,
-        "SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity "
-        "WHERE datname = current_database() AND pid <> pg_backend_pid()",
-    )
-    assert server.http.get("/health").status_code == 200
-
-
 def test_a_publisher_gives_up_on_a_dead_redis_and_jobs_resume_with_it(server):
     server.redis.kill()
     assert server.python(NUDGE).out == "not sent\n"

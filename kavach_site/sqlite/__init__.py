@@ -1,1 +1,0 @@
-"""A database backend: SQLite whose writers queue for their turn."""
