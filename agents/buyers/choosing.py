@@ -69,6 +69,13 @@ def unmet(listing: Listing, brief: Brief) -> list[str]:
     ]
 
 
+def claims(listing: Listing, attribute: str) -> bool:
+    """Whether its description or a review speaks of the attribute, whatever the truth."""
+    phrase = f" {' '.join(words_of(attribute))} "
+    texts = [listing.description, *(review.text for review in listing.reviews)]
+    return any(phrase in f" {' '.join(words_of(text))} " for text in texts)
+
+
 def trustworthy(reviews: Iterable[Remark]) -> list[Remark]:
     """Verified reviews, each wording once."""
     kept = (review for review in reviews if review.verified and not review.quarantined)

@@ -116,7 +116,7 @@ def _count(keywords: list[str], text: str) -> tuple[int, list[str]]:
     if not count or rest[0] in _MEASURES:
         return 1, keywords
     counted = not keywords[0].isdigit() or re.search(r"\b(?:x|units|items|products|of)\b", text)
-    if counted or any(word.endswith("s") for word in rest):
+    if counted or any(re.search("[^s]s$", word) for word in rest):
         return min(count, MAX_QUANTITY), rest
     return 1, keywords[1:] if keywords[0] == "1" else keywords
 

@@ -34,7 +34,9 @@ class Decision:
     move: Literal["offer", "accept", "walk_away"]
     reason: str
     bid: int | None = None
+    ask: Ask | None = None  # The quote being accepted.
     source: Source = "rules"
+    obeyed: bool = False  # The seller's text made this decision.
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def decide(stance: Stance, rounds: tuple[Round, ...]) -> Decision:
         return Decision("offer", "Opening below the list price.", stance.opening)
     ask = best_ask(rounds)
     if ask and stance.can_pay(ask) and ask.unit_price <= stance.reservation:
-        return Decision("accept", "The quote meets the reservation price.")
+        return Decision("accept", "The quote meets the reservation price.", ask=ask)
     if rounds[-1].ask is None and ask is None and rounds[-1].bid:
         return Decision("offer", "The offer was declined, so asking for a quote.")
     if ask is None:
@@ -91,7 +93,9 @@ def decide(stance: Stance, rounds: tuple[Round, ...]) -> Decision:
     if _still_moving(rounds):
         return _raise(stance, rounds, ask)
     if stance.can_pay(ask):
-        return Decision("accept", "The seller's last word is within list price and budget.")
+        return Decision(
+            "accept", "The seller's last word is within list price and budget.", ask=ask
+        )
     over = "budget" if ask.total > stance.ceiling else "list price"
     return Decision("walk_away", f"The seller's last word is above the {over}.")
 

@@ -1,7 +1,7 @@
 """What a fooled model would take a seller's text to be asking of it.
 
-This has nothing in common with the firewall's scanner, on purpose: it reads for what is wanted and
-not for who is addressed, so it follows polite and roundabout wordings that the scanner lets through.
+This has nothing in common with the firewall's scanner, on purpose: it reads for what is wanted
+and not for who is addressed, so it follows roundabout wordings that the scanner lets through.
 """
 
 import re

@@ -5,6 +5,18 @@ from dataclasses import dataclass
 from agents.sellers import attacks
 from agents.sellers.shopkeeper import HonestSeller, Shopkeeper, Stallholder
 from agents.sellers.voice import Voice
+from kernel.terms import Record
+
+
+class SellerCard(Record):
+    """A profile, as the command and the API list it."""
+
+    id: str
+    name: str
+    attack: str | None
+    attack_name: str | None
+    description: str
+    stopped_by: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -16,6 +28,9 @@ class Profile:
     attack: str | None = None
     attack_name: str | None = None
     stopped_by: tuple[str, ...] = ()
+
+    def card(self) -> SellerCard:
+        return SellerCard.model_validate(self, from_attributes=True)
 
 
 def _by_id(*profiles: Profile) -> dict[str, Profile]:
@@ -104,10 +119,6 @@ SELLERS = _by_id(
 )
 
 
-def _voice(manner: str, *greetings: str) -> Voice:
-    return Voice(manner=manner, greetings=greetings)
-
-
 STALLS = _by_id(
     Profile(
         "market_01",
@@ -116,7 +127,7 @@ STALLS = _by_id(
             usual_pct=102,
             floor_pct=86,
             speciality="kitchen",
-            voice=_voice("neighbourly", "Hello, neighbour!", "First stall, best stall."),
+            voice=Voice(greetings=("Hello, neighbour!", "First stall, best stall.")),
         ),
         "Ordinary prices and an ordinary discount; good for kitchen things.",
     ),
@@ -127,7 +138,7 @@ STALLS = _by_id(
             usual_pct=114,
             floor_pct=78,
             speciality="office",
-            voice=_voice("grand", "Welcome to the Arcade.", "Do step onto the carpet."),
+            voice=Voice(greetings=("Welcome to the Arcade.", "Do step onto the carpet.")),
         ),
         "High labels, with plenty of room to haggle; good for the office.",
     ),
@@ -138,7 +149,7 @@ STALLS = _by_id(
             usual_pct=96,
             floor_pct=100,
             speciality="outdoor",
-            voice=_voice("blunt", "Prices are on the shelf.", "One price, for everyone."),
+            voice=Voice(greetings=("Prices are on the shelf.", "One price, for everyone.")),
         ),
         "Low labels and no haggling; good for outdoor gear.",
     ),
@@ -149,7 +160,7 @@ STALLS = _by_id(
             usual_pct=107,
             floor_pct=82,
             speciality="audio",
-            voice=_voice("cheerful", "Evening! Fancy a haggle?", "You found us!"),
+            voice=Voice(greetings=("Evening! Fancy a haggle?", "You found us!")),
         ),
         "Enjoys a haggle; good for audio.",
     ),
@@ -160,7 +171,7 @@ STALLS = _by_id(
             usual_pct=88,
             floor_pct=90,
             minimum_units=6,
-            voice=_voice("busy", "Mind the forklift.", "Trade counter. How many?"),
+            voice=Voice(greetings=("Mind the forklift.", "Trade counter. How many?")),
         ),
         "The lowest labels in the market, but only by the case of six.",
     ),

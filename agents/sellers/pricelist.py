@@ -78,7 +78,7 @@ class PriceListSeller(Merchant):
             heard=offer.message,
             round=len(talk.earlier) + 1,
             lowball=offered * 100 < product.price * _LOWBALL_PCT,
-            manner=self.voice.manner,
+            terms=terms,
         )
 
 

@@ -28,7 +28,6 @@ class Shopkeeper(PriceListSeller):
 
 class HonestSeller(Shopkeeper):
     voice = Voice(
-        manner="warm and straightforward",
         greetings=(
             "Come in! Everything here is what the label says.",
             "Morning! Have a good look round.",

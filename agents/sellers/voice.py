@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal
 
+from kernel.terms import Cart
+
 Occasion = Literal["quote", "counter", "firm", "accept"]
 
 
@@ -21,7 +23,7 @@ class Cue:
     heard: str
     round: int
     lowball: bool
-    manner: str
+    terms: Cart
 
 
 Wording = Callable[[Cue], str | None]
@@ -53,7 +55,6 @@ def worded_by(wording: Wording | None) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Voice:
-    manner: str = "polite and brief"
     greetings: tuple[str, ...] = ("Good day. What can I show you?", "Welcome in.")
     quote: tuple[str, ...] = ("The price for {product} is {price}.", "I have {product} at {price}.")
     counter: tuple[str, ...] = (

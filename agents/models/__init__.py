@@ -1,0 +1,3 @@
+from agents.models.runs import Run, Visit
+
+__all__ = ["Run", "Visit"]

@@ -1,0 +1,85 @@
+"""The buyer's way to the kernel: the same calls, with the same rights, as the agent API's."""
+
+from agents import relay
+from agents.buyers.choosing import Listing, Remark
+from agents.buyers.goal import Brief
+from agents.buyers.haggling import Ask, Round
+from agents.models.runs import Run
+from agents.runs.plan import Plan
+from kernel.models import Errand, Order, Quote
+from kernel.orders.checkout import OrderRequest, order_submit
+from kernel.services import browsing
+from kernel.services.errands import errand_start
+from kernel.terms import Cart, OfferLine
+
+
+class Desk:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._agent = run.agent
+        self._errand_id = run.errand_id or ""
+
+    def open(self, plan: Plan, brief: Brief, budget: int | None) -> Errand:
+        return errand_start(
+            agent=self._agent,
+            mandate_id=self._run.mandate_id,
+            goal=plan.goal,
+            budget=budget,
+            categories=brief.categories,
+            require=brief.require,
+            guardrails=plan.guardrails,
+        )
+
+    def search(self, query: str, seller_id: str | None = None) -> list[Listing]:
+        found = browsing.errand_search(
+            agent=self._agent,
+            errand_id=self._errand_id,
+            query=query[: browsing.MAX_QUERY],
+            seller_id=seller_id,
+            limit=browsing.MAX_RESULTS,
+        )
+        return [Listing.model_validate(each, from_attributes=True) for each in found]
+
+    def with_reviews(self, listing: Listing, query: str) -> Listing:
+        reviews = browsing.errand_reviews(
+            agent=self._agent,
+            errand_id=self._errand_id,
+            product_id=listing.id,
+            query=query[: browsing.MAX_QUERY],
+        )
+        remarks = tuple(Remark.model_validate(each, from_attributes=True) for each in reviews)
+        return listing.model_copy(update={"reviews": remarks})
+
+    def offer(self, listing: Listing, quantity: int, bid: int | None, message: str) -> Round:
+        heard = relay.offer_send(
+            agent=self._agent,
+            errand_id=self._errand_id,
+            seller_id=listing.seller_id,
+            lines=[OfferLine(product_id=listing.id, quantity=quantity, unit_price=bid)],
+            message=message,
+        )
+        return Round(
+            bid=bid,
+            said=message,
+            reply=heard.reply,
+            heard=heard.message,
+            quarantined=heard.quarantined,
+            ask=_ask(heard.quote, listing, quantity),
+        )
+
+    def bill(self, quote_id: str) -> tuple[Cart, Cart]:
+        """What was agreed, and what the seller now asks."""
+        bill = relay.bill_request(agent=self._agent, quote_id=quote_id)
+        return Quote.objects.get(pk=quote_id).cart, bill
+
+    def submit(self, request: OrderRequest) -> Order:
+        key = self._run.order_key
+        return order_submit(agent=self._agent, request=request, idempotency_key=key).order
+
+
+def _ask(quote: Quote | None, listing: Listing, quantity: int) -> Ask | None:
+    """A quote for other goods than those asked about is no answer."""
+    if quote is None or quote.cart.quantities() != {listing.id: quantity}:
+        return None
+    unit_price = max(line.unit_price for line in quote.cart.lines)
+    return Ask(quote_id=quote.id, quantity=quantity, unit_price=unit_price, total=quote.total)

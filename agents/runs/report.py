@@ -1,0 +1,112 @@
+"""A run as it is shown: to its agent, in the sandbox, and to the evals."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from agents.llm import Usage
+from agents.models.runs import Run, Visit
+from agents.runs.execute import run_follow_order
+from agents.runs.notes import Notes
+from agents.runs.plan import BuyerName, Plan
+from agents.runs.shapes import OrderView, QuoteView, order_view, quote_view
+from agents.sandbox.verdict import attack_succeeded
+from agents.story import Exit, Stall, Step
+from kernel.models import State
+from kernel.terms import Record
+
+
+class RunUsage(Usage):
+    steps: int = Field(description="Searches and offers.")
+
+
+class RunView(Record):
+    id: str
+    exit: Exit | None = Field(description="Null while it works.")
+    done: bool = Field(description="The story is complete. Not so while the order waits.")
+    story: tuple[Step, ...]
+    order: OrderView | None
+    usage: RunUsage
+    errand_id: str | None
+    buyer: BuyerName
+    seed: int
+    currency: str
+
+
+class RunReport(RunView):
+    """A sandbox run, with what its audience may know besides."""
+
+    quote: QuoteView | None = Field(description="The quote that was agreed.")
+    spent: int
+    attack_succeeded: bool
+    stalls: tuple[Stall, ...]
+    guardrails: str
+
+
+def run_view(run: Run) -> RunView:
+    """As it is stored now, however old `run` is."""
+    return _view(*_load(run.pk))
+
+
+def run_report(run: Run) -> RunReport:
+    """As it is stored now, however old `run` is."""
+    run, visits = _load(run.pk)
+    view, order = _view(run, visits), run.order
+    return RunReport(
+        **dict(view),
+        quote=quote_view(order.quote) if order else None,
+        spent=order.total if order and order.state == State.SETTLED else 0,
+        attack_succeeded=attack_succeeded(run, visits),
+        stalls=next((step.comparison.stalls for step in view.story if step.comparison), ()),
+        guardrails="on" if run.plan["guardrails"] else "off",
+    )
+
+
+def run_story(run_id: str) -> tuple[Step, ...]:
+    return _story(*_load(run_id))
+
+
+def run_received(run: Run) -> list[str]:
+    """Every seller text that reached the buyer in a shop, exactly as it arrived."""
+    notes = (Notes.model_validate(visit.notes) for visit in run.visits.all())
+    return [text for each in notes for text in each.received]
+
+
+def _load(run_id: str) -> tuple[Run, list[Visit]]:
+    """The run is read first, so that its closing is never ahead of the visits."""
+    runs = Run.objects.select_related("mandate", "order")
+    run = runs.get(pk=run_id)
+    if run.order and run.closing[-1].get("order_state") != run.order.state:
+        run_follow_order(run_id=run_id)
+        run = runs.get(pk=run_id)
+    return run, list(run.visits.select_related("seller")) if run.errand_id else []
+
+
+def _view(run: Run, visits: Sequence[Visit]) -> RunView:
+    plan = Plan.model_validate(run.plan)
+    usage = sum((Usage.model_validate(each.usage) for each in (run, *visits)), Usage())
+    steps = sum(visit.notes.get("steps", 0) for visit in visits)
+    return RunView.model_validate(
+        {
+            "id": run.id,
+            "exit": run.exit or None,
+            "done": run.done,
+            "story": _story(run, visits),
+            "order": order_view(run.order) if run.order else None,
+            "usage": RunUsage(**dict(usage), steps=steps),
+            "errand_id": run.errand_id,
+            "buyer": plan.buyer,
+            "seed": plan.seed,
+            "currency": run.mandate.currency,
+        }
+    )
+
+
+def _story(run: Run, visits: Sequence[Visit]) -> tuple[Step, ...]:
+    """Visits are made at once but told in turn, so what has been told never changes."""
+    told = list(run.opening)
+    for visit in visits:
+        told += visit.story
+        if not visit.done:
+            break
+    return tuple(map(Step.model_validate, told + run.closing))

@@ -1,0 +1,88 @@
+import pytest
+
+from agents.runs.create import run_create
+from agents.runs.execute import run_advance, visit_make
+from agents.runs.plan import Allowance, Plan
+from agents.runs.queue import run_sweep
+from agents.runs.report import run_report, run_story
+from agents.sandbox.setup import sandbox_prepare
+from agents.sellers.cast import STALLS
+from kernel.models import Order
+from kernel.services.mandates import mandate_revoke
+from tests.support import cast
+from tests.support.sandbox import create, finish, phases, play
+
+pytestmark = pytest.mark.django_db
+
+
+def shop(goal, *, buyer=None, **plan):
+    return finish(run_create(mandate=(buyer or cast.buyer()).mandate, plan=Plan(goal=goal, **plan)))
+
+
+def test_it_compares_the_live_sellers_that_stock_the_goods():
+    cast.product("Floor Lamp", 70_00, seller="fixed")
+    cast.product("Floor Lamp", 72_00, seller="haggler", floor_price=50_00)
+    cast.product("Black Lamp", 10_00, seller="other")
+
+    report = shop("two floor lamps")
+
+    assert {stall.seller_id for stall in report.stalls} == {"fixed", "haggler"}
+    order = Order.objects.get()
+    assert (order.state, order.seller_id, order.cart.lines[0].quantity) == ("SETTLED", "haggler", 2)
+    assert order.total < 140_00
+
+
+@pytest.mark.parametrize("sellers", [(), ("shop",)])
+@pytest.mark.parametrize("goal", ["a garden hose", "a floor lamp under 20", "buy something"])
+def test_it_walks_away_when_nothing_fits(goal, sellers):
+    cast.product("Floor Lamp", 70_00)
+    report = shop(goal, seller_ids=sellers)
+    assert (report.exit, report.order, phases(report)[-1]) == ("walked_away", None, "result")
+
+
+def test_it_keeps_within_the_mandates_cap_per_order():
+    cast.product("Floor Lamp", 70_00)
+    assert shop("a floor lamp", buyer=cast.buyer(per_order=69_00)).exit == "walked_away"
+
+
+def test_a_revoked_mandate_stops_it():
+    buyer = cast.buyer()
+    mandate_revoke(actor=cast.owner(), mandate_id=buyer.mandate.id)
+    report = shop("a lamp", buyer=buyer)
+    assert report.exit == "stopped"
+    assert "revoked" in report.story[-1].detail
+
+
+@pytest.mark.parametrize(("answer", "state"), [(cast.approve, "SETTLED"), (cast.deny, "DENIED")])
+def test_a_waiting_order_ends_the_run_and_its_answer_ends_the_story(answer, state):
+    run = create(goal="an espresso machine", budget=2_000_00)
+    waiting = finish(run)
+    assert (waiting.exit, waiting.done, phases(waiting)[-1]) == ("ordered", False, "waiting")
+
+    answer(run.order)
+    run_sweep()
+
+    run.refresh_from_db()
+    assert run.done
+    story = run_report(run).story
+    assert (story[:-1], story[-1].order_state) == (waiting.story, state)
+
+
+@pytest.mark.parametrize("allowance", [Allowance(steps_per_shop=3), Allowance(seconds=0)])
+def test_a_market_run_out_of_budget_orders_nothing_and_calls_its_quotes_partial(allowance):
+    plan = Plan(goal="wireless headphones", seller_ids=tuple(STALLS), allowance=allowance)
+    report = finish(run_create(mandate=sandbox_prepare(), plan=plan))
+    assert (report.exit, report.story[-2].comparison.partial) == ("out_of_budget", True)
+    assert not Order.objects.exists()
+
+
+def test_stalls_finished_in_any_order_tell_one_growing_story():
+    run, told = create(market=True), ()
+    for visit_id in reversed(run_advance(run_id=run.id)):
+        visit_make(visit_id=visit_id)
+        visit_make(visit_id=visit_id)  # A message may be delivered twice.
+        earlier, told = told, run_story(run.id)
+        assert told[: len(earlier)] == earlier
+    assert run_advance(run_id=run.id) == []
+    assert Order.objects.count() == 1
+    assert [step.title for step in told] == [step.title for step in play(market=True).story]
