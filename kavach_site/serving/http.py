@@ -50,7 +50,7 @@ def limit_bodies(application: Application) -> Application:
             sentence = f"The request body is over the limit of {limit // 2**20} MB."
             await _send_whole(refusal(TooLargeError("body_too_large", sentence)), send)
 
-        async def receive_within_limit() -> Mapping[str, Any]:
+        async def receive_within_limit() -> Any:
             nonlocal received
             if received <= limit:
                 message = await receive()
