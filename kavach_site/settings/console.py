@@ -3,7 +3,32 @@
 from datetime import timedelta
 from typing import Any
 
-UNFOLD: dict[str, Any] = {"SITE_TITLE": "Kavach", "SITE_HEADER": "Kavach"}
+_ICON = "/static/console/icon.svg"
+_TEAL = {
+    "50": "#f0fdfa",
+    "100": "#ccfbf1",
+    "200": "#99f6e4",
+    "300": "#5eead4",
+    "400": "#2dd4bf",
+    "500": "#14b8a6",
+    "600": "#0f766e",  # a shade darker than usual from here on, so white text stays legible
+    "700": "#0e6b64",
+    "800": "#115e59",
+    "900": "#134e4a",
+    "950": "#042f2e",
+}
+
+UNFOLD: dict[str, Any] = {
+    "SITE_TITLE": "Kavach",
+    "SITE_HEADER": "Kavach",
+    "SITE_URL": None,
+    "SITE_ICON": _ICON,
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": _ICON}],
+    "SHOW_HISTORY": False,
+    "COLORS": {"primary": _TEAL},
+    "STYLES": ["/static/console/console.css"],
+    "SCRIPTS": ["/static/console/console.js"],
+}
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

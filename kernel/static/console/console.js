@@ -1,0 +1,22 @@
+// A second click must not fund a wallet or grant a mandate twice.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.matches(".k-form[method=post]")) return;
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+});
+
+// The browser's Back button brings a page back as it was left.
+window.addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll(".k-form")) form.ariaBusy = null;
+});
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const source = document.getElementById(button.dataset.copy);
+  getSelection().selectAllChildren(source);
+  if (!navigator.clipboard) return; // there is none over plain HTTP; the text is left selected
+  await navigator.clipboard.writeText(source.textContent);
+  button.textContent = "Copied";
+});

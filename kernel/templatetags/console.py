@@ -1,0 +1,19 @@
+"""`kernel.admin.display`, for templates."""
+
+from django import template
+from django.apps import apps
+
+from kernel.admin import display
+
+register = template.Library()
+register.filter(display.badge)
+register.filter(display.money)
+register.filter(display.moment)
+register.filter(display.state_badge)
+register.filter(display.url_of)
+
+
+@register.filter
+def link(pk: object, model: str) -> str:
+    """`order.agent_id|link:"kernel.Agent"`"""
+    return display.link(apps.get_model(model), pk)
