@@ -31,10 +31,9 @@ def judge_again(change: OrderChange) -> None:
 
 def expire_if_overdue(order: Order) -> bool:
     """For a locked order. The deadline holds whether or not the sweep has come by."""
-    now = clock.now()
-    if not (order.waiting and order.deadline and order.deadline <= now):
+    if not _overdue(order):
         return False
-    change = OrderChange(order, SYSTEM, now)
+    change = OrderChange(order, SYSTEM, clock.now())
     change.end(State.EXPIRED, "The deadline passed before it was approved.")
     change.save()
     return True
@@ -56,6 +55,16 @@ def orders_reconsider(*, actor: Actor, **which: str) -> None:
         deciding(partial(reconsider, order_id))
 
 
+def order_current(*, agent: Agent, order_id: str) -> Order:
+    """The agent's order, expired first if its deadline has passed ahead of the sweep."""
+    order = locks.get(agent.orders.all(), order_id)
+    if _overdue(order):
+        with transaction.atomic():
+            order = locks.lock_order(order_id)
+            expire_if_overdue(order)
+    return order
+
+
 def order_cancel(*, agent: Agent, order_id: str) -> Order:
     locks.get(agent.orders.only("id", "agent_id"), order_id)
     with transaction.atomic():
@@ -69,3 +78,7 @@ def order_cancel(*, agent: Agent, order_id: str) -> Order:
         "not_waiting",
         f"Only an order that is waiting for approval can be cancelled; this one is {order.state}.",
     )
+
+
+def _overdue(order: Order) -> bool:
+    return order.waiting and order.deadline is not None and order.deadline <= clock.now()

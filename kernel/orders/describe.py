@@ -1,0 +1,175 @@
+"""An order as every door reports it, with a sentence on where it stands and what to do next."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from kernel.audit.chains import chain_name
+from kernel.clock import from_micros, rfc3339, to_micros
+from kernel.models import Event, Order, State
+from kernel.money import format_amount
+from kernel.orders.answers import eligible_approvers
+from kernel.rails import outside_rail
+from kernel.rules.verdicts import Decision, Violation
+from kernel.terms import Cart, Record
+
+Next = Literal["wait", "pay", "requote", "stop"]
+
+# Refusals that a fresh quote, ordered as quoted, may cure.
+_REQUOTABLE = frozenset(
+    {"requote", "quote_expired", "cart_differs_from_quote", "cheaper_quote_open", "wrong_total"}
+)
+
+
+class AnswerView(Record):
+    by: str
+    approved: bool
+    reason: str
+    at: datetime
+
+
+class ApprovalView(Record):
+    group: str
+    needed: int
+    eligible: int | None = Field(description="While it waits, how many people may approve it.")
+    deadline: datetime
+    digest: str = Field(description="The hash of the terms shown, which an answer must name.")
+    reasons: tuple[Violation, ...]
+    answers: tuple[AnswerView, ...]
+
+
+class OrderView(Cart):
+    id: str | None = Field(description="Null for a dry run.")
+    state: State
+    final: bool
+    summary: str
+    next: Next | None
+    violations: tuple[Violation, ...]
+    approval: ApprovalView | None
+    payment: dict[str, Any] | None
+    receipt: str | None = Field(description="A signed token, once the order is settled.")
+    refunded: int
+    seller_id: str
+    agent_id: str
+    wallet_id: str
+    mandate_id: str
+    errand_id: str
+    quote_id: str
+    idempotency_key: str
+    sandbox: bool
+    dry_run: bool
+    created_at: datetime
+
+
+def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
+    decision = order.decision
+    approval = _approval(order, decision, dry_run=dry_run)
+    rail = outside_rail(order.rail) if order.state == State.AUTHORIZED else None
+    payment = rail.payment(order) if rail else None
+    return OrderView(
+        **dict(order.cart),
+        id=None if dry_run else order.id,
+        state=State(order.state),
+        final=order.final and not dry_run,
+        summary=_forecast(decision) if dry_run else _summary(order, decision, approval),
+        next=_next(order, decision, payable=payment is not None),
+        violations=decision.violations,
+        approval=approval,
+        payment=payment,
+        receipt=order.receipt or None,
+        refunded=order.refunded,
+        seller_id=order.seller_id,
+        agent_id=order.agent_id,
+        wallet_id=order.wallet_id,
+        mandate_id=order.mandate_id,
+        errand_id=order.errand_id,
+        quote_id=order.quote_id,
+        idempotency_key=order.idempotency_key,
+        sandbox=order.sandbox,
+        dry_run=dry_run,
+        created_at=order.created_at,
+    )
+
+
+def _approval(order: Order, decision: Decision, *, dry_run: bool) -> ApprovalView | None:
+    if decision.ask is None and order.digest:
+        decision = _last_decision_to_ask(order)
+    ask = decision.ask
+    if ask is None:
+        return None
+    answers = () if dry_run else order.answers.all()
+    return ApprovalView(
+        group=ask.group,
+        needed=ask.needed,
+        eligible=eligible_approvers(ask).count() if order.waiting or dry_run else None,
+        deadline=from_micros(ask.deadline),
+        digest=order.digest,
+        reasons=decision.reasons,
+        answers=tuple(
+            AnswerView(by=each.by, approved=each.approved, reason=each.reason, at=each.at)
+            for each in answers
+        ),
+    )
+
+
+def _last_decision_to_ask(order: Order) -> Decision:
+    """For an order that was refused while it waited: what people had been asked."""
+    events = Event.objects.filter(chain=chain_name("order", order.id), action="order.decided")
+    decisions = (Decision.model_validate(each.data["decision"]) for each in events.order_by("-seq"))
+    return next((decision for decision in decisions if decision.ask), order.decision)
+
+
+def _summary(order: Order, decision: Decision, approval: ApprovalView | None) -> str:
+    total = format_amount(order.total, order.currency)
+    if order.state == State.SETTLED:
+        refunded = format_amount(order.refunded, order.currency)
+        since = f", of which {refunded} was refunded" if order.refunded else ""
+        return f"Paid {total} to {order.seller_id}{since}."
+    if order.waiting and approval:
+        return _waiting(total, approval, approvals=len(decision.approved_by))
+    if not order.final:
+        return f"{total} is allowed and held until {order.rail} confirms the payment."
+    if order.ending:
+        return f"Nothing was paid. {order.ending}"
+    return f"Refused, and nothing was paid. {_because(decision.violations)}"
+
+
+def _waiting(total: str, approval: ApprovalView, *, approvals: int) -> str:
+    missing = approval.needed - approvals
+    people = f"{missing}{' more' * bool(approvals)} {'person' if missing == 1 else 'people'}"
+    sentence = (
+        f"{total} is held until {people} in the {approval.group} group "
+        f"{'approves' if missing == 1 else 'approve'}, "
+        f"by {rfc3339(to_micros(approval.deadline))} at the latest."
+    )
+    if approval.eligible is not None and approval.eligible < approval.needed:
+        sentence += (
+            f" Too few people are eligible ({approval.eligible} of the {approval.needed} needed), "
+            "so it will expire unless an owner adds approvers."
+        )
+    return sentence
+
+
+def _forecast(decision: Decision) -> str:
+    if decision.outcome == "refuse":
+        return f"Dry run: it would be refused. {_because(decision.violations)}"
+    if decision.outcome == "escalate":
+        return f"Dry run: it would wait for approval. {_because(decision.reasons)}"
+    return "Dry run: it would be allowed."
+
+
+def _because(violations: tuple[Violation, ...]) -> str:
+    first, others = violations[0], len(violations) - 1
+    rule = f"{first.rule}: " if first.rule else ""
+    return f"{rule}{first.message}{f' ({others} more listed.)' if others else ''}"
+
+
+def _next(order: Order, decision: Decision, *, payable: bool) -> Next | None:
+    if order.state in (State.SETTLED, State.DRAFT):
+        return None
+    if not order.final:
+        return "pay" if payable else "wait"
+    codes = {violation.code for violation in decision.violations}
+    curable = order.state == State.EXPIRED or (codes and codes <= _REQUOTABLE)
+    return "requote" if curable else "stop"
