@@ -1,7 +1,10 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from kavach_site import api
+
 urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("kavach_site.operations.urls")),
+    path("v1/", api.urls()),  # last, as it answers every other path under /v1/
 ]

@@ -16,7 +16,6 @@ from marketplace.models import Product, Review, Seller
 from marketplace.search import product_search, review_search
 
 MAX_RESULTS = 50
-DEFAULT_RESULTS = 20
 MAX_QUERY = 500
 # How deep to read for `MAX_RESULTS` different reviews, when a seller has flooded them with copies.
 _REVIEWS_READ = 500
@@ -111,7 +110,7 @@ def errand_search(
     errand_id: str,
     query: str,
     seller_id: str | None = None,
-    limit: int = DEFAULT_RESULTS,
+    limit: int = MAX_RESULTS,
 ) -> list[Listing]:
     """The best matches that meet the constraints. They become the errand's candidates."""
     errand = errand_get(agent, errand_id)

@@ -1,0 +1,1 @@
+"""Routes that make someone talk: offers, bills, runs and the sandbox."""

@@ -1,0 +1,1 @@
+"""The kernel's routes, and the plumbing that every router shares."""
