@@ -4,5 +4,7 @@ from typing import Any
 
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "Expire overdue orders": {"task": "kernel.sweep", "schedule": 5},
+    "Ask the payment rail": {"task": "kernel.ask_rails", "schedule": 15},
+    "Resume stalled runs": {"task": "agents.runs.sweep", "schedule": 5},
     "Worker round trip": {"task": "kavach_site.round_trip", "schedule": 5},
 }

@@ -2,7 +2,7 @@
 
     mandate <-- cart <-- payment
                  |
-    offer <-- counter <-- quote
+    offer <-- counter <-- quote <-- bill request <-- bill
 
 Each arrow is the hash of a token, so the payment commits to everything before it.
 """
@@ -78,6 +78,27 @@ class QuoteClaims(CartBearingClaims):
     seller: str
     transcript_hash: str
     exp: Seconds
+
+
+class BillRequestClaims(Claims):
+    """Signed by the kernel. It carries the whole quote, so a seller need remember nothing."""
+
+    typ = "kavach-bill-request+jwt"
+
+    errand: str
+    seller: str
+    quote: str
+    iat: Seconds
+
+
+class BillClaims(CartBearingClaims):
+    """What the seller asks for. `prev` is the hash of the request that it answers."""
+
+    typ = "kavach-bill+jwt"
+
+    errand: str
+    seller: str
+    prev: str
 
 
 class CartClaims(CartBearingClaims):
