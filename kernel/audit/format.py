@@ -25,3 +25,8 @@ def event_body(*, chain: str, seq: int, prev: str, rest: Mapping[str, object]) -
 
 def event_hash(body: str) -> str:
     return hashlib.sha256(body.encode()).hexdigest()
+
+
+def leaf_entry(chain: str, seq: int, head: str) -> bytes:
+    """What the Merkle log holds of a chain: that its event number `seq` had this hash."""
+    return f"{chain} {seq} {head}".encode()

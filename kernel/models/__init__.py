@@ -1,6 +1,6 @@
 """The kernel's tables. Anyone may read them; only the kernel's services write them."""
 
-from kernel.models.audit import Event, UnsealedHead
+from kernel.models.audit import Checkpoint, Event, Leaf, UnsealedHead
 from kernel.models.errands import Candidate, Errand, Exchange, Quote
 from kernel.models.ledger import Hold, LedgerEntry, Refund
 from kernel.models.mandates import Mandate
@@ -14,12 +14,14 @@ __all__ = [
     "Agent",
     "Answer",
     "Candidate",
+    "Checkpoint",
     "Errand",
     "Event",
     "Exchange",
     "Heartbeat",
     "Hold",
     "Installation",
+    "Leaf",
     "LedgerEntry",
     "Mandate",
     "Notice",

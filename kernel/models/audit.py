@@ -39,3 +39,31 @@ class UnsealedHead(models.Model):
 
     def __str__(self) -> str:
         return f"{self.chain} #{self.seq}"
+
+
+class Leaf(AppendOnly):
+    """A chain's head, sealed into the Merkle log."""
+
+    number = models.BigIntegerField(primary_key=True, help_text="From 0, with no gaps.")
+    chain = models.CharField(max_length=200)
+    seq = models.PositiveIntegerField()
+    hash = models.CharField(max_length=64)
+    subtrees = models.TextField(help_text="The hashes of the subtrees that end here, by height.")
+
+    class Meta:
+        verbose_name_plural = "leaves"
+        indexes = [models.Index(fields=["chain", "seq"], name="leaf_by_chain")]
+
+    def __str__(self) -> str:
+        return f"Leaf {self.number}"
+
+
+class Checkpoint(AppendOnly):
+    """The kernel's signature on the Merkle log as it stood. `note` is what people keep."""
+
+    size = models.BigIntegerField()
+    note = models.TextField()
+    created_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Checkpoint of {self.size} leaves"

@@ -5,6 +5,7 @@ import os
 import secrets
 import tempfile
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -12,8 +13,10 @@ from django.conf import settings
 from nacl.signing import SigningKey
 from pydantic import Field, ValidationError
 
+from kernel.audit.notes import VerifierKey
+from kernel.audit.trust import Trust, kernel_kid, rotation_sign
 from kernel.errors import UnavailableError
-from kernel.signing.jws import Signer, b64decode, b64encode, digest
+from kernel.signing.jws import Signer, b64decode, b64encode
 from kernel.terms import Record
 
 
@@ -26,9 +29,7 @@ class KernelKey(Record):
     def generate(cls) -> "KernelKey":
         key = SigningKey.generate()
         public_key = b64encode(bytes(key.verify_key))
-        # Agents and sellers use their ids as `kid`, and no id can hold a colon.
-        kid = f"kernel:{digest(public_key)[:12]}"
-        return cls(kid=kid, public_key=public_key, seed=b64encode(bytes(key)))
+        return cls(kid=kernel_kid(public_key), public_key=public_key, seed=b64encode(bytes(key)))
 
     @cached_property
     def signer(self) -> Signer:
@@ -50,6 +51,15 @@ class Keyring(Record):
     @cached_property
     def public_keys(self) -> dict[str, str]:
         return {key.kid: key.public_key for key in self.keys}
+
+    @cached_property
+    def trust(self) -> Trust:
+        return Trust(tuple(VerifierKey(self.origin, b64decode(k.public_key)) for k in self.keys))
+
+    @cached_property
+    def rotations(self) -> tuple[str, ...]:
+        signing_keys = (key.signer.key for key in self.keys)
+        return tuple(rotation_sign(self.origin, old, new) for old, new in pairwise(signing_keys))
 
     def hosted_seller(self, seller_id: str) -> Signer:
         """A hosted seller's own key, which has nothing in common with the kernel's."""

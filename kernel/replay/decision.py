@@ -1,0 +1,91 @@
+"""Does the decision reproduce, and did the order do only what was decided?"""
+
+from collections.abc import Iterator
+
+from kernel.audit.trust import Trust
+from kernel.replay.dossier import OrderRecord
+from kernel.replay.history import Happened, History
+from kernel.rules.shown import Shown
+from kernel.signing import jws
+
+# Each move that an order may make, and the outcomes of its latest decision that permit it.
+MOVES: dict[tuple[str | None, str], set[str | None]] = {
+    (None, "DRAFT"): {None},
+    ("DRAFT", "REFUSED"): {"refuse"},
+    ("DRAFT", "RESERVED"): {"allow", "escalate"},
+    ("RESERVED", "AUTHORIZED"): {"allow"},
+    ("RESERVED", "AWAITING_APPROVAL"): {"escalate"},
+    ("AWAITING_APPROVAL", "AUTHORIZED"): {"allow"},
+    ("AWAITING_APPROVAL", "REFUSED"): {"refuse"},
+    ("AWAITING_APPROVAL", "DENIED"): {"escalate"},
+    ("AWAITING_APPROVAL", "EXPIRED"): {"escalate"},
+    ("AWAITING_APPROVAL", "CANCELLED"): {"escalate"},
+    ("AUTHORIZED", "SETTLED"): {"allow"},
+    ("AUTHORIZED", "REFUSED"): {"allow"},
+    ("AUTHORIZED", "EXPIRED"): {"allow"},
+}
+
+
+def decisions_reproduce(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
+    for decided in history.decisions:
+        event, again = decided.event, decided.rules(decided.facts, decided.policy)
+        if again != decided.decision:
+            result = "other grounds" if again.outcome == decided.decision.outcome else again.outcome
+            yield (
+                f"The decision in event {event.seq} ({decided.decision.outcome}) does not follow "
+                f"from its facts and policy: running the rules again gives {result}."
+            )
+        if decided.facts.now != event.at:
+            yield f"The facts in event {event.seq} are of another time than the event."
+        if record.policy.get(str(event.data["policy_revision"])) != event.data["policy"]:
+            yield f"The policy in event {event.seq} is not the wallet's policy of that revision."
+
+
+def states_follow_decisions(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
+    state, outcome, denied = None, None, False
+    for event in history.events:
+        if event.action == "order.decided":
+            outcome = event.data["decision"]["outcome"]
+        elif event.action == "order.answered":
+            denied |= not event.data["approved"]
+        elif "state" in event.data:
+            before, state = state, event.data["state"]
+            if outcome not in MOVES.get((before, state), ()) or denied != (state == "DENIED"):
+                yield (
+                    f"Event {event.seq} takes the order from {before} to {state}, which no "
+                    "decision or answer before it allows."
+                )
+                return
+    if state in (None, "DRAFT", "RESERVED"):
+        yield "The order's events stop before its decision is carried out."
+
+
+def approvals_are_real(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
+    """People saw the terms that were judged, and a decision counted only answers that they gave."""
+    first, *later = history.decisions
+    if first.facts.request is not None:
+        yield "The first decision counts on approvals that nobody had been asked for."
+    asked = next(iter(history.of("order.awaiting_approval")), None)
+    if asked is None:
+        if later:
+            yield "The order was decided again although it never waited."
+        return
+    shown = Shown.of(record.order.id, first.facts, first.decision)
+    text, digest = asked.data["shown"], asked.data["digest"]
+    if Shown.model_validate_json(text) != shown or jws.digest(text) != digest:
+        yield "The terms shown to the approver are not those that the order was decided on."
+    for decided in later:
+        request, seq = decided.facts.request, decided.event.seq
+        terms = request and (request.digest, request.payee, request.deadline, decided.facts.cart)
+        if request is None or terms != (digest, shown.payee, asked.data["deadline"], shown.cart):
+            yield f"The decision in event {seq} is on other terms than the approver was shown."
+        elif not {(a.by, a.digest) for a in request.approvals} <= _approvals(history.events, seq):
+            yield f"The decision in event {seq} counts an approval that is not among the answers."
+
+
+def _approvals(events: list[Happened], before: int) -> set[tuple[str, str]]:
+    return {
+        (event.actor, event.data["digest"])
+        for event in events
+        if event.action == "order.answered" and event.data["approved"] and event.seq < before
+    }

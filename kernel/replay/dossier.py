@@ -1,0 +1,138 @@
+"""All that is known of one order. Its events are the record, and the rest must agree with them.
+
+Times are integer microseconds.
+"""
+
+from pydantic import JsonValue
+
+from kernel.terms import Record
+
+
+class Link(Record):
+    """An event as it was stored."""
+
+    hash: str
+    body: str
+
+
+class OrderRow(Record):
+    id: str
+    state: str
+    agent: str
+    wallet: str
+    mandate: str
+    errand: str
+    seller: str
+    payee: str
+    idempotency_key: str
+    cart: JsonValue
+    total: int
+    currency: str
+    refunded: int
+    rail: str
+    rail_reference: str
+    sandbox: bool
+    decision: JsonValue
+    ending: str
+    digest: str
+    deadline: int | None
+    created_at: int
+    changed_at: int
+
+
+class MandateTokens(Record):
+    intent: str
+    cart: str
+    payment: str
+
+
+class QuoteRow(Record):
+    id: str
+    token: str
+
+
+class AnswerRow(Record):
+    by: str
+    approved: bool
+    reason: str
+    digest: str
+    via: str
+    at: int
+
+
+class HoldRow(Record):
+    amount: int
+    status: str
+
+
+class EntryRow(Record):
+    id: str
+    kind: str
+    debit: str
+    credit: str
+    amount: int
+    currency: str
+    wallet: str
+    at: int
+
+
+class RefundRow(Record):
+    id: str
+    amount: int
+    reason: str
+    status: str
+    rail_reference: str
+
+
+class RailPaymentRow(Record):
+    """Money that an outside rail took from a payer."""
+
+    id: str
+    amount: int
+    currency: str
+    settles: bool
+    returned: int
+
+
+class OrderRecord(Record):
+    """The order's own rows and events."""
+
+    order: OrderRow
+    mandates: MandateTokens
+    quote: QuoteRow
+    # Each revision that it was decided under, by number.
+    policy: dict[str, JsonValue]
+    shown: str
+    answers: list[AnswerRow]
+    hold: HoldRow | None
+    entries: list[EntryRow]
+    refunds: list[RefundRow]
+    rail_payments: list[RailPaymentRow]
+    receipt: str
+    events: list[Link]
+
+
+class Round(Record):
+    round: int
+    offer: str
+    counter: str
+    seller_key: str
+
+
+class Proof(Record):
+    """That a chain's head is leaf number `index` of the log. Hashes are in hexadecimal."""
+
+    chain: str
+    seq: int
+    hash: str
+    index: int
+    path: list[str]
+
+
+class Dossier(OrderRecord):
+    """The order with the talk that led to it, and their place in the signed log."""
+
+    transcript: list[Round]
+    errand_events: list[Link]
+    proofs: list[Proof]
+    checkpoint: str

@@ -1,0 +1,118 @@
+"""Replaying an order, exporting its evidence, and verifying the whole log."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+
+from django.db.models import Min
+from pydantic import ValidationError
+
+from kernel.audit.dossiers import dossier_read
+from kernel.audit.log import checkpoint_latest, log_seal
+from kernel.audit.notes import NoteError, TreeHead
+from kernel.audit.reading import snapshot
+from kernel.audit.trust import Trust
+from kernel.audit.verify import Advance, books, chains, orders, tree
+from kernel.errors import ConflictError
+from kernel.models import Event, Leaf, Order, UnsealedHead
+from kernel.replay.checks import dossier_findings
+from kernel.replay.evidence import evidence_write
+from kernel.replay.verdicts import Finding, Replay, nothing_verifiable
+from kernel.signing.keyring import keyring
+
+__all__ = [
+    "Replay",
+    "Report",
+    "audit_verify",
+    "checkpoint_latest",
+    "evidence_export",
+    "log_seal",
+    "order_replay",
+]
+
+MAX_PROBLEMS = 100
+
+# Called with the records checked so far, and how many there are.
+Progress = Callable[[int, int], object]
+
+
+@dataclass(frozen=True)
+class Report:
+    # At most `MAX_PROBLEMS`, the first bad record first.
+    problems: tuple[str, ...]
+    events: int
+    orders: int
+    leaves: int
+    # Events that no checkpoint covers yet, and when the oldest of them was written.
+    unsealed: int
+    unsealed_since: datetime | None
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+def order_replay(order_id: str) -> Replay:
+    """Four verdicts on an order of any state. One that is not sealed yet is sealed first."""
+    try:
+        dossier, damage = dossier_read(order_id)
+    except ValidationError as error:
+        problem = orders.unreadable(error)
+        return Replay.of([Finding("log", "fail", problem), *nothing_verifiable(problem)])
+    damaged = [Finding("log", "fail", damage.message)] if damage else []
+    return Replay.of([*damaged, *dossier_findings(dossier, keyring().trust)])
+
+
+def evidence_export(order_id: str) -> str:
+    """The order as one JSON file that `kavach verify` checks with the public key alone."""
+    log_seal()
+    try:
+        dossier, damage = dossier_read(order_id)
+    except ValidationError as error:
+        raise ConflictError("order_damaged", orders.unreadable(error)) from None
+    if damage:
+        raise damage
+    ring = keyring()
+    return evidence_write(dossier, signer=ring.signer, origin=ring.origin, rotations=ring.rotations)
+
+
+def audit_verify(*, checkpoint: str | None = None, progress: Progress | None = None) -> Report:
+    """Check everything as it stood at one moment. `checkpoint` is the text of one kept earlier.
+
+    It writes nothing and holds up no order. Nor may `progress` write to the database.
+    """
+    with snapshot():
+        events, leaves, order_count = (each.objects.count() for each in (Event, Leaf, Order))
+        trust = keyring().trust  # after the first read, so it has every key that signed a row
+        done, total = 0, events + leaves + order_count
+
+        def advance(records: int) -> None:
+            nonlocal done
+            done += records
+            if progress:
+                progress(done, total)
+
+        return Report(
+            problems=tuple(islice(_faults(trust, checkpoint, advance), MAX_PROBLEMS)),
+            events=events,
+            orders=order_count,
+            leaves=leaves,
+            unsealed=chains.unsealed_events(),
+            unsealed_since=UnsealedHead.objects.aggregate(since=Min("created_at"))["since"],
+        )
+
+
+def _faults(trust: Trust, checkpoint: str | None, advance: Advance) -> Iterator[str]:
+    kept = None
+    if checkpoint is not None:
+        try:
+            kept = TreeHead.open(checkpoint, trust.keys)
+        except NoteError as fault:
+            yield f"The checkpoint you kept {fault}."
+    yield from chains.link_faults(advance)
+    yield from chains.head_faults()
+    yield from tree.tree_faults(trust, kept, advance)
+    yield from orders.order_faults(trust, advance)
+    yield from books.funding_faults()
+    yield from books.counter_faults()
