@@ -1,6 +1,7 @@
 // The map: who is on it, and the painting of each frame.
 
 import { Actor } from "./actors.js";
+import { shield } from "./art/furniture.js";
 import { lookOf } from "./art/looks.js";
 import { Pen, SHADOW } from "./art/pen.js";
 import { FRAME, frameOf } from "./art/people.js";
@@ -34,8 +35,14 @@ export class FloorMap {
   #painted = "";
 
   constructor(canvas, clock) {
-    this.pen = new Pen(canvas);
-    this.clock = clock;
+    Object.assign(this, { canvas, clock, pen: Pen.sheet(WIDTH, HEIGHT) });
+    // Enlarged by a whole number and then shrunk smoothly to fit, every art pixel is the same size.
+    new ResizeObserver(() => {
+      const zoom = Math.ceil((canvas.clientWidth * devicePixelRatio) / WIDTH) || 1;
+      Object.assign(canvas, { width: WIDTH * zoom, height: HEIGHT * zoom });
+      this.#painted = "";
+      this.paint(performance.now());
+    }).observe(canvas);
   }
 
   /** Puts everyone where a story begins. */
@@ -72,7 +79,13 @@ export class FloorMap {
     const scene = JSON.stringify([beat, cast, [...this.#flying]]);
     if (!this.#shop || scene === this.#painted) return;
     this.#painted = scene;
+    this.#compose(cast, beat);
+    const screen = this.canvas.getContext("2d");
+    screen.imageSmoothingEnabled = false;
+    screen.drawImage(this.pen.canvas, 0, 0, this.canvas.width, this.canvas.height);
+  }
 
+  #compose(cast, beat) {
     this.pen.stamp(this.#ground);
     this.pen.stamp(this.#shop);
     streetLife(this.pen, beat);
@@ -90,6 +103,7 @@ export class FloorMap {
     const pose = { facing, stride, mood, blink: beat % 23 === 0, mouth: talking && beat % 2 === 0 };
     if (id !== "advisor") this.pen.oval(SHADOW, x, y, 7, 2);
     this.pen.stamp(frameOf(id, pose), x - FRAME.width / 2, y - FRAME.height + 1);
-    if (carrying) token(this.pen, carrying, x, y - 2);
+    if (carrying === "shield") shield(this.pen, x + 3, y - 14);
+    else if (carrying) token(this.pen, carrying, x, y - 2);
   }
 }

@@ -19,7 +19,7 @@ const PLACES = {
   shopDoor: { x: 262, y: 130, towards: "outside" },
   rugLeft: { x: 320, y: 130, towards: "shopDoor" },
   shelf: { x: 320, y: 155, towards: "rugLeft" },
-  till: { x: 320, y: 107, towards: "rugLeft" },
+  till: { x: 320, y: 112, towards: "rugLeft" },
   rugRight: { x: 350, y: 130, towards: "rugLeft" },
   besideShelf: { x: 350, y: 155, towards: "rugRight" },
   shopSide: { x: 372, y: 130, towards: "rugRight" },

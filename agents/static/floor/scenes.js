@@ -133,6 +133,7 @@ export class Scenes {
   /** The buyer leaves the shop if it is in one, the stall changes, and the buyer goes in. */
   async #enter(sellerId) {
     const { buyer, kernel, seller } = this.map;
+    kernel.carrying = null;
     await Promise.all([this.#walk(buyer, "outside", "right"), kernel.walk("desk")]);
     if (seller.id !== sellerId) this.map.openShop(this.floor.actor(sellerId), "curtain");
     await this.clock.move(250);
@@ -155,9 +156,9 @@ export class Scenes {
   }
 
   async #intervene({ rules }, { tone, headline }) {
-    const named = rules.map((id) => el("p", el("b", id), ` ${this.floor.rule(id)?.name ?? ""}`));
+    const named = rules.map((id) => el("p", this.floor.rule(id)?.name));
     banner({ tone, headline, moved: NO_MONEY_MOVED }, named);
-    this.map.kernel.emote = "alarm";
+    Object.assign(this.map.kernel, { emote: "alarm", carrying: "shield" });
     await this.map.kernel.walk("shopDoor", "right");
   }
 

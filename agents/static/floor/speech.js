@@ -11,8 +11,8 @@ export const sourceChip = (source, what) =>
 
 /** Bubbles open away from the nearest wall, and from the person being spoken to. */
 function sideFor({ id, x, y }) {
-  if (id === "buyer" || y < 100) return x < WIDTH / 2 ? "right" : "left";
-  return "above";
+  if (id === "buyer") return x < WIDTH * 0.7 ? "right" : "below";
+  return y < HEIGHT * 0.4 ? "left" : "above";
 }
 
 export function bubble(actor, name, text, { quarantined = false, thought = false } = {}) {

@@ -145,7 +145,7 @@ const OWL = `
 function owl(pen, { mood, blink, mouth }) {
   const shut = mood === "asleep" || blink;
   const feathers = { b: "#a8744f", d: "#7a4f3f", c: "#f0dfb8", g: GOLD, y: "#f0803b" };
-  pen.sprite(OWL, { ...feathers, w: shut ? "#c9976a" : "#ffffff" }, LEFT, 15);
+  pen.sprite(OWL, { ...feathers, w: shut ? "#f0dfb8" : "#ffffff" }, LEFT, 15);
   for (const x of [6, 12])
     pen.rect(INK, x - shut, 19 + shut * 2 + !shut, 2 + shut * 2, shut ? 1 : 2);
   if (mouth) pen.rect(INK, 9, 23, 2);

@@ -1,9 +1,10 @@
 // The aisle between the rooms, and the little square that it opens onto.
 
-import { DARK_WOOD, WOOD } from "./furniture.js";
+import { DARK_WOOD } from "./furniture.js";
 import { GOLD, grain, INK, PAPER, pick, SHADOW, tint } from "./pen.js";
 
 const STONE = "#a99aa6";
+const PAINT = "#3f8f86";
 const FOUNTAIN = { x: 232, y: 200 };
 
 function cobbles(pen) {
@@ -71,8 +72,8 @@ function frontage(pen) {
 function bench(pen, x, y) {
   pen.rect(SHADOW, x, y + 13, 32, 3);
   for (const left of [x + 2, x + 26]) pen.box(DARK_WOOD, left, y, 2, 14);
-  for (const top of [y, y + 4]) pen.box(WOOD, x, top, 30, 2);
-  pen.box(tint(WOOD, 0.15), x - 1, y + 8, 32, 3);
+  for (const top of [y, y + 4]) pen.box(PAINT, x, top, 30, 2);
+  pen.box(tint(PAINT, 0.15), x - 1, y + 8, 32, 3);
 }
 
 function fountain(pen, { x, y }) {
