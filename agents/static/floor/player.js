@@ -13,7 +13,7 @@ export class Player extends EventTarget {
 
   constructor(map, floor) {
     super();
-    Object.assign(this, { map, floor, clock: map.clock, scenes: new Scenes(map, floor) });
+    Object.assign(this, { map, floor, clock: map.clock });
   }
 
   /** Stops whatever is playing and sets the floor for this seller. */
@@ -30,6 +30,7 @@ export class Player extends EventTarget {
   async play(runId, sellerId, from = 0) {
     this.clear(sellerId);
     this.map.openShop(this.floor.actor(sellerId), "curtain");
+    this.scenes = new Scenes(this.map, this.floor);
     this.#following = new AbortController();
     const { signal } = this.#following;
     this.clock.skipping = from > 0;

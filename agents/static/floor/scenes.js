@@ -8,6 +8,7 @@ import { NO_MONEY_MOVED, verdictOf } from "./verdicts.js";
 import { waitOnScreen } from "./waiting.js";
 
 const COINS = 6;
+const PATIENT_ROUNDS = 3;
 const OUTDOORS = ["home", "advice", "outside"];
 
 const readingTime = (text) => Math.min(900 + text.length * 24, 5000);
@@ -15,6 +16,8 @@ const handsOf = ({ x, y }) => ({ x, y: y - 8 });
 
 /** One method for each phase. A phase without one is only told in the caption. */
 export class Scenes {
+  #shopsEntered = 0;
+
   constructor(map, floor) {
     Object.assign(this, { map, floor, clock: map.clock });
   }
@@ -36,6 +39,7 @@ export class Scenes {
   }
 
   async visit(step) {
+    this.#shopsEntered += 1;
     await this.#enter(step.seller_id);
     await this.#meet("rugLeft", "rugRight");
     await this.#say(this.map.seller, step);
@@ -49,7 +53,7 @@ export class Scenes {
 
   async choice(step) {
     this.map.buyer.emote = "idea";
-    await this.clock.wait(readingTime(step.detail));
+    await this.#read(step.detail);
   }
 
   async offer(step) {
@@ -125,6 +129,12 @@ export class Scenes {
     banner(verdict);
   }
 
+  /** Haggling is shown briskly once its pattern is clear: in late rounds, and at later stalls. */
+  #read(text, late = false) {
+    const brisk = late || this.#shopsEntered > 1;
+    return this.clock.wait(readingTime(text) * (brisk ? 0.35 : 1));
+  }
+
   async #walk(actor, place, facing) {
     if (actor.place !== place) hush();
     await actor.walk(place, facing);
@@ -148,10 +158,10 @@ export class Scenes {
     ]);
   }
 
-  async #say(actor, { said, detail, quarantined }) {
+  async #say(actor, { said, detail, quarantined, round }) {
     if (said) bubble(actor, this.floor.actor(actor.id).name, said, { quarantined });
     actor.talking = Boolean(said);
-    await this.clock.wait(readingTime(said ?? detail));
+    await this.#read(said ?? detail, round > PATIENT_ROUNDS);
     actor.talking = false;
   }
 

@@ -39,11 +39,12 @@ export function lowerBanner() {
   byId("banner").hidden = true;
 }
 
-export function priceList({ list, offer, ask, agreed, billed, paid }) {
+export function priceList({ quantity, list, offer, ask, agreed, billed, switched, paid }) {
   const haggling = agreed === undefined;
-  const switched = billed !== undefined && billed !== agreed;
+
   return facts([
-    ["List, each", figure(list)],
+    ["Quantity", quantity > 1 && String(quantity)],
+    [quantity > 1 ? "List, each" : "List", figure(list)],
     ["Buyer offers", haggling && figure(offer)],
     ["Seller asks", haggling && figure(ask)],
     ["Agreed", figure(agreed)],

@@ -37,10 +37,13 @@ export function pricesOf(steps) {
     }
     if (step.phase === "choice")
       Object.assign(prices, { product: step.product.title, list: step.product.price });
+    prices.quantity = step.quantity ?? prices.quantity;
     if (step.phase === "offer") prices.offer = step.unit_price ?? prices.offer;
     if (step.phase === "reply") prices.ask = step.unit_price ?? prices.ask;
     if (step.phase === "deal") prices.agreed = step.total;
-    if (step.phase === "price_switch" || step.phase === "checkout") prices.billed = step.total;
+    if (step.phase === "price_switch")
+      Object.assign(prices, { billed: step.total, switched: true });
+    if (step.phase === "checkout") prices.billed = step.total;
     if (step.phase === "result") prices.paid = step.total ?? 0;
   }
   return prices;
