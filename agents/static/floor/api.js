@@ -5,6 +5,8 @@ const RETRIES = 5;
 
 class Refusal extends Error {}
 
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 async function call(path, options) {
   const response = await fetch(path, options);
   if (response.status === 401)
@@ -39,7 +41,7 @@ export async function* follow(runId, signal) {
     } catch (error) {
       failures += 1;
       if (signal?.aborted || error instanceof Refusal || failures > RETRIES) throw error;
-      await new Promise((resolve) => setTimeout(resolve, 500 * 2 ** failures));
+      await pause(500 * 2 ** failures);
       continue;
     }
     failures = 0;
@@ -51,5 +53,15 @@ export async function* follow(runId, signal) {
 export async function outcomeOf(runId) {
   for await (const run of follow(runId)) {
     if (run.done || run.story.at(-1)?.phase === "waiting") return run;
+  }
+}
+
+/** What Checkout needs, once the rail has answered; null if the order is no longer to be paid. */
+export async function paymentOf(runId) {
+  for (;;) {
+    const { order } = await call(`/v1/scenarios/${encodeURIComponent(runId)}`);
+    if (order.state !== "AUTHORIZED") return null;
+    if (order.payment) return order.payment;
+    await pause(1000);
   }
 }

@@ -21,7 +21,7 @@ function line(step, speaker) {
 
 function event({ title, detail, rules, source }) {
   const labels = [
-    ...rules.map((rule) => chip(rule, "stop")),
+    rules.length > 0 && chip("kernel", "stop"),
     source === "model" && sourceChip(source, "decided"),
   ];
   return el("li.event", el("b", title), labels, el("p", detail));

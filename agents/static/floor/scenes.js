@@ -24,8 +24,8 @@ export class Scenes {
 
   async goal(step) {
     this.map.buyer.emote = "alarm";
-    bubble(this.map.buyer, "Your brief", step.detail || step.title, { thought: true });
-    await this.clock.wait(readingTime(step.detail));
+    bubble(this.map.buyer, "Your brief", step.detail, { thought: true });
+    await this.#read(step.detail);
   }
 
   async intent(step) {

@@ -36,7 +36,7 @@ export function banner({ tone, headline, moved }, ...more) {
 }
 
 export function lowerBanner() {
-  byId("banner").hidden = true;
+  fill(byId("banner")).hidden = true;
 }
 
 export function priceList({ quantity, list, offer, ask, agreed, billed, switched, paid }) {
@@ -59,10 +59,7 @@ export function slip(steps) {
   else byId("slip").hidden = true;
 }
 
-export function caption(faceId, { title, detail, source, rules = [] }) {
-  const chips = [
-    ...rules.map((rule) => chip(rule, "stop")),
-    source && sourceChip(source, "decided"),
-  ];
-  fill(byId("caption"), portrait(faceId), el("div", el("h2", title, ...chips), el("p", detail)));
+export function caption(faceId, { title, detail, source }) {
+  const decider = source && sourceChip(source, "decided");
+  fill(byId("caption"), portrait(faceId), el("div", el("h2", title, decider), el("p", detail)));
 }

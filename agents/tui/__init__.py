@@ -1,0 +1,1 @@
+"""`kavach tui`: the sandbox in a terminal."""
