@@ -1,5 +1,8 @@
 import pytest
+import time_machine
 
+from kernel import clock
+from tests.support.razorpay_shop import Shop
 from tests.support.razorpay_standin import StandIn
 
 
@@ -25,5 +28,8 @@ def account(standin):
 
 
 @pytest.fixture
-def short_timeout(monkeypatch):
-    monkeypatch.setattr("kernel.rails.razorpay.gateway.TIMEOUT_SECONDS", 0.3)
+def shop(transactional_db, standin):
+    with time_machine.travel(clock.now()) as traveller:
+        shop = Shop(standin, traveller)
+        yield shop
+        shop.check_books()

@@ -107,8 +107,10 @@ def test_wrong_keys_are_clearly_rejected():
         Fault(reply=(400, b"<html>Bad request</html>")),
     ],
 )
-@pytest.mark.usefixtures("short_timeout")
-def test_any_other_failure_is_unclear_silent_and_not_retried(gateway, standin, capsys, fault):
+def test_any_other_failure_is_unclear_silent_and_not_retried(
+    gateway, standin, capsys, monkeypatch, fault
+):
+    monkeypatch.setattr("kernel.rails.razorpay.gateway.TIMEOUT_SECONDS", 0.3)
     arrived = threading.Event()
     standin.spoil("create", replace(fault, before=arrived.set))
     with pytest.raises(UnclearError):

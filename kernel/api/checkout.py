@@ -1,0 +1,52 @@
+"""Where news of a payment comes in. Razorpay's signatures are the authentication."""
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Router
+from pydantic import Field
+
+from kernel.api.errors import respond, with_errors
+from kernel.api.orders import UnpaidOrder, unpaid_view
+from kernel.models import State
+from kernel.orders.describe import OrderView, order_view
+from kernel.rails.razorpay.entities import OrderId, PaymentId
+from kernel.rails.razorpay.messages import payment_confirm, webhook_receive
+from kernel.terms import Record
+
+router = Router(tags=["Razorpay"], auth=None)
+
+
+class Confirmation(Record):
+    """What Checkout hands to its `handler`."""
+
+    razorpay_order_id: OrderId
+    razorpay_payment_id: PaymentId
+    razorpay_signature: str = Field(max_length=256)
+
+
+class WebhookReceipt(Record):
+    known: bool = Field(description="Whether the event was about one of Kavach's orders.")
+
+
+@router.post(
+    "/checkout/confirm",
+    response=with_errors({200: OrderView, 202: OrderView, 402: UnpaidOrder}, 404, 409),
+)
+def confirm_payment(request: HttpRequest, body: Confirmation) -> HttpResponse:
+    """200 is settled, 202 is not confirmed yet, and 402 had ended, so the money goes back."""
+    view = order_view(
+        payment_confirm(
+            reference=body.razorpay_order_id,
+            payment_id=body.razorpay_payment_id,
+            signature=body.razorpay_signature,
+        )
+    )
+    if view.state == State.SETTLED:
+        return respond(view)
+    return respond(unpaid_view(view), 402) if view.final else respond(view, 202)
+
+
+@router.post("/webhooks/razorpay", response=with_errors({200: WebhookReceipt}, 403))
+def receive_webhook(request: HttpRequest) -> HttpResponse:
+    """An event from Razorpay, with the signature of its raw bytes in `X-Razorpay-Signature`."""
+    signature = request.headers.get("X-Razorpay-Signature", "")
+    return respond(WebhookReceipt(known=webhook_receive(body=request.body, signature=signature)))

@@ -1,0 +1,142 @@
+"""Orders that end unpaid, and money that comes all the same."""
+
+import pytest
+
+from kernel.models import RailOrder, State
+from kernel.rails.attention import needs_attention
+from tests.support import razorpay_standin as faults
+from tests.support.razorpay_standin import Fault
+
+STOPS = ["revoke", "all", "wallet", "agent", "seller"]
+
+
+def test_abandoned_orders_give_back_every_hold(shop):
+    orders = [shop.order() for _ in range(3)]
+    shop.wait(minutes=59)
+    shop.sweep()
+    assert {shop.state(order) for order in orders} == {State.AUTHORIZED}
+    shop.wait(minutes=2)
+    shop.sweep()
+    assert {shop.state(order) for order in orders} == {State.EXPIRED}
+    assert shop.funds() == (shop.opening, 0)
+
+
+@pytest.mark.parametrize("outage_from_the_start", [False, True])
+def test_no_order_expires_while_razorpay_is_silent(shop, standin, outage_from_the_start):
+    standin.standing_fault = faults.OUTAGE if outage_from_the_start else None
+    order = shop.order()
+    standin.standing_fault = faults.OUTAGE
+    for _ in range(2):
+        shop.wait(hours=2)
+        shop.sweep()
+    assert (shop.state(order), shop.attention()) == (State.AUTHORIZED, ["unanswered"])
+    standin.recover()
+    shop.sweep()
+    assert (shop.state(order), shop.attention()) == (State.EXPIRED, [])
+
+
+def test_an_outage_costs_a_sweep_one_call_and_starves_no_order(shop, standin):
+    references = [shop.order().rail_reference for _ in range(3)]
+    standin.standing_fault = faults.OUTAGE
+    for _ in references:
+        shop.sweep()
+    assert [request.target for request in standin.requests[3:]] == references
+
+
+def test_a_payment_found_at_the_deadline_settles(shop, account):
+    order = shop.order()
+    account.pay(order.rail_reference)
+    shop.wait(hours=2)
+    shop.sweep()
+    assert shop.state(order) == State.SETTLED
+
+
+def test_an_attempt_in_progress_delays_expiry_but_not_for_ever(shop, account):
+    order = shop.order()
+    account.pay(order.rail_reference, "created")
+    shop.wait(minutes=65)
+    shop.sweep()
+    assert shop.state(order) == State.AUTHORIZED
+    shop.wait(minutes=15)
+    shop.sweep()
+    assert shop.state(order) == State.EXPIRED
+
+
+@pytest.mark.parametrize("always_captures", [False, True])
+@pytest.mark.parametrize("news", ["webhook", "sweep"])
+def test_a_failed_payment_that_succeeds_days_later_is_refunded(
+    shop, account, always_captures, news
+):
+    account.always_captures = always_captures
+    order = shop.order()
+    payment_id = account.pay(order.rail_reference, "failed")["razorpay_payment_id"]
+    shop.wait(hours=2)
+    shop.sweep()
+    shop.wait(days=2)
+    account.authorize(payment_id)
+    if news == "webhook":
+        shop.deliver(account.webhooks[-1])
+    else:
+        shop.sweep()
+    assert (shop.state(order), shop.funds()) == (State.EXPIRED, (shop.opening, 0))
+    assert (len(account.refunds), account.kept()) == (1, 0)
+    assert sorted(order.entries.values_list("kind", flat=True)) == ["collection", "return"]
+    (item,) = needs_attention()
+    assert (item.kind, item.reference, item.money) == ("late", payment_id, "Refunded to the payer.")
+
+
+def test_a_second_payment_for_a_settled_order_goes_back(shop, account):
+    account.always_captures = True
+    order = shop.order()
+    slow = account.pay(order.rail_reference, "failed")["razorpay_payment_id"]
+    shop.confirm(account.pay(order.rail_reference))
+    account.authorize(slow)
+    shop.wait(minutes=1)
+    shop.sweep()
+    assert (account.kept(), shop.attention()) == (shop.price, ["late"])
+    assert shop.funds() == (shop.opening - shop.price, 0)
+
+
+def test_an_ended_order_is_asked_about_ever_more_rarely_and_then_never(shop, standin):
+    shop.paid_order()
+    for _ in range(40):
+        shop.wait(hours=6, seconds=1)
+        shop.sweep()
+        shop.sweep()
+    assert standin.calls().count("payments") == 32
+    assert RailOrder.objects.get().ask_at is None
+
+
+@pytest.mark.parametrize("what", STOPS)
+def test_a_freeze_or_revocation_stops_capture(shop, standin, account, what):
+    order = shop.order()
+    confirmation = account.pay(order.rail_reference)
+    shop.stop(what)
+    assert shop.confirm(confirmation).status_code == 402
+    shop.sweep()
+    assert (shop.state(order), shop.funds()) == (State.REFUSED, (shop.opening, 0))
+    assert "capture" not in standin.calls()
+    assert needs_attention()[0].money.startswith("Not captured")
+
+
+def test_a_freeze_releases_the_hold_even_in_an_outage(shop, standin):
+    order = shop.order()
+    standin.standing_fault = faults.OUTAGE
+    shop.stop("wallet")
+    shop.sweep()
+    assert shop.state(order) == State.REFUSED
+
+
+def test_what_razorpay_took_despite_a_freeze_is_refunded(shop, account):
+    account.always_captures = True
+    order = shop.order()
+    shop.stop("all")
+    assert shop.confirm(account.pay(order.rail_reference)).status_code == 402
+    assert (len(account.refunds), account.kept()) == (1, 0)
+
+
+def test_a_freeze_during_the_capture_ends_in_a_refund(shop, standin, account):
+    order = shop.order()
+    standin.spoil("capture", Fault(after=shop.in_own_connection(lambda: shop.stop("wallet"))))
+    assert shop.confirm(account.pay(order.rail_reference)).status_code == 402
+    assert (len(account.refunds), account.kept()) == (1, 0)
