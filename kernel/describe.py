@@ -58,6 +58,8 @@ class ErrandView(Record):
 class QuoteView(Cart):
     id: str
     seller_id: str
+    errand_id: str
+    mandate_id: str
     expires_at: datetime
     token: str
 
@@ -101,6 +103,8 @@ def quote_view(quote: Quote) -> QuoteView:
         **dict(quote.cart),
         id=quote.id,
         seller_id=quote.seller_id,
+        errand_id=quote.errand_id,
+        mandate_id=quote.exchange.errand.mandate_id,
         expires_at=quote.expires_at,
         token=quote.token,
     )

@@ -24,7 +24,10 @@ def send_offer(request: AgentRequest, errand_id: str, body: NewOffer) -> HttpRes
     return respond(heard_view(offer_send(agent=request.auth, errand_id=errand_id, **dict(body))))
 
 
-@router.post("/quotes/{quote_id}/bill", response=with_errors({200: Cart}, 403, 404))
+@router.post("/quotes/{quote_id}/bill", response=with_errors({200: Cart}, 403, 404, 409))
 def ask_for_bill(request: AgentRequest, quote_id: str) -> HttpResponse:
-    """What the seller now asks. Optional: an order is held to the quote, not to the bill."""
+    """What the seller now asks. Optional: an order is held to the quote, not to the bill.
+
+    409 `seller_failed` means that the seller gave no valid bill. Its quote still stands.
+    """
     return respond(bill_request(agent=request.auth, quote_id=quote_id))

@@ -11,6 +11,7 @@ from ninja.parser import Parser
 from ninja.security import HttpBearer
 from pydantic_core import from_json
 
+from kernel.api.throttle import request_count
 from kernel.errors import KavachError
 from kernel.models import Agent
 from kernel.services.agents import agent_authenticate
@@ -42,7 +43,9 @@ class AgentRequest(HttpRequest):
 
 class AgentKey(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Agent:
-        return agent_authenticate(token)
+        agent = agent_authenticate(token)
+        request_count(agent.key_hash or "")
+        return agent
 
 
 class StrictJsonParser(Parser):
