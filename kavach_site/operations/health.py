@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Model, QuerySet
+from django.db.models import Min
 
+from agents.models import Run
 from kernel import clock
 from kernel.models import Heartbeat, Notice, UnsealedHead
 
@@ -22,19 +23,22 @@ class Health:
     problems: list[str]
 
 
-def _queues() -> dict[str, QuerySet[Model]]:
-    """Rows that wait for a worker. Each has a `created_at`."""
-    return {"unsealed_events": UnsealedHead.objects.all(), "notices": Notice.objects.all()}
+def _oldest_pending() -> dict[str, datetime | None]:
+    """Since when work of each kind has waited for a worker."""
+    # A run with an exit waits for a person, and one with a visit under way is in hand.
+    runs = Run.objects.filter(done=False, exit="").exclude(visits__due_at__gt=clock.now())
+    return {
+        "unsealed_events": UnsealedHead.objects.values_list("created_at", flat=True).first(),
+        "notices": Notice.objects.values_list("created_at", flat=True).first(),
+        "runs": runs.aggregate(due=Min("due_at"))["due"],
+    }
 
 
 def health_measure() -> Health:
     now, limit = clock.now(), settings.KAVACH_STALL_SECONDS
     beats = list(Heartbeat.objects.order_by("name"))
     last = dict.fromkeys([*STEADY_JOBS, "seal", "audit"]) | {beat.name: beat.at for beat in beats}
-    oldest = {
-        name: rows.order_by("pk").values_list("created_at", flat=True).first() or now
-        for name, rows in _queues().items()
-    }
+    oldest = {name: min(since or now, now) for name, since in _oldest_pending().items()}
 
     def stalled(since: datetime | None) -> bool:
         # An embedded worker starts with this process, so time spent switched off is no stall.

@@ -3,8 +3,10 @@ from datetime import timedelta
 import pytest
 from django.db import OperationalError
 
+from agents.models import Run
 from kernel import clock
 from kernel.models import Heartbeat, UnsealedHead
+from tests.support import cast
 
 pytestmark = pytest.mark.django_db
 
@@ -53,6 +55,23 @@ def test_old_pending_work_is_a_stall(client):
     assert problems(client) == []
     UnsealedHead.objects.update(created_at=LONG_AGO)
     assert problems(client) == ["Work on unsealed_events has waited for over 120 s."]
+
+
+def test_a_run_is_a_stall_only_while_it_is_overdue_and_unfinished(client):
+    buyer, tomorrow = cast.buyer(), clock.now() + timedelta(days=1)
+    Run.objects.create(
+        id="run",
+        agent=buyer.agent,
+        mandate=buyer.mandate,
+        plan={},
+        created_at=LONG_AGO,
+        due_at=tomorrow,
+    )
+    assert client.get("/health").json()["oldest_pending_seconds"]["runs"] == 0
+    Run.objects.update(due_at=LONG_AGO)
+    assert problems(client) == ["Work on runs has waited for over 120 s."]
+    Run.objects.update(exit="ordered")  # its order waits for a person
+    assert problems(client) == []
 
 
 def test_a_failed_audit_shows_without_its_details(client):

@@ -30,10 +30,11 @@ def identity(installation):
     )
 
 
-def test_the_first_start_makes_a_user_who_can_sign_in(server, page, sign_in):
+def test_the_first_start_makes_the_sandbox_and_a_user_who_can_sign_in(server, page, sign_in):
     assert f"{server.url}/inbox/" in server.web.log.read_text()
     roles = rows(server, "SELECT name FROM auth_group g, auth_user_groups WHERE g.id = group_id")
     assert sorted(roles) == [("approver",), ("auditor",), ("operator",), ("owner",)]
+    assert rows(server, "SELECT id FROM kernel_wallet") == [("kavach_sandbox",)]
     sign_in(page, server)
     assert page.url == f"{server.url}/admin/"
     assert page.outside_requests == []
@@ -44,6 +45,19 @@ def test_a_reply_and_its_log_line_share_an_id(server):
     [line] = [line for line in server.web.output.splitlines() if request_id in line]
     assert json.loads(line).items() >= {"path": "/nowhere", "status": 404}.items()
     assert "hunter2" not in server.web.output
+
+
+def test_one_id_joins_a_request_to_its_audit_event(server):
+    key = server.python("from tests.support import cast; print(cast.buyer().api_key)").out.strip()
+    headers = {"Authorization": f"Bearer {key}"}
+    [mandate] = server.http.get("/v1/mandates", headers=headers).json()["items"]
+    errand = {"mandate_id": mandate["id"], "goal": "Lamps"}
+    reply = server.http.post("/v1/errands", json=errand, headers=headers)
+    request_id = reply.headers["X-Request-ID"]
+    assert rows(server, f"SELECT chain FROM kernel_event WHERE body LIKE '%{request_id}%'") == [
+        (f"errand:{reply.json()['id']}",)
+    ]
+    assert key not in server.web.output
 
 
 def test_a_second_server_is_refused_in_a_sentence(server):
