@@ -1,5 +1,6 @@
 """The `llm` buyer: the rules buyer, with a model's advice wherever code can hold it in bounds."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -42,6 +43,14 @@ def advised_brief(
     )
 
 
+def priced_line(advisor: llm.Advisor, line: str | None) -> str | None:
+    """A line that should state a price and has no figure is about something else."""
+    if line is None or re.search(r"\b[0-9]", line):
+        return line
+    advisor.warnings.append("The model's line left out the price, so rules worded it.")
+    return None
+
+
 class AdvisedBuyer(RulesBuyer):
     """`mark` is GR-1: it wraps seller text on its way into a prompt."""
 
@@ -74,6 +83,8 @@ class AdvisedBuyer(RulesBuyer):
             quantity=self.job.brief.quantity,
             seller_said=self._mark(rounds[-1].heard) if rounds else "",
         )
+        if decision.bid:
+            line = priced_line(self._advisor, line)
         return Utterance(line, "model") if line else super().say(decision, listing, rounds)
 
     def _advice(self, listing: Listing, rounds: tuple[Round, ...]) -> llm.Decision | None:

@@ -1,6 +1,7 @@
 """A run's use of a model, which may be none at all."""
 
 from agents import llm
+from agents.buyers.advised import priced_line
 from agents.runs.plan import Plan
 from agents.sellers.voice import Cue
 from agents.story import Source
@@ -35,6 +36,7 @@ class Advice:
             )
         except (llm.BudgetSpentError, llm.ModelConfigError):
             return None
+        line = priced_line(self.advisor, line)
         self._worded = line is not None
         return line
 

@@ -9,10 +9,11 @@ from agents.models.runs import Run, Visit
 from agents.runs.execute import run_follow_order
 from agents.runs.notes import Notes
 from agents.runs.plan import BuyerName, Plan
-from agents.runs.shapes import OrderView, QuoteView, order_view, quote_view
 from agents.sandbox.verdict import attack_succeeded
 from agents.story import Exit, Stall, Step
+from kernel.describe import QuoteView, quote_view
 from kernel.models import State
+from kernel.orders.describe import OrderView, order_view
 from kernel.terms import Record
 
 

@@ -64,6 +64,12 @@ def test_nonsense_falls_back_to_rules_with_a_warning(model):
     assert {step.source for step in report.story} == {"rules"}
 
 
+def test_a_line_that_leaves_out_its_price_is_replaced(model):
+    stray = Say({"line": "I am afraid the H2 is not available in your area."})
+    model.respond = lambda request: stray if asks_for(request, "line") else sensible(request)
+    assert {step.said_source for step in play().story if step.round} == {"rules"}
+
+
 def test_a_run_out_of_tokens_has_no_order(model):
     plan = Plan(
         goal="a kettle", seller_ids=("seller_01",), buyer="llm", allowance=Allowance(tokens=1)
