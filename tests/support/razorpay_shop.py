@@ -6,13 +6,14 @@ from itertools import count
 from django.db import connection
 from django.test import Client
 
-from kernel.models import Event, LedgerEntry, Order, Wallet
+from kernel.models import Event, LedgerEntry, Wallet
 from kernel.orders.refunds import order_refund
 from kernel.rails.attention import incident_act, needs_attention
 from kernel.services.freezes import freeze_set
 from kernel.services.mandates import mandate_revoke
 from kernel.tasks.rails import ask_rails
 from tests.support import cast
+from tests.support.books import assert_books_agree
 
 POLICY = '[review]\nunreviewed_per_day = "10000.00"'
 
@@ -130,22 +131,15 @@ class Shop:
         return [item.kind for item in needs_attention()]
 
     def check_books(self):
-        """The ledger agrees with the wallet, the holds, the audit log and Razorpay."""
-        entries = list(LedgerEntry.objects.all())
-
-        def balance(prefix):
-            credits = sum(each.amount for each in entries if each.credit.startswith(prefix))
-            return credits - sum(each.amount for each in entries if each.debit.startswith(prefix))
-
-        held = sum(order.total for order in Order.objects.filter(hold__status="open"))
-        assert self.funds() == (balance("wallet:main"), held)
-        logged = [entry for event in Event.objects.all() for entry in event.data.get("entries", [])]
-        assert sorted(logged, key=lambda e: e["id"]) == sorted(
-            (e.record() for e in entries), key=lambda e: e["id"]
+        """Every order replays, and the ledger's rail accounts hold what Razorpay does."""
+        assert_books_agree()
+        booked = sum(
+            entry.amount * (entry.credit.startswith("rail:") - entry.debit.startswith("rail:"))
+            for entry in LedgerEntry.objects.all()
         )
         account = self._standin.account
         on_its_way = sum(r["amount"] for r in account.refunds.values() if r["status"] == "pending")
-        assert balance("rail:") == account.kept() + on_its_way
+        assert booked == account.kept() + on_its_way
 
 
 def _post(path, body, headers=None):

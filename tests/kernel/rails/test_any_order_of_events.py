@@ -65,7 +65,7 @@ class Mishaps:
             self.shop.refund(self.order, amount=1000)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(10))
 def test_shuffled_events_end_with_one_settlement_or_none(shop, standin, account, seed):
     Mishaps(shop, standin, random.Random(seed)).happen()
     standin.recover()

@@ -99,11 +99,10 @@ def test_a_second_payment_for_a_settled_order_goes_back(shop, account):
 
 def test_an_ended_order_is_asked_about_ever_more_rarely_and_then_never(shop, standin):
     shop.paid_order()
-    for _ in range(40):
-        shop.wait(hours=6, seconds=1)
+    for pause, asked in [(1, 1), (0, 1), (24, 2), (5, 2), (2, 3), (8 * 24, 4), (8 * 24, 4)]:
+        shop.wait(hours=pause)
         shop.sweep()
-        shop.sweep()
-    assert standin.calls().count("payments") == 32
+        assert standin.calls().count("payments") == asked
     assert RailOrder.objects.get().ask_at is None
 
 

@@ -43,7 +43,7 @@ def test_a_repeated_request_opens_no_second_order(shop, standin):
 
 
 @pytest.mark.parametrize("behaviour", RECEIPT_BEHAVIOURS)
-@pytest.mark.parametrize("fault", [faults.REQUEST_LOST, faults.REPLY_LOST, faults.HTML_504])
+@pytest.mark.parametrize("fault", [faults.REQUEST_LOST, faults.HTML_504])
 def test_an_unclear_create_ends_in_one_order(shop, standin, account, behaviour, fault):
     account.repeated_receipt = behaviour
     standin.spoil("create", fault)

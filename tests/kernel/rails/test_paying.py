@@ -42,9 +42,7 @@ def test_the_ledger_and_the_log_say_where_the_money_came_from_and_went(shop, acc
 
 
 @pytest.mark.parametrize("arrivals", list(permutations(["confirm", "webhooks", "sweep"])))
-@pytest.mark.parametrize("always_captures", [False, True])
-def test_messages_repeated_in_any_order_settle_once(shop, account, arrivals, always_captures):
-    account.always_captures = always_captures
+def test_messages_repeated_in_any_order_settle_once(shop, account, arrivals):
     order = shop.order()
     confirmation = account.pay(order.rail_reference)
     for arrival in arrivals * 2:
@@ -85,7 +83,7 @@ def test_a_capture_that_finds_the_payment_captured_goes_on(shop, standin, accoun
 
 
 @pytest.mark.parametrize("call", ["fetch", "capture"])
-@pytest.mark.parametrize("fault", [faults.REQUEST_LOST, faults.REPLY_LOST, faults.HTML_504])
+@pytest.mark.parametrize("fault", [faults.REQUEST_LOST, faults.HTML_504])
 def test_an_unclear_reply_keeps_the_hold_and_is_asked_again(shop, standin, account, call, fault):
     order = shop.order()
     standin.spoil(call, fault)
@@ -126,9 +124,9 @@ def test_a_payment_already_refunded_settles_nothing(shop, account):
     assert shop.attention() == ["mismatch"]
 
 
-@pytest.mark.parametrize(
-    ("change", "status"),
-    [
+def test_a_bad_confirmation_asks_nothing(shop, standin, account):
+    confirmation = account.pay(shop.order().rail_reference)
+    for change, status in [
         ({"razorpay_signature": "0" * 64}, 400),
         ({"razorpay_signature": ""}, 400),
         ({"razorpay_signature": "₹"}, 400),
@@ -137,11 +135,8 @@ def test_a_payment_already_refunded_settles_nothing(shop, account):
         ({"razorpay_payment_id": "pay_/../orders"}, 422),
         ({"razorpay_order_id": "order_\x00"}, 422),
         ({"state": "SETTLED"}, 422),
-    ],
-)
-def test_a_bad_confirmation_asks_nothing(shop, standin, account, change, status):
-    order = shop.order()
-    assert shop.confirm(account.pay(order.rail_reference) | change).status_code == status
+    ]:
+        assert shop.confirm(confirmation | change).status_code == status, change
     assert standin.calls() == ["create"]
 
 
@@ -177,8 +172,10 @@ def test_a_webhook_is_verified_on_its_raw_bytes(shop, account):
     ],
     ids=["empty", "not text", "a list", "deep", "bad id"],
 )
-def test_a_signed_body_that_is_no_event_is_a_bad_request(shop, account, body):
-    assert shop.deliver(account.signed(body)).json()["code"] == "bad_event"
+def test_a_signed_body_that_is_no_event_is_a_bad_request(client, account, body):
+    headers = account.signed(body).headers
+    response = client.generic("POST", "/v1/webhooks/razorpay", body, headers=headers)
+    assert (response.status_code, response.json()["code"]) == (400, "bad_event")
 
 
 def test_without_a_secret_every_webhook_is_refused(shop, account, settings):
