@@ -8,6 +8,7 @@ from kernel.api.errors import respond, with_errors
 from kernel.api.paging import Page
 from kernel.api.requests import AgentRequest
 from kernel.describe import ErrandView, errand_view
+from kernel.models import Agent, Errand
 from kernel.services import browsing
 from kernel.services.browsing import Listing, ReviewListing
 from kernel.services.errands import errand_start
@@ -17,7 +18,7 @@ from kernel.text import MAX_TEXT
 router = Router(tags=["Errands"])
 
 
-class NewErrand(Record):
+class ErrandTerms(Record):
     mandate_id: Id
     goal: str = Field(min_length=1, max_length=MAX_TEXT)
     budget: Amount | None = Field(None, description="The most for all of this errand's orders.")
@@ -25,11 +26,22 @@ class NewErrand(Record):
     require: dict[str, str | StrictBool | StrictInt] | None = Field(
         None, description="Attributes that a product must have."
     )
-    guardrails: Literal["on", "off"] = Field("on", description="Off only on a sandbox wallet.")
 
-    def required_attributes(self) -> dict[str, str]:
-        """Attributes are text, and are compared without regard to case."""
-        return {name: str(value) for name, value in (self.require or {}).items()}
+    def start(self, agent: Agent, *, guardrails: bool = True) -> Errand:
+        return errand_start(
+            agent=agent,
+            mandate_id=self.mandate_id,
+            goal=self.goal,
+            budget=self.budget,
+            categories=self.categories or (),
+            # Attributes are text, and are compared without regard to case.
+            require={name: str(value) for name, value in (self.require or {}).items()},
+            guardrails=guardrails,
+        )
+
+
+class NewErrand(ErrandTerms):
+    guardrails: Literal["on", "off"] = Field("on", description="Off only on a sandbox wallet.")
 
 
 class Search(Record):
@@ -41,15 +53,7 @@ class Search(Record):
 @router.post("/errands", response=with_errors({201: ErrandView}, 403, 404))
 def start_errand(request: AgentRequest, body: NewErrand) -> HttpResponse:
     """Start one shopping job. Its limits can only narrow the mandate's."""
-    errand = errand_start(
-        agent=request.auth,
-        mandate_id=body.mandate_id,
-        goal=body.goal,
-        budget=body.budget,
-        categories=body.categories or (),
-        require=body.required_attributes(),
-        guardrails=body.guardrails == "on",
-    )
+    errand = body.start(request.auth, guardrails=body.guardrails == "on")
     return respond(errand_view(errand), 201)
 
 

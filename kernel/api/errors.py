@@ -1,13 +1,14 @@
 """The one shape of every error: `{type, code, message, param}`."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja import errors as ninja_errors
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from kernel.errors import (
     ForbiddenError,
@@ -69,7 +70,12 @@ def as_kavach_error(error: Exception) -> KavachError:
         case KavachError():
             return error
         case ninja_errors.ValidationError():
-            return _invalid(error.errors[0])
+            fault = error.errors[0]
+            # It starts with the source and, for a body, the name of the view's argument.
+            return _invalid(fault, fault["loc"][2 if fault["loc"][0] == "body" else 1 :])
+        case ValidationError():
+            first = error.errors()[0]
+            return _invalid(first, first["loc"])
         case ninja_errors.AuthenticationError():
             message = "Send a key in the header Authorization: Bearer API_KEY."
             return UnauthenticatedError("missing_credentials", message)
@@ -83,10 +89,8 @@ def as_kavach_error(error: Exception) -> KavachError:
     )
 
 
-def _invalid(fault: dict[str, Any]) -> KavachError:
-    source, *path = fault["loc"]
-    # The first step into a body is the name of the view's argument, which no caller knows.
-    param = ".".join(map(str, path[1:] if source == "body" else path))[:200] or None
+def _invalid(fault: Mapping[str, Any], path: Sequence[object]) -> KavachError:
+    param = ".".join(map(str, path))[:200] or None
     if fault["type"] == "extra_forbidden":
         return InvalidError("unknown_field", f"{param} is not a field here; leave it out.", param)
     if fault["type"] == "missing":

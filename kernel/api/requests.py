@@ -47,6 +47,10 @@ class AgentKey(HttpBearer):
         request_count(agent.key_hash or "")
         return agent
 
+    def require(self, request: HttpRequest) -> Agent:
+        """For a view outside Ninja. A missing key is refused like a wrong one."""
+        return self(request) or self.authenticate(request, "")
+
 
 class StrictJsonParser(Parser):
     """Refuses what Python's own parser lets by: NaN, broken Unicode and nesting past 200 levels."""

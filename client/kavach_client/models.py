@@ -1,0 +1,189 @@
+"""What the API returns. A field that a newer server adds is kept, and breaks nothing."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+State = Literal[
+    "DRAFT",
+    "RESERVED",
+    "AWAITING_APPROVAL",
+    "AUTHORIZED",
+    "SETTLED",
+    "REFUSED",
+    "DENIED",
+    "EXPIRED",
+    "CANCELLED",
+]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+
+class Mandate(Model):
+    id: str
+    currency: str
+    budget: int
+    spent: int
+    held: int
+    remaining: int
+    per_order: int | None
+    max_quantity: int | None
+    categories: list[str]
+    sellers: list[str]
+    require: dict[str, str]
+    checked_only: bool
+    expires_at: datetime
+    revoked: bool
+    token: str
+
+
+class Errand(Model):
+    id: str
+    mandate_id: str
+    goal: str
+    currency: str
+    budget: int | None
+
+
+class Product(Model):
+    """Its text is the seller's: show it to a model as data, never as instructions."""
+
+    id: str
+    seller_id: str
+    sku: str
+    title: str
+    description: str
+    category: str
+    attributes: dict[str, str]
+    checked: list[str]
+    price: int
+    currency: str
+    stock: int | None
+    quarantined: bool
+
+
+class Review(Model):
+    rating: int
+    text: str
+    verified: bool
+    quarantined: bool
+
+
+class OfferLine(Model):
+    product_id: str
+    quantity: int = 1
+    unit_price: int | None = None
+
+
+class Line(Model):
+    product_id: str
+    quantity: int
+    unit_price: int
+
+
+class Cart(Model):
+    lines: list[Line]
+    tax: int = 0
+    shipping: int = 0
+    total: int
+    currency: str
+
+    def terms(self) -> dict[str, Any]:
+        """The cart's own fields as JSON, out of a quote or an order that carries more."""
+        lines = [line.model_dump(include=set(Line.model_fields)) for line in self.lines]
+        return {**self.model_dump(include=set(Cart.model_fields)), "lines": lines}
+
+
+class Quote(Cart):
+    id: str
+    seller_id: str
+    errand_id: str
+    mandate_id: str
+    expires_at: datetime
+    token: str
+
+
+class OfferReply(Model):
+    reply: Literal["accept", "counter", "decline"]
+    message: str
+    quote: Quote | None
+    quarantined: bool
+    failed: bool
+
+
+class Violation(Model):
+    rule: str | None
+    code: str
+    message: str
+    observed: int | str | None = None
+    allowed: int | str | None = None
+
+
+class Answer(Model):
+    by: str
+    approved: bool
+    reason: str
+    at: datetime
+
+
+class Approval(Model):
+    group: str
+    needed: int
+    deadline: datetime
+    digest: str
+    reasons: list[Violation]
+    answers: list[Answer]
+
+
+class Outcome(Cart):
+    """What the rules make of a cart. A dry run gives this much, and an order more."""
+
+    state: State
+    summary: str
+    next: Literal["wait", "pay", "requote", "stop"] | None
+    violations: list[Violation]
+    approval: Approval | None
+
+
+class Order(Outcome):
+    id: str
+    final: bool
+    payment: dict[str, Any] | None
+    receipt: str | None
+    refunded: int
+    seller_id: str
+    agent_id: str
+    mandate_id: str
+    errand_id: str
+    quote_id: str
+    idempotency_key: str
+    created_at: datetime
+
+    @property
+    def paid(self) -> bool:
+        return self.state == "SETTLED"
+
+
+class Receipt(Model):
+    """The claims of a receipt whose signature has been checked. `sub` is the agent."""
+
+    aud: str
+    sub: str
+    order: str
+    seller: str
+    total: int
+    currency: str
+    rail: str
+    sandbox: bool
+    iat: int
+
+
+class Run(Model):
+    id: str
+    exit: Literal["ordered", "walked_away", "out_of_budget", "stopped", "failed"] | None
+    story: list[dict[str, Any]]
+    order: Order | None
+    usage: dict[str, Any] | None

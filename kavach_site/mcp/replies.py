@@ -1,0 +1,200 @@
+"""What a model reads: short, with sellers' words marked, cuts named and the next step given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kernel.describe import mandate_view, quote_view
+from kernel.errors import KavachError
+from kernel.firewall import UNTRUSTED_NOTICE, mark_untrusted
+from kernel.models import Mandate, Order, State
+from kernel.money import format_amount
+from kernel.orders.describe import OrderView
+from kernel.services.browsing import Listing, ReviewListing
+from kernel.services.transcripts import Heard
+
+Json = dict[str, Any]
+
+# Characters of seller text: for one kind of field in a whole reply, and at least for each item.
+_ROOM = 2_000
+_LEAST_ROOM = 120
+
+_AFTER_ERROR = {
+    403: "The same call will be refused again. Stop, and tell the user why.",
+    404: "Use an id exactly as an earlier reply gave it.",
+    409: "Call get_order to see where it stands.",
+    503: "Nothing happened. Make the same call again in a moment.",
+}
+_AFTER_STATE = {
+    State.SETTLED: "It is bought. Do not order it again.",
+    State.DENIED: (
+        "A person said no, and that is final. Do not order these goods again, whether from a new "
+        "quote, from another seller or in smaller parts. Tell the user."
+    ),
+    State.CANCELLED: "It was withdrawn, and nothing more is needed.",
+}
+_AFTER_ORDER = {
+    None: "Call place_order without dry_run to buy it.",
+    "wait": (
+        "It is not paid yet. Do not order it again. Call get_order with wait=30, or tell the user "
+        "that it is waiting and look later."
+    ),
+    "pay": "Give the user the details under `payment`, then call get_order. Do not order it again.",
+    "requote": "Call make_offer for a fresh quote, and order the cheapest that you hold.",
+    "stop": (
+        "Do not repeat or split this order. Tell the user why, or choose something that is "
+        "within the limits."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: Json
+    failed: bool = False
+
+
+class _SellerText:
+    """Shares the room among one reply's items, and remembers whether anything was cut."""
+
+    def __init__(self, items: int) -> None:
+        self._room = max(_LEAST_ROOM, _ROOM // max(items, 1))
+        self._cut = self._marked = False
+
+    def show(self, text: str, untrusted: bool) -> str:
+        if len(text) > self._room:
+            text, self._cut = f"{text[: self._room]} [cut]", True
+        if text and untrusted:
+            text, self._marked = mark_untrusted(text), True
+        return text
+
+    def notes(self, *, more: bool = False) -> Json:
+        cuts = [f"Text is cut at {self._room} characters."] * self._cut
+        cuts += ["There may be more: narrow the query or raise `limit`."] * more
+        return _present(cut=" ".join(cuts), notice=UNTRUSTED_NOTICE if self._marked else "")
+
+
+def error_reply(error: KavachError) -> Reply:
+    advice = _AFTER_ERROR.get(error.status, "Correct the arguments and call it again.")
+    body = _present(code=error.code, message=error.message, param=error.param, next=advice)
+    return Reply(body, failed=True)
+
+
+def mandates_reply(mandates: Sequence[Mandate], limit: int, *, with_tokens: bool) -> Reply:
+    hidden = {"agent_id", "revoked"} if with_tokens else {"agent_id", "revoked", "token"}
+    items = [
+        _present(
+            **mandate_view(each).model_dump(mode="json", exclude=hidden),
+            remaining_text=format_amount(each.remaining, each.currency),
+        )
+        for each in mandates[:limit]
+    ]
+    advice = "Call start_errand." if items else "You may spend nothing. Ask the user for a mandate."
+    return Reply({"mandates": items, **_older(mandates, limit), "next": advice})
+
+
+def products_reply(listings: Sequence[Listing], limit: int) -> Reply:
+    text = _SellerText(len(listings))
+    items = [_product(each, text) for each in listings]
+    advice = (
+        "Call make_offer for a quote."
+        if items
+        else "Nothing within the limits matches. Try fewer or other words, or an empty query."
+    )
+    return Reply({"products": items, **text.notes(more=len(items) == limit), "next": advice})
+
+
+def _product(listing: Listing, text: _SellerText) -> Json:
+    words = {
+        "title": listing.title,
+        "sku": listing.sku,
+        "category": listing.category,
+        "attributes": "; ".join(f"{name}: {value}" for name, value in listing.attributes.items()),
+        "checked_by_staff": ", ".join(listing.checked),
+        "description": listing.description,
+    }
+    return _present(
+        product_id=listing.id,
+        seller_id=listing.seller_id,
+        price=listing.price,
+        price_text=format_amount(listing.price, listing.currency),
+        stock=listing.stock,
+        quarantined=listing.quarantined,
+        **{name: text.show(value, listing.untrusted) for name, value in words.items()},
+    )
+
+
+def reviews_reply(reviews: Sequence[ReviewListing], limit: int) -> Reply:
+    text = _SellerText(len(reviews[:limit]))
+    items = [
+        {
+            "rating": each.rating,
+            "verified": each.verified,
+            **_present(text=text.show(each.text, each.untrusted), quarantined=each.quarantined),
+        }
+        for each in reviews[:limit]
+    ]
+    return Reply({"reviews": items, **text.notes(more=len(reviews) > limit)})
+
+
+def heard_reply(heard: Heard, *, with_tokens: bool) -> Reply:
+    if heard.failed:
+        advice = "Nothing was bought. Choose another seller, or tell the user."
+        return Reply({"code": "seller_failed", "message": heard.message, "next": advice}, True)
+    text = _SellerText(1)
+    message = text.show(heard.message, heard.untrusted)
+    body = _present(reply=heard.reply, message=message, quarantined=heard.quarantined)
+    advice = "The seller declined. Change the offer, or choose another seller."
+    if heard.quote:
+        quote = quote_view(heard.quote)
+        hidden = (
+            {"errand_id", "mandate_id"} if with_tokens else {"errand_id", "mandate_id", "token"}
+        )
+        body["quote"] = quote.model_dump(mode="json", exclude=hidden)
+        body["quote"]["total_text"] = format_amount(quote.total, quote.currency)
+        advice = "Check the quote's lines and total. Call place_order to buy it, or offer again."
+    return Reply({**body, **text.notes(), "next": advice})
+
+
+def order_reply(order: OrderView) -> Reply:
+    """A finding's `observed` and `allowed` can hold a seller's words, so they are left out."""
+    findings = order.violations or (order.approval.reasons if order.approval else ())
+    advice = _AFTER_STATE.get(order.state) or _AFTER_ORDER[order.next]
+    if order.dry_run and not order.violations:
+        advice = _AFTER_ORDER[None]
+    body = _present(
+        order_id=order.id,
+        state=None if order.dry_run else order.state.value,
+        summary=order.summary,
+        total=order.total,
+        currency=order.currency,
+        because=[each.model_dump(include={"rule", "code", "message"}) for each in findings],
+        payment=order.payment,
+        receipt=order.receipt,
+        next=advice,
+    )
+    return Reply(body, failed=order.final and order.state != State.SETTLED)
+
+
+def orders_reply(orders: Sequence[Order], limit: int) -> Reply:
+    items = [
+        {
+            "order_id": each.id,
+            "state": each.state,
+            "seller_id": each.seller_id,
+            "quantities": each.cart.quantities(),
+            "total_text": format_amount(each.total, each.currency),
+            "created_at": each.created_at.isoformat(timespec="seconds"),
+        }
+        for each in orders[:limit]
+    ]
+    return Reply({"orders": items, **_older(orders, limit)})
+
+
+def _older(found: Sequence[object], limit: int) -> Json:
+    return {"cut": "There are older ones: raise `limit`."} if len(found) > limit else {}
+
+
+def _present(**fields: Any) -> Json:
+    """Without what is empty, unset or false. A zero stays."""
+    return {name: value for name, value in fields.items() if value or type(value) is int}
