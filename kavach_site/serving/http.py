@@ -21,7 +21,9 @@ Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
-MAX_LONG_POLLS = 500  # more of them wait for a thread
+MAX_WAITING = 500  # more of them queue for a thread
+# Requests that may wait on a remote seller or a model, or hold a long poll.
+_SLOW_PATHS = ("/bill", "/market/shop", "/mcp", "/mcp/", "/offers", "/scenarios/run")
 
 
 def _start(response: HttpResponseBase) -> dict[str, Any]:
@@ -72,30 +74,32 @@ def limit_bodies(application: Application) -> Application:
     return limited
 
 
+def _may_wait(scope: Scope) -> bool:
+    query = parse_qs(scope["query_string"].decode("latin-1"))
+    return "wait" in query or scope["path"].endswith(_SLOW_PATHS)
+
+
 class ThreadedHandler(ASGIHandler):
     """Runs each request from end to end on one pooled thread, as a WSGI server would.
 
     Django's own handler starts a thread, and so a database connection, for every request, and
-    crosses to the event loop at every middleware. Long polls have their own threads here, so
-    they never hold up other requests.
+    crosses to the event loop at every middleware. Requests that may wait have their own threads
+    here, so they never hold up the others.
     """
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
         self._prompt = ThreadPoolExecutor(settings.KAVACH_HTTP_THREADS, "http")
-        self._patient = ThreadPoolExecutor(MAX_LONG_POLLS, "long-poll")
+        self._patient = ThreadPoolExecutor(MAX_WAITING, "waiting")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             body = await self.read_body(receive)
         except RequestAborted:
             return
-        waits = scope["query_string"] and "wait" in parse_qs(
-            scope["query_string"].decode("latin-1")
-        )
         loop = asyncio.get_running_loop()
         stream = _Stream(loop, receive, send)
-        pool = self._patient if waits else self._prompt
+        pool = self._patient if _may_wait(scope) else self._prompt
         try:
             response = await loop.run_in_executor(pool, self._respond, scope, body, stream)
         except asyncio.CancelledError:  # the server is stopping and will wait no longer

@@ -30,7 +30,7 @@ class WebServer(uvicorn.Server):
     def __init__(self) -> None:
         config = uvicorn.Config(
             "kavach_site.asgi:application",
-            lifespan="on",
+            lifespan="off",
             log_config=None,
             access_log=False,
             server_header=False,
