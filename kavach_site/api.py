@@ -18,6 +18,9 @@ ROUTERS = (
     "kernel.api.errands.router",
     "agents.api.offers.router",
     "kernel.api.orders.router",
+    "agents.api.runs.router",
+    "agents.api.sandbox.router",
+    "kernel.api.checkout.router",
 )
 
 api = NinjaAPI(

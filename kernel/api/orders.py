@@ -46,7 +46,7 @@ def place_order(request: AgentRequest, body: NewOrder) -> HttpResponse:
     view, headers = order_view(checkout.order), REPLAYED if checkout.replayed else None
     if view.state == State.SETTLED:
         return respond(view, 201, headers)
-    return respond(_unpaid(view), 402, headers) if view.final else respond(view, 202, headers)
+    return respond(unpaid_view(view), 402, headers) if view.final else respond(view, 202, headers)
 
 
 @router.get("/orders", response=with_errors({200: Page[OrderView]}))
@@ -80,7 +80,7 @@ def cancel_order(request: AgentRequest, order_id: str) -> HttpResponse:
     return respond(order_view(order_cancel(agent=request.auth, order_id=order_id)))
 
 
-def _unpaid(view: OrderView) -> UnpaidOrder:
+def unpaid_view(view: OrderView) -> UnpaidOrder:
     code = view.violations[0].code if view.violations else view.state.lower()
     return UnpaidOrder(
         **dict(view),
