@@ -21,7 +21,7 @@ from kernel.signing import jws
 from kernel.signing.claims import CounterClaims, OfferClaims, QuoteClaims
 from kernel.signing.keyring import keyring
 from kernel.store import locks
-from kernel.terms import MAX_LINES, Cart, OfferLine, Reply
+from kernel.terms import MAX_LINES, OfferLine, Reply
 from kernel.text import check_text, make_storable, new_id
 from marketplace.models import Product
 
@@ -135,22 +135,6 @@ def exchange_fail(*, exchange: Exchange, reason: str) -> Heard:
         reason=reason,
     )
     return Heard(reply="decline", message=reason, failed=True)
-
-
-def bill_open(*, agent: Agent, quote_id: str) -> Quote:
-    """Count a request for the bill, before the seller is asked."""
-    quotes = Quote.objects.filter(errand__agent=agent)
-    quote = locks.get(quotes.select_related("errand__wallet", "seller"), quote_id)
-    with operation(quote.errand):
-        errand_note(quote.errand, "errand.bill_requested", quote=quote.id)
-    return quote
-
-
-@transaction.atomic
-def bill_record(*, quote: Quote, bill: Cart) -> None:
-    """Keep what the seller asked for. It is evidence only: no rule trusts a bill."""
-    locks.lock(Errand, quote.errand_id)
-    errand_note(quote.errand, "errand.billed", seller=quote.seller_id, quote=quote.id, bill=bill)
 
 
 def _verified_counter(exchange: Exchange, token: str) -> CounterClaims:
