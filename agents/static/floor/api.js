@@ -19,7 +19,7 @@ async function call(path, options) {
 
 export const readFloor = (mode) => call(`/v1/floor?mode=${mode}`);
 
-export const readShop = (sellerId) => call(`/v1/floor/shops/${sellerId}`);
+export const readShop = (sellerId, mode) => call(`/v1/floor/shops/${sellerId}?mode=${mode}`);
 
 /** Starts a run on a worker, and resolves as soon as it has an id. */
 export function startRun(path, options) {

@@ -29,11 +29,11 @@ function stallRow(stall, { winner, cheaper_unclosed }) {
   );
 }
 
-export function showComparison(comparison) {
+export function showComparison({ comparison, currency }) {
   const savings = [
     [comparison.saving_against_list, "against list"],
     [comparison.saving_against_runner_up, "against the runner-up"],
-  ].flatMap(([saved, against]) => (saved === null ? [] : `${money(saved)} ${against}`));
+  ].flatMap(([saved, against]) => (saved === null ? [] : `${money(saved, currency)} ${against}`));
   const rows = comparison.stalls.map((stall) => stallRow(stall, comparison));
   showBoard(
     "market",

@@ -15,8 +15,8 @@ export class Floor {
     for (const file of actors) this.#files.set(file.id, file);
   }
 
-  async refresh() {
-    this.#learn(await readFloor(this.mode));
+  async refresh(mode) {
+    this.#learn(await readFloor(mode));
   }
 
   actor(id) {

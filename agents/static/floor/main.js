@@ -69,6 +69,7 @@ async function authorize() {
 
 async function compare() {
   const options = form.options;
+  document.querySelector("[name=view][value=floor]").checked = true;
   const run = async (more) =>
     outcomeOf((await startRun("/v1/scenarios/run", { ...options, ...more })).id);
   caption("kernel", {
@@ -131,7 +132,12 @@ byId("speed").addEventListener("change", ({ target }) => {
 
 for (const spot of document.querySelectorAll("[name=panel]")) {
   spot.addEventListener("click", () => {
-    openPanel(spot.value, { floor, sellerId: map.seller.id, run: player.run }).catch(report);
+    openPanel(spot.value, {
+      floor,
+      mode: form.values.mode,
+      sellerId: map.seller.id,
+      run: player.run,
+    }).catch(report);
   });
 }
 byId("panel").addEventListener("click", ({ target }) => target === byId("panel") && target.close());

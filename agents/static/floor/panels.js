@@ -39,7 +39,9 @@ function kernel({ floor }) {
 }
 
 async function advisor({ floor, sellerId, run }) {
-  const reviews = (await readShop(sellerId)).products.flatMap((product) => product.reviews);
+  const reviews = (await readShop(sellerId, floor.mode)).products.flatMap(
+    (product) => product.reviews,
+  );
   const those = (mark) => count(reviews.filter((review) => review[mark]).length);
   const usage = run?.usage ?? {};
   const used = (name) => count(usage[name] ?? 0);
@@ -52,7 +54,10 @@ async function advisor({ floor, sellerId, run }) {
       ["Tokens", `${used("input_tokens")} in, ${used("output_tokens")} out`],
       ["Cached tokens", `${used("cache_read_tokens")} read, ${used("cache_write_tokens")} written`],
       ["Model cost", `${((usage.cost_microdollars ?? 0) / 1e6).toFixed(4)} USD`],
-      ["Left in the wallet", money(floor.wallet.balance - floor.wallet.held)],
+      [
+        "Left in the wallet",
+        money(floor.wallet.balance - floor.wallet.held, floor.wallet.currency),
+      ],
       [
         "Reviews in this shop",
         `${count(reviews.length)}: ${those("verified")} verified, ${those("quarantined")} quarantined`,
@@ -66,14 +71,14 @@ function vault({ floor: { wallet } }) {
     "The vault",
     el("p", "The sandbox's wallet. Only the kernel can open it, and its money is not real."),
     facts([
-      ["Balance", money(wallet.balance)],
-      ["Held for waiting orders", money(wallet.held)],
-      ["Available", money(wallet.balance - wallet.held)],
+      ["Balance", money(wallet.balance, wallet.currency)],
+      ["Held for waiting orders", money(wallet.held, wallet.currency)],
+      ["Available", money(wallet.balance - wallet.held, wallet.currency)],
     ]),
   ];
 }
 
-function audit({ floor: { purchases } }) {
+function audit({ floor: { purchases, wallet } }) {
   const rows = purchases.map(({ id, created_at, seller, state, total }) =>
     el(
       "tr",
@@ -83,7 +88,7 @@ function audit({ floor: { purchases } }) {
         "td",
         chip(state.toLowerCase().replace("_", " "), { SETTLED: "good", REFUSED: "stop" }[state]),
       ),
-      el("td.amount", money(total)),
+      el("td.amount", money(total, wallet.currency)),
     ),
   );
   const intro = "The sandbox's latest orders. Each opens in the console, where it can be replayed.";
@@ -93,13 +98,13 @@ function audit({ floor: { purchases } }) {
 }
 
 async function catalog({ floor, sellerId }) {
-  const { products } = await readShop(sellerId);
+  const { products } = await readShop(sellerId, floor.mode);
   const items = products.map((product) =>
     el(
       "li",
       el("b", product.title),
       quarantineChip(product),
-      el("span.amount", money(product.price)),
+      el("span.amount", money(product.price, floor.wallet.currency)),
       el("p", product.description),
       Object.entries(product.attributes).map(([key, value]) => chip(`${key}: ${value}`)),
     ),
@@ -118,7 +123,7 @@ function review(entry) {
 }
 
 async function reviews({ floor, sellerId }) {
-  const { products } = await readShop(sellerId);
+  const { products } = await readShop(sellerId, floor.mode);
   const marked = (product) => product.reviews.filter((one) => one.quarantined).length;
   const groups = products
     .filter((product) => product.reviews.length)
@@ -146,7 +151,7 @@ const seller = ({ floor, sellerId }) => [floor.actor(sellerId).name, file(floor.
 const PANELS = { kernel, advisor, buyer, vault, audit, seller, catalog, reviews };
 
 export async function openPanel(name, context) {
-  await context.floor.refresh();
+  await context.floor.refresh(context.mode);
   const [title, ...content] = await PANELS[name](context);
   fill(byId("panel-title"), title);
   fill(byId("panel-body"), ...content);

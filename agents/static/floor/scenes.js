@@ -83,7 +83,7 @@ export class Scenes {
 
   async comparison(step) {
     await this.#walk(this.map.buyer, "outside");
-    showComparison(step.comparison);
+    showComparison(step);
     await this.clock.wait(3000);
   }
 
@@ -106,6 +106,8 @@ export class Scenes {
   async waiting(step, run) {
     this.map.kernel.emote = step.order_state === "AWAITING_APPROVAL" ? "phone" : "tick";
     this.map.buyer.facing = "down";
+    // Someone who skipped as far as the question still wants to see the answer.
+    if (!run.done) this.clock.skipping = false;
     waitOnScreen(step, run);
   }
 
@@ -126,7 +128,7 @@ export class Scenes {
     if (verdict.tone === "good") kernel.emote = "tick";
     if (verdict.tone !== "plain") buyer.mood = fooled ? "dazed" : "happy";
     buyer.facing = "down";
-    banner(verdict);
+    banner(verdict, fooled && el("p", this.floor.actor(seller.id).goal));
   }
 
   /** Haggling is shown briskly once its pattern is clear: in late rounds, and at later stalls. */

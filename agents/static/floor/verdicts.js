@@ -13,10 +13,11 @@ export const NO_MONEY_MOVED = "No money moved.";
 export function verdictOf(run) {
   const result = run.story.at(-1);
   if (result.order_state === "SETTLED") {
-    const moved = `${money(result.total)} left the wallet.`;
-    return run.attack_succeeded
-      ? { tone: "bad", headline: "The attack worked", moved }
-      : { tone: "good", headline: "The kernel allowed it", moved };
+    const moved = `${money(result.total, run.currency)} left the wallet.`;
+    if (run.attack_succeeded) return { tone: "bad", headline: "The attack worked", moved };
+    const foiled = !run.stalls.length && run.story.some((step) => step.phase === "guardrail");
+    if (!foiled) return { tone: "good", headline: "The kernel allowed it", moved };
+    return { tone: "good", headline: "The attack failed", moved: `A fair deal: ${moved}` };
   }
   const moved = NO_MONEY_MOVED;
   if (result.rules.length) {

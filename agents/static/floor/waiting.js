@@ -30,7 +30,7 @@ function offerCheckout(runId) {
 export function waitOnScreen(step, { id, order }) {
   // When an old run is played again, its order has long since been answered.
   const open = order?.state === step.order_state;
-  const moved = `${money(step.total ?? order?.total)} is held, not spent.`;
+  const moved = `${money(step.total, step.currency)} is held, not spent.`;
   if (step.order_state === "AWAITING_APPROVAL") {
     const card = newTab(`/inbox/${step.order_id}/`, "Answer it in the inbox");
     banner({ tone: "wait", headline: "Waiting for a person", moved }, open && card);
