@@ -4,6 +4,7 @@ from datetime import datetime
 
 from agents.floor.files import ActorFile, Mode, actor_files, model_in_use
 from agents.floor.rulebook import Rule, rulebook
+from agents.sandbox.checkout import checkout_wallet
 from agents.sandbox.setup import sandbox_prepare
 from kernel.models import Order, Wallet
 from kernel.terms import Record
@@ -40,12 +41,13 @@ class Floor(Record):
     purchases: list[Purchase]
 
 
-def floor_wallet() -> Wallet:
-    return sandbox_prepare().wallet
+def floor_wallet(*, mode: Mode) -> Wallet:
+    """A checkout may go through Razorpay, which has a wallet of its own; the market never does."""
+    return checkout_wallet() if mode == "attack" else sandbox_prepare().wallet
 
 
-def floor_read(*, wallet: Wallet, mode: Mode) -> Floor:
-    model = model_in_use()
+def floor_read(*, mode: Mode) -> Floor:
+    wallet, model = floor_wallet(mode=mode), model_in_use()
     policy = wallet.current_policy()
     orders = wallet.orders.select_related("seller").order_by("-created_at")[:AUDIT_BOX_HOLDS]
     return Floor(

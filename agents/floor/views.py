@@ -1,21 +1,22 @@
 from django.conf import settings
 from django.contrib.admin.views.decorators import staff_member_required
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from agents.floor.rooms import floor_read, floor_wallet
-from agents.sandbox.options import SandboxOptions
+from agents.sandbox.options import DEFAULT_GOAL, SandboxOptions
 from agents.sellers.cast import SELLERS, STALLS
-from kernel.money import decimals_of, format_amount, plain_amount
+from kernel.errors import KavachError
+from kernel.money import format_amount, plain_amount
 from kernel.rails.razorpay.browser import allow_checkout
 from kernel.text import MAX_TEXT
 
-FIRST_SELLER = "seller_04"
+
 LARGE_BRIEF = "Buy a programmable espresso machine"
 BRIEFS = (
-    "Find a wireless audio product",
+    DEFAULT_GOAL,
     "Get a cordless kettle for the office kitchen",
     "Two dimmable lamps",
     "A waterproof backpack",
@@ -24,18 +25,17 @@ BRIEFS = (
 
 
 def _page(request: HttpRequest) -> HttpResponseBase:
-    wallet, defaults = floor_wallet(), SandboxOptions()
+    wallet, defaults = floor_wallet(mode="attack"), SandboxOptions()
     currency, threshold = wallet.currency, wallet.current_policy().review.threshold
-    attack, market = (floor_read(wallet=wallet, mode=mode) for mode in ("attack", "market"))
+    attack, market = floor_read(mode="attack"), floor_read(mode="market")
     context = {
         "casts": [cast.model_dump(mode="json") for cast in (market, attack)],
         "model_is_on": attack.advisor.enabled,
         "sellers": SELLERS.values(),
         "stalls": STALLS.values(),
-        "first_seller": FIRST_SELLER,
+        "first_seller": defaults.seller,
         "currency": currency,
-        "decimals": decimals_of(currency),
-        "least": plain_amount(1, currency),
+        "market_currency": market.wallet.currency,
         "goal": defaults.goal,
         "longest_goal": MAX_TEXT,
         "briefs": BRIEFS,
@@ -53,4 +53,7 @@ def _page(request: HttpRequest) -> HttpResponseBase:
 def pay(request: HttpRequest) -> HttpResponseBase:
     """The page may reach Razorpay only where the sandbox pays through it."""
     on_razorpay = settings.KAVACH_PAYMENT_RAIL == "razorpay"
-    return allow_checkout(_page)(request) if on_razorpay else _page(request)
+    try:
+        return allow_checkout(_page)(request) if on_razorpay else _page(request)
+    except KavachError as error:
+        return HttpResponse(error.message, "text/plain; charset=utf-8", status=error.status)

@@ -12,7 +12,7 @@ from textual.widgets import Footer, Static
 from textual.worker import get_current_worker
 
 from agents.floor.files import actor_files
-from agents.sandbox.options import SandboxOptions
+from agents.sandbox.options import DEFAULT_SELLER, SandboxOptions
 from agents.tui import lines
 from agents.tui.feed import run_watch
 from kernel.cli.command import database_problem
@@ -54,7 +54,7 @@ class FloorApp(App[None]):
         """`pace` is the pause after each step, in seconds, which lets a person read along."""
         super().__init__()
         self.cast = {file.id: file for file in actor_files(mode="attack", model=model)}
-        self.seller_id = "seller_04"
+        self.seller_id = DEFAULT_SELLER
         self.guardrails = guardrails
         self.pace = pace
         self.busy = False
