@@ -1,7 +1,7 @@
 """HTTP with retries that can never do a thing twice."""
 
 import random
-import time
+from time import sleep
 from typing import Any
 
 import httpx
@@ -37,7 +37,7 @@ class Transport:
                     raise
                 backoff = _FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1)
                 asked = error.retry_after if isinstance(error, ApiError) else None
-                time.sleep(min(max(backoff, asked or 0), _LONGEST_PAUSE))
+                sleep(min(max(backoff, asked or 0), _LONGEST_PAUSE))
         return self._once(method, path, **request)
 
     def _once(self, method: str, path: str, **request: Any) -> Json:
