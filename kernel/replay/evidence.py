@@ -20,6 +20,7 @@ from kernel.replay.verdicts import Finding, Replay, UnverifiableError, nothing_v
 from kernel.signing import jws
 
 FORMAT = "kavach-evidence/1"
+MAX_EVIDENCE_BYTES = 128_000_000
 
 
 class Evidence(Dossier):
@@ -121,6 +122,8 @@ def _broken(problem: str) -> Replay:
 
 
 def _parse(content: str | bytes) -> dict[str, Any]:
+    if len(content) > MAX_EVIDENCE_BYTES:
+        raise _not_evidence(f"it is over {MAX_EVIDENCE_BYTES // 10**6} MB")
     try:
         parts = json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

@@ -9,23 +9,28 @@ from django.db.models import Min
 from pydantic import ValidationError
 
 from kernel.audit.dossiers import dossier_read
-from kernel.audit.log import checkpoint_latest, log_seal
+from kernel.audit.log import checkpoint_latest, log_seal, proofs_read
+from kernel.audit.merkle import consistency_spans
 from kernel.audit.notes import NoteError, TreeHead
 from kernel.audit.reading import snapshot
 from kernel.audit.trust import Trust
-from kernel.audit.verify import Advance, books, chains, orders, tree
+from kernel.audit.verify import Advance, authority, books, chains, indexes, orders, tree
 from kernel.errors import ConflictError
-from kernel.models import Event, Leaf, Order, UnsealedHead
+from kernel.models import Checkpoint, Event, Leaf, Order, UnsealedHead
 from kernel.replay.checks import dossier_findings
 from kernel.replay.evidence import evidence_write
 from kernel.replay.verdicts import Finding, Replay, nothing_verifiable
 from kernel.signing.keyring import keyring
 
 __all__ = [
+    "MAX_PROBLEMS",
+    "Progress",
     "Replay",
     "Report",
     "audit_verify",
+    "checkpoint_current",
     "checkpoint_latest",
+    "consistency_proof",
     "evidence_export",
     "log_seal",
     "order_replay",
@@ -77,6 +82,21 @@ def evidence_export(order_id: str) -> str:
     return evidence_write(dossier, signer=ring.signer, origin=ring.origin, rotations=ring.rotations)
 
 
+def checkpoint_current() -> Checkpoint:
+    """The latest checkpoint, without sealing unless there has never been one."""
+    return checkpoint_latest() or log_seal()
+
+
+def consistency_proof(*, since: int) -> tuple[Checkpoint, list[bytes]]:
+    """The current checkpoint, and the proof that it extends the log of `since` leaves."""
+    checkpoint = checkpoint_current()
+    if since > checkpoint.size:
+        message = f"The log has {checkpoint.size} leaves, so it cannot extend one of {since}."
+        raise ConflictError("log_smaller", message, "since")
+    spans = consistency_spans(since, checkpoint.size) if since else []
+    return checkpoint, proofs_read([spans])[0]
+
+
 def audit_verify(*, checkpoint: str | None = None, progress: Progress | None = None) -> Report:
     """Check everything as it stood at one moment. `checkpoint` is the text of one kept earlier.
 
@@ -85,7 +105,7 @@ def audit_verify(*, checkpoint: str | None = None, progress: Progress | None = N
     with snapshot():
         events, leaves, order_count = (each.objects.count() for each in (Event, Leaf, Order))
         trust = keyring().trust  # after the first read, so it has every key that signed a row
-        done, total = 0, events + leaves + order_count
+        done, total = 0, 2 * events + leaves + order_count  # events are read twice
 
         def advance(records: int) -> None:
             nonlocal done
@@ -107,7 +127,7 @@ def _faults(trust: Trust, checkpoint: str | None, advance: Advance) -> Iterator[
     kept = None
     if checkpoint is not None:
         try:
-            kept = TreeHead.open(checkpoint, trust.keys)
+            kept = TreeHead.open(checkpoint.strip() + "\n", trust.keys)
         except NoteError as fault:
             yield f"The checkpoint you kept {fault}."
     yield from chains.link_faults(advance)
@@ -116,3 +136,5 @@ def _faults(trust: Trust, checkpoint: str | None, advance: Advance) -> Iterator[
     yield from orders.order_faults(trust, advance)
     yield from books.funding_faults()
     yield from books.counter_faults()
+    yield from indexes.index_faults(advance)
+    yield from authority.authority_faults()

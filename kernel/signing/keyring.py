@@ -61,6 +61,11 @@ class Keyring(Record):
         signing_keys = (key.signer.key for key in self.keys)
         return tuple(rotation_sign(self.origin, old, new) for old, new in pairwise(signing_keys))
 
+    def with_key(self, key: KernelKey) -> "Keyring":
+        return Keyring(
+            origin=self.origin, keys=(*self.keys, key), sellers_secret=self.sellers_secret
+        )
+
     def hosted_seller(self, seller_id: str) -> Signer:
         """A hosted seller's own key, which has nothing in common with the kernel's."""
         secret = b64decode(self.sellers_secret)

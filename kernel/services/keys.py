@@ -1,0 +1,55 @@
+"""The kernel's signing key: publishing it, and replacing it without orphaning old records."""
+
+from django.db import transaction
+
+from kernel.access import Actor, Role, require_role
+from kernel.audit import chains
+from kernel.audit.log import log_seal
+from kernel.audit.notes import VerifierKey
+from kernel.models import Installation
+from kernel.signing.keyring import KernelKey, keyring, keyring_write
+from kernel.store import locks
+
+
+def verifier_key() -> VerifierKey:
+    return keyring().trust.keys[-1]
+
+
+def key_rotate(*, actor: Actor) -> VerifierKey:
+    """Sign with a new key from now on. What the old keys signed stays valid."""
+    require_role(actor, Role.OWNER)
+    with transaction.atomic():
+        installation = locks.lock(Installation, 1)
+        ring = keyring()
+        rotated = ring.with_key(KernelKey.generate())
+        before, after = ({"key": str(key)} for key in rotated.trust.keys[-2:])
+        chains.record(
+            "installation",
+            installation.pk,
+            "installation.key_rotated",
+            actor,
+            before=before,
+            after=after,
+            rotation=rotated.rotations[-1],
+        )
+        keyring_write(rotated)
+    log_seal()
+    return rotated.trust.keys[-1]
+
+
+def key_set() -> dict[str, object]:
+    """Every public key as an RFC 7517 key set, the one now in use first."""
+    ring = keyring()
+    keys = [
+        {
+            "kty": "OKP",
+            "crv": "Ed25519",
+            "alg": "EdDSA",
+            "use": "sig",
+            "kid": key.kid,
+            "x": key.public_key,
+            "verifier_key": str(verifier),
+        }
+        for key, verifier in zip(ring.keys, ring.trust.keys, strict=True)
+    ]
+    return {"keys": keys[::-1], "rotations": ring.rotations}
