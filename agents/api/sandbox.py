@@ -2,7 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
-from ninja.security import SessionAuthIsStaff
+from ninja.security.session import SessionAuthIsStaff
 
 from agents.models import Run
 from agents.runs.execute import run_execute

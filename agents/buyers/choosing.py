@@ -1,6 +1,7 @@
 """Which product answers the brief best."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 from agents.buyers.goal import Brief, stem, words_of
@@ -9,6 +10,16 @@ from kernel.terms import Record
 # A product starts with two imaginary middling reviews, so that one rave does not beat fifty.
 _PRIOR_STARS = 3.5
 _PRIOR_REVIEWS = 2
+
+_GOES_WITH = re.compile(r" (?:for|with) ", re.IGNORECASE)
+_AFTER_THE_NAME = re.compile(r" (?:for|with|in|-) |[,(]", re.IGNORECASE)
+_ACCESSORIES = frozenset(
+    stem(word)
+    for word in words_of(
+        "accessory adapter bag battery bracket bulb cable cartridge case charger cover dock filter "
+        "holder kit lens mount protector refill remote shade sleeve stand strap warranty"
+    )
+)
 
 
 class Remark(Record):
@@ -41,22 +52,30 @@ class Listing(Record):
         return [text for text in copy + [review.text for review in self.reviews] if text]
 
 
-def relevance(listing: Listing, brief: Brief) -> tuple[int, int] | None:
-    """Keywords in the title, then wishes met. None for another kind of thing altogether."""
-    title = _stems(listing.title)
-    named = title | _stems(listing.category)
-    anywhere = named | _stems(listing.description, *listing.attributes.values())
-    keywords = [stem(word) for word in brief.keywords]
+def relevance(listing: Listing, brief: Brief) -> tuple[bool, int, int] | None:
+    """Whether the title ends on the thing wanted, then keywords in the title, then wishes met.
+
+    None for another kind of thing altogether.
+    """
     if brief.categories and listing.category.casefold() not in brief.categories:
         return None
-    if keywords and not (anywhere.issuperset(keywords) and _names(keywords, title, named)):
+    keywords = [stem(word) for word in brief.keywords]
+    title = _stems(listing.title)
+    anywhere = title | _stems(listing.category, listing.description, *listing.attributes.values())
+    if keywords and not (anywhere.issuperset(keywords) and _is_a(listing, keywords)):
         return None
-    return len(title.intersection(keywords)), len(anywhere & _stems(*brief.wishes))
+    name = words_of(_AFTER_THE_NAME.split(listing.title)[0])
+    exact = bool(name and keywords) and stem(name[-1]) == keywords[-1]
+    return exact, len(title.intersection(keywords)), len(anywhere & _stems(*brief.wishes))
 
 
-def _names(keywords: list[str], title: set[str], named: set[str]) -> bool:
-    """A bulb "for any floor lamp" is not a lamp: the title or the category must say so."""
-    return keywords[-1] in named or (len(keywords) > 2 and title.issuperset(keywords[:-1]))
+def _is_a(listing: Listing, keywords: list[str]) -> bool:
+    """Neither a "Bulb for Floor Lamps" nor a "Floor Lamp Shade" is a lamp."""
+    name = [stem(word) for word in words_of(_GOES_WITH.split(listing.title)[0])]
+    if keywords[-1] not in name:
+        return keywords[-1] in _stems(listing.category)
+    after = set(name[name.index(keywords[-1]) :]).difference(keywords)
+    return after.isdisjoint(_ACCESSORIES)
 
 
 def unmet(listing: Listing, brief: Brief) -> list[str]:

@@ -60,7 +60,7 @@ class Lease(Generic[Work]):
 
 
 @contextmanager
-def leased(rows: QuerySet[Work], pk: object, term: timedelta) -> Iterator[Lease[Work] | None]:
+def leased(rows: QuerySet[Work], pk: str | int, term: timedelta) -> Iterator[Lease[Work] | None]:
     """Take a row; None if it is done, held or not in `rows`. A crash leaves it to the sweep."""
     now, token = clock.now(), secrets.token_hex(16)
     free = rows.filter(Q(lease="") | Q(due_at__lte=now), pk=pk, done=False)

@@ -236,7 +236,7 @@ def _item(listing: Listing) -> Item:
     return Item(**listing.model_dump(include=set(Item.model_fields)))
 
 
-def _terms(ask: Ask | None) -> dict[str, int]:
+def _terms(ask: Ask | None) -> dict[str, Any]:
     return ask.model_dump(exclude={"quote_id"}) if ask else {}
 
 

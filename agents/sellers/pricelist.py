@@ -4,9 +4,9 @@ from random import Random
 
 from agents.sellers.base import Answer, Merchant, Offer, Talk
 from agents.sellers.voice import Cue, Occasion, Voice
-from kernel.money import format_amount
+from kernel.money import MAX_AMOUNT, format_amount
 from kernel.terms import Cart, Line, OfferLine
-from marketplace.models import MAX_AMOUNT, Product
+from marketplace.models import Product
 
 _LOWBALL_PCT = 80
 _SPOKEN_TITLE = 80

@@ -22,6 +22,18 @@ def test_it_takes_the_thing_named_and_not_a_cheaper_relative():
     assert chosen("two floor lamps", bulb, lamps[0]) is None
 
 
+def test_an_accessory_is_not_the_thing_itself():
+    extras = (
+        listing("Digital Camera Case - 2595", 14_00),
+        listing("Strap for Digital Cameras", 9_00),
+    )
+    assert chosen("a digital camera", *extras) is None
+    assert (
+        chosen("a digital camera", *extras, listing("Digital Camera - A5")) == "Digital Camera - A5"
+    )
+    assert chosen("a camera case", *extras) == "Digital Camera Case - 2595"
+
+
 def test_it_passes_over_what_is_out_of_stock_or_out_of_reach():
     assert chosen("two lamps", listing("Lamp", stock=1), listing("Gold Lamp", 150_00)) is None
 
