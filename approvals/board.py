@@ -1,0 +1,95 @@
+"""All that is waiting, read cheaply enough to do on every change, and where a person stands."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+
+from django.contrib.auth.models import AnonymousUser, User
+
+from kernel.access import Role, groups_of
+from kernel.models import Answer, State
+from kernel.orders.waiting import waiting_orders
+from kernel.rules.review import may_answer
+from kernel.rules.verdicts import Ask, Decision
+
+PAGE = 50
+
+
+@dataclass(frozen=True)
+class Viewer:
+    name: str
+    groups: frozenset[str]
+
+    @classmethod
+    def of(cls, user: User | AnonymousUser) -> "Viewer":
+        return cls(user.get_username(), groups_of(user))
+
+    @property
+    def is_approver(self) -> bool:
+        return Role.APPROVER in self.groups
+
+
+class Standing(StrEnum):
+    """What a page offers a person. The kernel checks again when they answer."""
+
+    OPEN = "open"
+    BARRED = "barred"  # they granted the mandate, so they may only deny
+    ANSWERED = "answered"
+    OTHERS = "others"  # it is for another group
+    CLOSED = "closed"
+
+
+@dataclass(frozen=True)
+class Request:
+    """A waiting order in brief. While this stays equal, nothing has happened to the order."""
+
+    decision: Decision
+    answered_by: frozenset[str]
+
+    @property
+    def ask(self) -> Ask | None:
+        return self.decision.ask
+
+    def standing(self, viewer: Viewer) -> Standing:
+        if viewer.name in self.answered_by:
+            return Standing.ANSWERED
+        if self.ask is None or not may_answer(viewer.groups, self.ask.group):
+            return Standing.OTHERS
+        return Standing.BARRED if viewer.name == self.ask.barred else Standing.OPEN
+
+
+@dataclass(frozen=True)
+class Board:
+    """Requests by order id, nearest deadline first."""
+
+    requests: dict[str, Request]
+
+    @classmethod
+    def read(cls) -> "Board":
+        rows = list(waiting_orders().values_list("id", "decision_json"))
+        answered = defaultdict(set)
+        if rows:
+            answers = Answer.objects.filter(order__state=State.AWAITING_APPROVAL).order_by()
+            for order_id, name in answers.values_list("order_id", "by"):
+                answered[order_id].add(name)
+        return cls({id: Request(_decision(text), frozenset(answered[id])) for id, text in rows})
+
+    def standing(self, order_id: str, viewer: Viewer) -> Standing:
+        request = self.requests.get(order_id)
+        return request.standing(viewer) if request else Standing.CLOSED
+
+    def open_to(self, viewer: Viewer) -> list[str]:
+        return [id for id, each in self.requests.items() if each.standing(viewer) is Standing.OPEN]
+
+    def page_for(self, viewer: Viewer) -> list[str]:
+        """Other people's requests only fill the room that the viewer's own leave."""
+        own_first = dict.fromkeys([*self.open_to(viewer), *self.requests])
+        chosen: Collection[str] = set(list(own_first)[:PAGE])
+        return [id for id in self.requests if id in chosen]
+
+
+@lru_cache(maxsize=4096)
+def _decision(text: str) -> Decision:
+    return Decision.model_validate_json(text)

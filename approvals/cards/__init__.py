@@ -1,0 +1,1 @@
+"""A request as a person reads it."""

@@ -1,0 +1,60 @@
+"""Cards as HTML. A drawing is the same for every reader, so one serves all open inboxes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+
+from approvals.board import Standing
+from approvals.cards.card import Card
+from approvals.selectors import asked_orders, decided_orders
+from kernel import clock
+from kernel.models import Order
+
+RECENT = 6
+
+
+@dataclass(frozen=True)
+class Drawing:
+    card: Card
+    html: SafeString
+
+    @property
+    def step(self) -> int:
+        """Grows as the order moves on, so that a page can ignore news that was overtaken."""
+        order = self.card.order
+        stage = 2 if order.final else 0 if order.waiting else 1
+        return stage * 1_000 + len(order.answers.all())
+
+    def for_page(self, standing: Standing) -> dict[str, object]:
+        card, order = self.card, self.card.order
+        return {
+            "id": order.id,
+            "state": order.state,
+            "step": self.step,
+            "standing": standing if order.waiting else Standing.CLOSED,
+            "deadline": clock.to_micros(order.deadline or order.created_at) // 1_000,
+            "failed": card.outcome.failed,
+            "news": f"{card.headline}. {card.outcome.sentence}",
+            "path": card.path,
+            "html": self.html,
+        }
+
+
+def cards_of(orders: QuerySet[Order]) -> list[Card]:
+    orders = orders.select_related("seller", "errand").prefetch_related("answers")
+    return [Card(order) for order in orders]
+
+
+def draw(order_ids: Collection[str]) -> dict[str, Drawing]:
+    orders = asked_orders().filter(pk__in=order_ids)
+    return {
+        card.order.id: Drawing(card, render_to_string("inbox/card.html", {"card": card}))
+        for card in cards_of(orders.select_related("wallet", "mandate", "quote"))
+    }
+
+
+def draw_recent() -> SafeString:
+    return render_to_string("inbox/decided.html", {"cards": cards_of(decided_orders()[:RECENT])})

@@ -1,0 +1,66 @@
+"""Finding what has changed since the last look, and drawing each change once."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from approvals import messages
+from approvals.board import Board, Viewer
+from approvals.cards.drawing import RECENT, Drawing, draw, draw_recent
+from approvals.selectors import decided_orders
+from kernel.models import Wallet
+
+
+@dataclass(frozen=True)
+class News:
+    drawings: dict[str, Drawing]
+    recent: str | None
+
+
+class Lookout:
+    """Remembers the inbox as it last was. One thread uses it at a time."""
+
+    def __init__(self) -> None:
+        self.board = Board.read()
+        self._decided = _recently_decided()
+        self._recent = draw_recent()
+        self._drawings: dict[str, Drawing] = {}
+        # Cards whose order is as it was, but whose wallet has moved on. Oldest drawing first.
+        self.outdated: list[str] = []
+
+    def look(self) -> News | None:
+        board, decided = Board.read(), _recently_decided()
+        before, now = self.board.requests, board.requests
+        changed = {id for id in before.keys() | now.keys() if before.get(id) != now.get(id)}
+        changed |= {id for id, _ in decided - self._decided}
+        drawings = self._draw(changed)
+        recent = draw_recent() if decided != self._decided else None
+        self.board, self._decided, self._recent = board, decided, recent or self._recent
+        self._drawings = {id: each for id, each in self._drawings.items() if id in now}
+        self._find_outdated()
+        return News(drawings, recent) if drawings else None
+
+    def touch_up(self) -> News | None:
+        """Redraw one outdated card: what is left afterwards, and its related orders."""
+        return News(self._draw([self.outdated.pop(0)]), None) if self.outdated else None
+
+    def snapshot(self, viewer: Viewer) -> messages.Message:
+        self._draw(set(self.board.page_for(viewer)) - self._drawings.keys())
+        return messages.snapshot(self.board, viewer, self._drawings, self._recent)
+
+    def _draw(self, order_ids: Collection[str]) -> dict[str, Drawing]:
+        drawings = draw(order_ids) if order_ids else {}
+        kept = {id: each for id, each in self._drawings.items() if id not in drawings}
+        self._drawings = kept | drawings
+        return drawings
+
+    def _find_outdated(self) -> None:
+        drawn = {id: each.card.order.wallet for id, each in self._drawings.items()}
+        wallets = Wallet.objects.filter(pk__in={wallet.pk for wallet in drawn.values()})
+        today = set(wallets.values_list("pk", "balance", "held"))
+        self.outdated = [
+            id for id, was in drawn.items() if (was.pk, was.balance, was.held) not in today
+        ]
+
+
+def _recently_decided() -> set[tuple[str, str]]:
+    return set(decided_orders().values_list("id", "state")[:RECENT])

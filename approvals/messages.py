@@ -1,0 +1,31 @@
+"""What a page is sent, over its socket or in reply to a request."""
+
+import time
+from collections.abc import Mapping
+
+from approvals.board import Board, Viewer
+from approvals.cards.drawing import Drawing
+
+Message = dict[str, object]
+
+
+def ping() -> Message:
+    """The server's clock, which counts deadlines down where the reader's own is wrong."""
+    return {"type": "ping", "now": time.time_ns() // 1_000_000}
+
+
+def changed(
+    board: Board, viewer: Viewer, drawings: Mapping[str, Drawing], recent: str | None = None
+) -> Message:
+    return ping() | {
+        "type": "changed",
+        "count": len(board.open_to(viewer)),
+        "waiting": len(board.requests),
+        "cards": [each.for_page(board.standing(id, viewer)) for id, each in drawings.items()],
+        "recent": recent,
+    }
+
+
+def snapshot(board: Board, viewer: Viewer, drawings: Mapping[str, Drawing], recent: str) -> Message:
+    page = {id: drawings[id] for id in board.page_for(viewer)}
+    return changed(board, viewer, page, recent) | {"type": "snapshot"}

@@ -1,0 +1,95 @@
+"""Where news is sent, and the outbox that sees it there."""
+
+from django.db import models
+
+from kernel.models import Order
+
+
+class Topic(models.TextChoices):
+    """What a webhook can ask to hear of."""
+
+    REQUESTS = "requests", "New requests and reminders"
+    ANSWERS = "answers", "The end of an order that people were asked about"
+    ORDERS = "orders", "The end of any other order"
+    ALERTS = "alerts", "Alerts for staff, such as a failed audit or eval"
+
+
+class Webhook(models.Model):
+    class Format(models.TextChoices):
+        JSON = "json", "JSON event"
+        SLACK = "slack", "Slack-compatible text"
+
+    id = models.CharField(primary_key=True, max_length=64)
+    name = models.CharField(max_length=200)
+    url = models.CharField("address", max_length=1000)
+    secret = models.CharField(max_length=100)
+    format = models.CharField(max_length=8, choices=Format.choices, default=Format.JSON)
+    topics = models.JSONField(default=list)
+    sandbox = models.BooleanField(
+        "include the sandbox",
+        default=False,
+        help_text="Leave this off for a system that moves real money.",
+    )
+    active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+MAIL = "mail"
+
+
+class Delivery(models.Model):
+    """One message for one webhook or one mailbox. It is sent at least once, or marked failed."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        SENT = "sent"
+        FAILED = "failed"
+
+    id = models.CharField(primary_key=True, max_length=64)
+    event = models.CharField(max_length=32)
+    order = models.ForeignKey(Order, models.CASCADE, null=True, related_name="+")
+    lane = models.CharField(max_length=64, help_text="A webhook's id, or `mail`.")
+    to = models.CharField(max_length=254, help_text="A mail address, or a webhook's name.")
+    subject = models.TextField()
+    body = models.TextField()
+    status = models.CharField(max_length=8, choices=Status.choices, default=Status.PENDING)
+    attempts = models.PositiveIntegerField(default=0)
+    error = models.TextField("last error", blank=True)
+    due_at = models.DateTimeField(help_text="The next attempt or, once there is none, the last.")
+    created_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        indexes = [
+            models.Index(fields=["status", "lane", "due_at"], name="delivery_due"),
+            models.Index(fields=["created_at"], name="delivery_by_date"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.event} to {self.to}"
+
+
+class Lane(models.Model):
+    """A lease: one worker at a time sends to a destination, so a dead one holds up no other."""
+
+    name = models.CharField(primary_key=True, max_length=64)
+    busy_until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Said(models.Model):
+    """An alert or a reminder that has been queued, so that it never is again."""
+
+    key = models.CharField(primary_key=True, max_length=64)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,111 @@
+"""Who is told what about an order."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.template.loader import render_to_string
+
+from approvals.cards.card import Card
+from approvals.models import MAIL, Delivery, Topic, Webhook
+from approvals.notify.alerts import staff_alert
+from approvals.notify.letters import Letter, listening
+from approvals.shapes import request_json
+from approvals.templatetags.inbox import utc
+from kernel.access import Role
+from kernel.models import Notice
+from kernel.orders.answers import eligible_approvers
+
+
+def requested(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
+    listeners = listening(webhooks, Topic.REQUESTS, sandbox=card.order.sandbox)
+    hooks = _asking(card).by_webhook(listeners) if listeners else []
+    return hooks + changed(card, webhooks)
+
+
+def changed(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
+    """A new policy may hand a request to people who have not heard of it, or to too few."""
+    if card.shortfall and not card.order.sandbox:
+        staff_alert(
+            key=f"shortfall:{card.order.wallet_id}:{card.shortfall}:{card.order.created_at.date()}",
+            subject=f"Orders on wallet {card.order.wallet_id} cannot be approved",
+            text=f"{card.headline}. {card.shortfall}\n{card.url}",
+        )
+    if not (settings.EMAIL_HOST and card.order.waiting):
+        return []
+    addresses = _yet_to_answer(card) - _mailed(card)
+    return _asking(card).by_mail(addresses, _text("request", card)) if addresses else []
+
+
+def reminder(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
+    letter = _asking(card, "approval.reminder", "Still waiting for approval")
+    listeners = listening(webhooks, Topic.REQUESTS, sandbox=card.order.sandbox)
+    mail = letter.by_mail(_yet_to_answer(card), _text("request", card))
+    return mail + letter.by_webhook(listeners)
+
+
+def ended(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
+    order, outcome = card.order, card.outcome
+    topic = Topic.ANSWERS if order.digest else Topic.ORDERS
+    listeners = listening(webhooks, topic, sandbox=order.sandbox)
+    addresses = _involved(card) if order.digest and settings.EMAIL_HOST else set()
+    if not (listeners or addresses):
+        return []
+    brief = f"{outcome.sentence} {outcome.detail}".strip()
+    letter = _letter(card, f"order.{order.state.lower()}", outcome.label, brief)
+    mail = letter.by_mail(addresses, _text("outcome", card)) if addresses else []
+    return mail + letter.by_webhook(listeners)
+
+
+BY_KIND: dict[str, Callable[[Card, list[Webhook]], list[Delivery]]] = {
+    Notice.Kind.REQUESTED: requested,
+    Notice.Kind.CHANGED: changed,
+    Notice.Kind.ENDED: ended,
+}
+
+
+def _asking(card: Card, event: str = "approval.requested", lead: str = "Approval needed") -> Letter:
+    order = card.order
+    why = " ".join(reason.message for reason in card.reasons)
+    by = f" Answer by {utc(order.deadline)}." if order.deadline else ""
+    return _letter(card, event, lead, f"{why}{by}")
+
+
+def _letter(card: Card, event: str, lead: str, brief: str) -> Letter:
+    order = card.order
+    link = card.url if order.digest else order.id
+    return Letter(
+        event=event,
+        subject=f"{'[Sandbox] ' if order.sandbox else ''}{lead}: {card.headline}",
+        brief=f"Agent {order.agent_id}, wallet {order.wallet_id}. {brief}\n{link}",
+        data=request_json(card),
+        order_id=order.id,
+        at=order.changed_at,
+    )
+
+
+def _text(name: str, card: Card) -> str:
+    return render_to_string(f"mail/{name}.txt", {"card": card, "order": card.order})
+
+
+def _yet_to_answer(card: Card) -> set[str]:
+    if (ask := card.decision.ask) is None:
+        return set()
+    answered = [answer.user_id for answer in card.order.answers.all()]
+    return set(eligible_approvers(ask).exclude(pk__in=answered).values_list("email", flat=True))
+
+
+def _mailed(card: Card) -> set[str]:
+    return set(Delivery.objects.filter(order=card.order, lane=MAIL).values_list("to", flat=True))
+
+
+def _involved(card: Card) -> set[str]:
+    """Those who were asked or who answered, as long as they are still approvers."""
+    answered = {answer.user_id for answer in card.order.answers.all()}
+    asked = _mailed(card) | _yet_to_answer(card)
+    approvers = User.objects.filter(is_active=True, groups__name=Role.APPROVER)
+    return {
+        email
+        for id, email in approvers.values_list("id", "email")
+        if id in answered or email in asked
+    }

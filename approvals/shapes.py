@@ -1,0 +1,36 @@
+"""An order as the approvers' API, the command and webhooks give it."""
+
+from pydantic import Field
+
+from approvals.cards.card import Card
+from kernel.orders.describe import OrderView, order_view
+from kernel.rules.facts import Snapshot
+
+
+class RequestView(OrderView):
+    """The order, with what another front end needs to show it or a payment system to act on it."""
+
+    seller_name: str
+    payee: str
+    purpose: str = Field(description="The errand's goal, in the agent's words. Show it as text.")
+    products: tuple[Snapshot, ...] = Field(
+        description="As people were shown them, in the seller's words. Empty if nobody was asked."
+    )
+    url: str | None = Field(description="Its card in the inbox, if people were asked.")
+
+
+def request_view(card: Card) -> RequestView:
+    order = card.order
+    shown = order.shown
+    return RequestView(
+        **dict(order_view(order)),
+        seller_name=order.seller.name,
+        payee=order.payee,
+        purpose=order.errand.goal,
+        products=shown.products if shown else (),
+        url=card.url if shown else None,
+    )
+
+
+def request_json(card: Card) -> dict[str, object]:
+    return request_view(card).model_dump(mode="json")

@@ -1,0 +1,127 @@
+// The list of cards: arrivals, changes and departures.
+
+import { inUse, steadily } from "./steady.js";
+import { showTimes } from "./times.js";
+
+const LINGER = 5_000;
+const WAITING = "AWAITING_APPROVAL";
+
+function byDeadline(a, b) {
+  return a.dataset.deadline - b.dataset.deadline || (a.id < b.id ? -1 : 1);
+}
+
+export class Cards {
+  #list;
+  #announce;
+  #leaveAt = new WeakMap();
+  #gone = new Set();
+
+  constructor(list, announce) {
+    this.#list = list;
+    this.#announce = announce;
+    this.single = "single" in list.dataset;
+    setInterval(() => this.tidy(), 500);
+  }
+
+  get all() {
+    return [...this.#list.children];
+  }
+
+  get waiting() {
+    return this.all.filter((card) => card.dataset.state === WAITING);
+  }
+
+  show(news) {
+    steadily(this.#list, () => {
+      for (const each of news) {
+        const card = document.getElementById(each.id);
+        if (card) this.#update(card, each);
+        else if (!this.single && each.state === WAITING && !this.#gone.has(each.id)) this.#add(each);
+      }
+    });
+    this.tidy();
+  }
+
+  dismiss(card) {
+    steadily(this.#list, () => this.#remove(card));
+  }
+
+  /** Cards leave and take their places by deadline only while nobody is using the list. */
+  tidy() {
+    if (inUse(this.#list)) return;
+    const leaving = this.all.filter((card) => this.#leaveAt.get(card) < Date.now());
+    const sorted = this.all.filter((card) => !leaving.includes(card)).sort(byDeadline);
+    if (!leaving.length && sorted.every((card, index) => card === this.#list.children[index])) return;
+    steadily(this.#list, () => {
+      for (const card of leaving) this.#remove(card);
+      const focused = document.activeElement;
+      sorted.forEach((card, index) => {
+        const there = this.#list.children[index];
+        if (card !== there) this.#list.insertBefore(card, there);
+      });
+      focused?.focus({ preventScroll: true });
+    });
+  }
+
+  #add(news) {
+    const card = document.getElementById("frame").content.firstElementChild.cloneNode(true);
+    card.id = news.id;
+    card.setAttribute("action", news.path);
+    card.setAttribute("aria-labelledby", `${news.id}-title`);
+    card.insertAdjacentHTML("beforeend", news.html);
+    card.classList.add("arrived");
+    card.addEventListener("animationend", () => card.classList.remove("arrived"));
+    this.#mark(card, news);
+    this.#list.append(card);
+    this.#announce(`New request: ${news.news}`);
+  }
+
+  #update(card, news) {
+    const step = Number(card.dataset.step);
+    if (news.step < step) return;
+    const ends = news.state !== WAITING && news.step > step;
+    const focused = card.querySelector(":focus");
+    if (news.step > step) {
+      card.style.minHeight = `${card.offsetHeight}px`;
+      card.querySelector(".problem").hidden = true;
+      this.#announce(news.news);
+    }
+    const fresh = document.createElement("div");
+    fresh.innerHTML = news.html;
+    showTimes(fresh);
+    for (const part of fresh.querySelectorAll("[data-part]")) {
+      const old = card.querySelector(`[data-part="${part.dataset.part}"]`);
+      if (old.innerHTML !== part.innerHTML) old.replaceChildren(...part.childNodes);
+    }
+    this.#mark(card, news);
+    if (ends) this.#end(card, news);
+    // What had the focus may be gone or hidden now.
+    if (focused && !focused.offsetParent) card.focus({ preventScroll: true });
+  }
+
+  #mark(card, { state, step, standing, deadline }) {
+    Object.assign(card.dataset, { state, step, standing, deadline });
+    showTimes(card);
+  }
+
+  /** A failure after approval, or a reason left half written, stays until it is cleared. */
+  #end(card, news) {
+    const reason = card.querySelector("textarea");
+    const drafted = Boolean(reason?.value.trim()) && !("sent" in card.dataset);
+    card.classList.toggle("drafted", drafted);
+    if (reason) reason.readOnly = true;
+    if (this.single) return;
+    card.querySelector(".dismiss").hidden = false;
+    const stays = drafted || news.failed || news.state === "AUTHORIZED";
+    this.#leaveAt.set(card, stays ? Number.POSITIVE_INFINITY : Date.now() + LINGER);
+  }
+
+  #remove(card) {
+    if (card.contains(document.activeElement)) {
+      const next = card.nextElementSibling ?? card.previousElementSibling;
+      (next ?? document.getElementById("main")).focus({ preventScroll: true });
+    }
+    this.#gone.add(card.id);
+    card.remove();
+  }
+}

@@ -1,0 +1,55 @@
+from datetime import UTC, datetime
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from approvals.cards.goods import items_of
+from kernel.firewall.hidden import strip_hidden
+from kernel.models import Order
+from kernel.money import format_amount, major_units
+
+register = template.Library()
+
+register.filter("money", format_amount)
+
+
+@register.filter
+def figure(amount: int, currency: str) -> str:
+    """An amount whose currency is already in sight."""
+    return f"{major_units(amount, currency):,f}"
+
+
+@register.filter
+def plain(text: str) -> str:
+    """Someone else's words on one line, without characters that hide or reorder text."""
+    return " ".join(strip_hidden(text).split())
+
+
+@register.filter
+def goods(order: Order) -> str:
+    """The first line of an order that people were asked about, and how many more it has."""
+    if (shown := order.shown) is None:
+        return ""
+    first, *more = items_of(shown)
+    rest = f" and {len(more)} more" if more else ""
+    return f"{first.quantity:,} \N{MULTIPLICATION SIGN} {plain(first.product.title)}{rest}"
+
+
+@register.filter
+def at(mapping: dict[str, Any], key: str) -> Any:
+    return mapping.get(key, "")
+
+
+@register.filter
+def utc(moment: datetime) -> str:
+    moment = moment.astimezone(UTC)
+    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+
+
+@register.simple_tag
+def when(moment: datetime, style: str) -> SafeString:
+    """In UTC, until the page's script restates it in the reader's own time zone."""
+    stamp = moment.isoformat(timespec="milliseconds")
+    return format_html('<time datetime="{}" data-style="{}">{}</time>', stamp, style, utc(moment))
