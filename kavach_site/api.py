@@ -18,9 +18,12 @@ ROUTERS = (
     "kernel.api.errands.router",
     "agents.api.offers.router",
     "kernel.api.orders.router",
+    "approvals.api.router",
     "agents.api.runs.router",
     "agents.api.sandbox.router",
     "kernel.api.checkout.router",
+    "agents.api.authorize.router",
+    "agents.floor.api.router",
 )
 
 api = NinjaAPI(

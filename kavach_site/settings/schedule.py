@@ -4,7 +4,11 @@ from typing import Any
 
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "Expire overdue orders": {"task": "kernel.sweep", "schedule": 5},
+    "Send mail and webhooks": {"task": "approvals.notify", "schedule": 2},
+    "Forget old deliveries": {"task": "approvals.prune", "schedule": 3600},
     "Ask the payment rail": {"task": "kernel.ask_rails", "schedule": 15},
     "Resume stalled runs": {"task": "agents.runs.sweep", "schedule": 5},
+    "Seal the audit log": {"task": "kernel.seal", "schedule": 5},
+    "Verify the audit log": {"task": "kernel.audit", "schedule": 3_600},
     "Worker round trip": {"task": "kavach_site.round_trip", "schedule": 5},
 }

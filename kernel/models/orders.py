@@ -81,6 +81,9 @@ class Order(models.Model):
             models.Index(fields=["errand"], name="order_by_errand"),
             models.Index(fields=["created_at"], name="order_by_date"),
             models.Index(fields=["state", "deadline"], name="order_by_state"),
+            models.Index(
+                fields=["changed_at", "id"], condition=Q(digest__gt=""), name="order_asked"
+            ),
             models.Index(fields=["wallet", "seller", "state", "changed_at"], name="order_history"),
             models.Index(
                 fields=["wallet", "agent"],

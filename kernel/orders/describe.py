@@ -125,7 +125,8 @@ def _summary(order: Order, decision: Decision, approval: ApprovalView | None) ->
     if order.state == State.SETTLED:
         refunded = format_amount(order.refunded, order.currency)
         since = f", of which {refunded} was refunded" if order.refunded else ""
-        return f"Paid {total} to {order.seller_id}{since}."
+        where = f"through {order.rail} for an order from" if order.rail_reference else "to"
+        return f"Paid {total} {where} {order.seller_id}{since}."
     if order.waiting and approval:
         return _waiting(total, approval, approvals=len(decision.approved_by))
     if not order.final:

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import connection
 from filelock import Timeout
 
+from approvals.live import watch_outbox
 from kavach_site.home import home_lock
 from kavach_site.operations.latency import latency_keep_flushing
 from kavach_site.serving.command import ProcessCommand
@@ -21,7 +22,7 @@ _EVERY_ADDRESS = {"", "0.0.0.0", "::"}
 def _loops() -> list[Loop]:
     if settings.REDIS_URL:
         return [latency_keep_flushing]
-    return [latency_keep_flushing, *worker_loops(), schedule_loop]
+    return [latency_keep_flushing, *worker_loops(), schedule_loop, watch_outbox]
 
 
 class Command(ProcessCommand):
