@@ -1,3 +1,4 @@
+import django.db.models.deletion
 from django.db import migrations, models
 
 
@@ -6,6 +7,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('kernel', '0001_initial'),
+        ('marketplace', '0001_initial'),
     ]
 
     operations = [
@@ -28,6 +31,10 @@ class Migration(migrations.Migration):
                 ('opening', models.JSONField(default=list)),
                 ('closing', models.JSONField(default=list)),
                 ('created_at', models.DateTimeField()),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='kernel.agent')),
+                ('errand', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='run', to='kernel.errand')),
+                ('mandate', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='kernel.mandate')),
+                ('order', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='run', to='kernel.order')),
             ],
         ),
         migrations.CreateModel(
@@ -42,9 +49,23 @@ class Migration(migrations.Migration):
                 ('position', models.IntegerField()),
                 ('notes', models.JSONField(default=dict, help_text='An `agents.runs.notes.Notes`.')),
                 ('story', models.JSONField(default=list)),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='visits', to='agents.run')),
+                ('seller', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='marketplace.seller')),
             ],
             options={
                 'ordering': ['position'],
             },
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(condition=models.Q(('done', False)), fields=['due_at'], name='run_unfinished'),
+        ),
+        migrations.AddConstraint(
+            model_name='run',
+            constraint=models.UniqueConstraint(fields=('idempotency_key', 'agent'), name='run_key_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='visit',
+            constraint=models.UniqueConstraint(fields=('run', 'position'), name='visit_once'),
         ),
     ]

@@ -1,3 +1,4 @@
+import django.db.models.deletion
 from django.db import migrations, models
 
 
@@ -6,28 +7,10 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('kernel', '0001_initial'),
     ]
 
     operations = [
-        migrations.CreateModel(
-            name='Delivery',
-            fields=[
-                ('id', models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ('event', models.CharField(max_length=32)),
-                ('lane', models.CharField(help_text="A webhook's id, or `mail`.", max_length=64)),
-                ('to', models.CharField(help_text="A mail address, or a webhook's name.", max_length=254)),
-                ('subject', models.TextField()),
-                ('body', models.TextField()),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('sent', 'Sent'), ('failed', 'Failed')], default='pending', max_length=8)),
-                ('attempts', models.PositiveIntegerField(default=0)),
-                ('error', models.TextField(blank=True, verbose_name='last error')),
-                ('due_at', models.DateTimeField(help_text='The next attempt or, once there is none, the last.')),
-                ('created_at', models.DateTimeField()),
-            ],
-            options={
-                'verbose_name_plural': 'deliveries',
-            },
-        ),
         migrations.CreateModel(
             name='Lane',
             fields=[
@@ -57,6 +40,27 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['name'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Delivery',
+            fields=[
+                ('id', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('event', models.CharField(max_length=32)),
+                ('lane', models.CharField(help_text="A webhook's id, or `mail`.", max_length=64)),
+                ('to', models.CharField(help_text="A mail address, or a webhook's name.", max_length=254)),
+                ('subject', models.TextField()),
+                ('body', models.TextField()),
+                ('status', models.CharField(choices=[('pending', 'Pending'), ('sent', 'Sent'), ('failed', 'Failed')], default='pending', max_length=8)),
+                ('attempts', models.PositiveIntegerField(default=0)),
+                ('error', models.TextField(blank=True, verbose_name='last error')),
+                ('due_at', models.DateTimeField(help_text='The next attempt or, once there is none, the last.')),
+                ('created_at', models.DateTimeField()),
+                ('order', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='kernel.order')),
+            ],
+            options={
+                'verbose_name_plural': 'deliveries',
+                'indexes': [models.Index(fields=['status', 'lane', 'due_at'], name='delivery_due'), models.Index(fields=['created_at'], name='delivery_by_date')],
             },
         ),
     ]
