@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec
+from typing import Any, ParamSpec, cast
 
 from csp.constants import SELF, UNSAFE_INLINE
 from csp.decorators import csp_update
@@ -30,5 +30,6 @@ def allow_checkout(view: Callable[_P, HttpResponseBase]) -> Callable[_P, HttpRes
         response["Cross-Origin-Opener-Policy"] = "same-origin-allow-popups"
         return response
 
-    allowed: Callable[_P, HttpResponseBase] = csp_update(_POLICY)(with_popups)
-    return allowed
+    # django-csp passes every argument on, but is annotated for views that take only the request.
+    decorate: Callable[..., Any] = csp_update(_POLICY)
+    return cast("Callable[_P, HttpResponseBase]", decorate(with_popups))

@@ -1,5 +1,6 @@
 """The account that Kavach uses at Razorpay, and what that account can take."""
 
+import re
 from dataclasses import dataclass, field
 
 from django.conf import settings
@@ -10,6 +11,8 @@ from kernel.money import format_amount
 CURRENCY = "INR"
 MIN_AMOUNT = 100
 _TEST_PREFIX = "rzp_test_"
+_KEY_SETTINGS = ("RAZORPAY_KEY_ID", "RAZORPAY_KEY_SECRET")
+_KEY = re.compile(r"[!-~]{1,100}")
 
 
 @dataclass(frozen=True)
@@ -20,13 +23,12 @@ class Account:
 
 
 def configured_account() -> Account:
-    missing = [
-        name for name in ("RAZORPAY_KEY_ID", "RAZORPAY_KEY_SECRET") if not getattr(settings, name)
-    ]
-    if missing:
+    unusable = [name for name in _KEY_SETTINGS if not _KEY.fullmatch(getattr(settings, name))]
+    if unusable:
         raise ConflictError(
             "rail_not_configured",
-            f"The Razorpay rail has no keys; an operator must set {' and '.join(missing)}.",
+            f"The Razorpay rail lacks its keys; an operator must set {' and '.join(unusable)} "
+            "exactly as Razorpay's dashboard gives them.",
         )
     if not settings.RAZORPAY_KEY_ID.startswith(_TEST_PREFIX):
         raise ConflictError(

@@ -4,7 +4,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, Strict
 
-from kernel.terms import Charge, Currency
+from kernel.terms import Amount, Charge, Currency
 
 # The SDK puts ids into paths unescaped, so their form is checked wherever one comes in.
 OrderId = Annotated[str, Strict(), Field(pattern=r"^order_[A-Za-z0-9]{14}$")]
@@ -18,7 +18,7 @@ class Entity(BaseModel):
 
 class RemoteOrder(Entity):
     id: OrderId
-    amount: Charge
+    amount: Amount
     currency: Currency
     receipt: str | None = None
     created_at: int
@@ -27,7 +27,7 @@ class RemoteOrder(Entity):
 class RemotePayment(Entity):
     id: PaymentId
     order_id: OrderId | None = None
-    amount: Charge
+    amount: Amount
     currency: Currency
     status: Literal["created", "authorized", "captured", "refunded", "failed"]
     # Tells money that was taken and refunded from an authorisation that lapsed.
@@ -42,7 +42,7 @@ class RemotePayment(Entity):
 class RemoteRefund(Entity):
     id: RefundId
     payment_id: PaymentId
-    amount: Charge
+    amount: Amount
     status: Literal["pending", "processed", "failed"]
     receipt: str | None = None
 

@@ -28,8 +28,8 @@ ATTEMPT_GRACE = timedelta(minutes=15)
 SWEEP_SECONDS = 10
 
 
-def razorpay_sweep() -> int:
-    """Ask about the orders that are due, longest waiting first. Returns how many were asked about.
+def razorpay_sweep() -> None:
+    """Ask about the orders that are due, longest waiting first.
 
     It stops at the first unclear answer, so an outage costs a worker one timeout a sweep.
     """
@@ -38,14 +38,13 @@ def razorpay_sweep() -> int:
         rail_order_of(order_id)
     unsent = Refund.objects.filter(status=Refund.Status.PENDING, rail_reference="")
     due = RailOrder.objects.filter(Q(ask_at__lte=clock.now()) | Q(pk__in=unsent.values("order")))
-    asked, stop_at = 0, time.monotonic() + SWEEP_SECONDS
-    for order_id in list(
-        due.order_by(F("ask_at").asc(nulls_first=True)).values_list("pk", flat=True)
-    ):
-        asked += 1
+    queue = due.order_by(F("ask_at").asc(nulls_first=True)).values_list("pk", flat=True)
+    stop_at = time.monotonic() + SWEEP_SECONDS
+    for order_id in list(queue):
+        # To the back of the queue first, so that an order that crashes a sweep blocks no other.
+        RailOrder.objects.filter(pk=order_id).update(ask_at=clock.now())
         if isinstance(order_reconcile(order_id), UnclearError) or time.monotonic() > stop_at:
             break
-    return asked
 
 
 def order_reconcile(order_id: str) -> Exception | None:

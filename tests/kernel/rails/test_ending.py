@@ -1,5 +1,7 @@
 """Orders that end unpaid, and money that comes all the same."""
 
+from unittest import mock
+
 import pytest
 
 from kernel.models import RailOrder, State
@@ -41,6 +43,18 @@ def test_an_outage_costs_a_sweep_one_call_and_starves_no_order(shop, standin):
     for _ in references:
         shop.sweep()
     assert [request.target for request in standin.requests[3:]] == references
+
+
+def test_an_order_that_crashes_a_sweep_blocks_no_other(shop, account):
+    shop.order()
+    behind = shop.order()
+    account.pay(behind.rail_reference)
+    crash = mock.patch("kernel.rails.razorpay.reconcile.ask", side_effect=RuntimeError)
+    with crash, pytest.raises(RuntimeError):
+        shop.sweep()
+    assert RailOrder.objects.earliest("ask_at").order == behind
+    shop.sweep()
+    assert shop.state(behind) == State.SETTLED
 
 
 def test_a_payment_found_at_the_deadline_settles(shop, account):

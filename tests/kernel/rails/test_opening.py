@@ -110,7 +110,7 @@ def test_a_clear_rejection_refuses_the_order_and_says_why(shop, settings):
     ("name", "value", "code"),
     [
         ("RAZORPAY_KEY_ID", "", "rail_not_configured"),
-        ("RAZORPAY_KEY_SECRET", "", "rail_not_configured"),
+        ("RAZORPAY_KEY_SECRET", "\u201cpasted\u201d", "rail_not_configured"),
         ("RAZORPAY_KEY_ID", "rzp_live_KavachStandIn1", "rail_live_key"),
     ],
 )
