@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from kernel.audit.notes import VerifierKey
 from tests.support.processes import KAVACH, Installation, free_port
 
 
@@ -57,3 +58,14 @@ def test_a_worker_without_redis_is_refused_with_the_remedy(kavach):
         done = kavach(name)
         assert done.status == 1
         assert "REDIS_URL" in done.err
+
+
+def test_verify_touches_no_home_and_no_database(fresh):
+    (fresh.folder / "evidence.json").write_text("{}")
+    nowhere = f"postgres://127.0.0.1:{free_port()}/kavach"
+    key = VerifierKey("kavach/elsewhere", bytes(range(32)))
+    done = fresh.kavach("verify", "evidence.json", "--key", key, check=False, DATABASE_URL=nowhere)
+    assert done.status == 1
+    assert "DATABASE_URL" not in done.err
+    assert "Traceback" not in done.err
+    assert not fresh.home.exists()
