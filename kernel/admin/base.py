@@ -21,9 +21,10 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.utils import display_for_value, label_for_field, lookup_field, unquote
 from django.core.exceptions import BadRequest, PermissionDenied
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern, path, reverse
 from unfold.admin import ModelAdmin
@@ -65,7 +66,7 @@ def record_page(
 
 
 def list_page(label: str, *roles: Role, icon: str = "") -> Callable[[View], View]:
-    """Serve `method(request)` at `<method>/`. Its button passes the list's filters on."""
+    """Serve `method(request)` at `<method>/`. Its button, if labelled, passes the filters on."""
     return _mark(label, roles, icon, False, lambda record: True, False)
 
 
@@ -131,6 +132,14 @@ class RecordAdmin(RoleAdmin):
     def related(self, record: Any) -> dict[str, str]:
         """The lists that bear on this record, by label."""
         return {}
+
+    def filtered(self, request: HttpRequest) -> QuerySet[Any]:
+        """Every row that the list would show under this request's search and filters."""
+        try:
+            rows: QuerySet[Any] = self.get_changelist_instance(request).queryset
+        except IncorrectLookupParameters:
+            raise BadRequest("The list has no such filter or page.") from None
+        return rows
 
     def show(
         self, request: HttpRequest, record: Model | None, template: str, **context: Any
@@ -243,7 +252,8 @@ class RecordAdmin(RoleAdmin):
         return [
             (page, reverse(f"admin:{self._url_name(page.name)}", args=args, query=query))
             for page in self.pages
-            if page.of_record == bool(record) and holds(request, *page.roles) and page.when(record)
+            if page.label and page.of_record == bool(record)
+            if holds(request, *page.roles) and page.when(record)
         ]
 
     def _fact(self, record: Model, name: Any) -> tuple[str, str]:

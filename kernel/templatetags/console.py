@@ -4,6 +4,7 @@ from django import template
 from django.apps import apps
 
 from kernel.admin import display
+from kernel.clock import format_duration
 
 register = template.Library()
 register.filter(display.badge)
@@ -11,6 +12,7 @@ register.filter(display.money)
 register.filter(display.moment)
 register.filter(display.state_badge)
 register.filter(display.url_of)
+register.filter("duration", format_duration)
 
 
 @register.filter

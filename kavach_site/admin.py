@@ -1,0 +1,43 @@
+"""Loads the console's pages.
+
+`kernel.admin` cannot load its own: Unfold imports every template library while it is itself being
+imported, and the console's library is part of that package.
+"""
+
+from importlib import import_module
+
+from django.contrib import admin
+from django.contrib.auth.models import Group, User
+from django_celery_beat import models as beat
+
+_KERNEL = [
+    "orders",
+    "errands",
+    "ledger",
+    "events",
+    "wallets",
+    "agents",
+    "mandates",
+    "sellers",
+    "products",
+    "people",
+]
+
+# The stock pages would save rows with no role checked and nothing logged.
+import_module("django.contrib.auth.admin")
+import_module("django_celery_beat.admin")
+admin.site.unregister(
+    [
+        User,
+        Group,
+        beat.PeriodicTask,
+        beat.ClockedSchedule,
+        beat.CrontabSchedule,
+        beat.IntervalSchedule,
+        beat.SolarSchedule,
+    ]
+)
+
+for name in _KERNEL:
+    import_module(f"kernel.admin.{name}")
+import_module("kavach_site.console.schedule")
