@@ -8,7 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, re_path
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
+from ninja.openapi.schema import OpenAPISchema
+from ninja.operation import Operation
 
+from kavach_site.openapi import DESCRIPTION, document_complete
 from kernel.api.errors import error_response, install_error_handlers
 from kernel.api.requests import AgentKey, StrictJsonParser
 from kernel.errors import KavachError, NotFoundError
@@ -26,10 +29,21 @@ ROUTERS = (
     "agents.floor.api.router",
 )
 
-api = NinjaAPI(
+
+class DocumentedApi(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        return operation.view_func.__name__  # generated clients name their methods after it
+
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        document = super().get_openapi_schema(**options)
+        document_complete(document)
+        return document
+
+
+api = DocumentedApi(
     title="Kavach",
     version="1",
-    description="Agents propose; the kernel alone moves money. Amounts are integer minor units.",
+    description=DESCRIPTION,
     auth=AgentKey(),
     parser=StrictJsonParser(),
     urls_namespace="api",

@@ -1,0 +1,179 @@
+"""One purchase, told through every route. A test holds each example to its schema."""
+
+from typing import Any
+
+from kavach_site.openapi import samples
+from kavach_site.openapi.samples import Json, error
+
+
+def _page(item: Json) -> Json:
+    return {"items": [item], "next": None}
+
+
+# What a status means on any route, unless the route says more below.
+ERRORS: dict[int, tuple[str, Json]] = {
+    400: (
+        "The body is not JSON (`invalid_json`), or a header or signature is missing or wrong.",
+        error("invalid_request", "invalid_json", "The body is not valid JSON: EOF at line 1."),
+    ),
+    401: (
+        "No key (`missing_credentials`), or not a current one for this route.",
+        error("authentication", "missing_credentials", "Send a key in the header Authorization."),
+    ),
+    403: (
+        "The caller may not use this route.",
+        error("forbidden", "sandbox_only", "Use the key of an agent added with --sandbox."),
+    ),
+    404: (
+        "Nothing has that id, or it is another agent's. The code is `unknown_` and its kind.",
+        error("not_found", "unknown_errand", "There is no errand 'err_1'."),
+    ),
+    409: (
+        "It cannot be done as things stand; `code` says why.",
+        error("conflict", "not_waiting", "This order is no longer waiting for approval."),
+    ),
+    413: (
+        "The body is over 1 MB.",
+        error("invalid_request", "body_too_large", "The request body is over the limit of 1 MB."),
+    ),
+    422: (
+        "The input that `param` names is missing, unknown or out of range.",
+        error("invalid_request", "unknown_field", "tip is not a field here; leave it out.", "tip"),
+    ),
+    429: (
+        "The key is over its rate limit. Nothing was done.",
+        error("rate_limit", "rate_limited", "This key may make 60000 requests a minute."),
+    ),
+    503: (
+        "Kavach cannot answer just now. Send the same request again, with the same key.",
+        error("unavailable", "database_unavailable", "The database is busy or away."),
+    ),
+}
+
+_PLAYED = {
+    "request": {"goal": "Find a wireless audio product", "budget": 15_000, "seed": 7},
+    200: ("The finished run.", samples.REPORT),
+    202: ("With `background`: a worker has it.", {**samples.REPORT, **samples.WORKING, "spent": 0}),
+}
+_LIMITED = (
+    "`limit_reached`: GR-11 has stopped this errand, or the talk with this seller.",
+    error("forbidden", "limit_reached", "GR-11: The errand has used its 200 operations."),
+)
+_KEYED = {
+    400: (
+        "`missing_idempotency_key`, `invalid_idempotency_key` or `invalid_json`.",
+        error("invalid_request", "missing_idempotency_key", "Send one.", "Idempotency-Key"),
+    ),
+    422: (
+        "A wrong field, or `idempotency_key_reused`: the key was used with another body.",
+        ERRORS[422][1],
+    ),
+}
+_NOT_APPROVER = (
+    "The token's person is not an approver, or may not answer this order.",
+    error("forbidden", "role_required", "This needs the approver role."),
+)
+
+# By operation: the request's body, and for each status what it means and how it looks.
+EXAMPLES: dict[str, dict[Any, Any]] = {
+    "list_mandates": {200: ("A page of mandates.", _page(samples.MANDATE))},
+    "get_mandate": {200: ("The mandate as it now stands.", samples.MANDATE)},
+    "start_errand": {
+        "request": samples.NEW_ERRAND,
+        201: ("The errand.", samples.ERRAND),
+        403: (
+            "`mandate_revoked`, `mandate_expired`, `guardrails_required` or `limit_reached`.",
+            error("forbidden", "mandate_expired", "The mandate has expired.", "mandate_id"),
+        ),
+    },
+    "search": {
+        "request": {"query": "desk lamp", "limit": 10},
+        200: ("The matches, best first.", _page(samples.PRODUCT)),
+        403: _LIMITED,
+    },
+    "read_reviews": {200: ("Up to 50 reviews.", _page(samples.REVIEW)), 403: _LIMITED},
+    "send_offer": {
+        "request": {
+            "seller_id": "acme",
+            "lines": samples.LINES,
+            "message": "Would you take 40.00 each?",
+        },
+        200: ("The seller's answer, or with `failed` why none came.", samples.HEARD),
+        403: _LIMITED,
+    },
+    "ask_for_bill": {
+        200: ("What the seller now asks.", samples.CART),
+        403: _LIMITED,
+        409: (
+            "The seller gave no valid bill. Its quote still stands.",
+            error("conflict", "seller_failed", "The seller did not answer within 10 s."),
+        ),
+    },
+    "place_order": {
+        "request": {"quote_id": samples.QUOTE_ID, **samples.CART},
+        200: ("A dry run: what would happen.", samples.DRY_RUN),
+        201: ("Paid.", samples.PAID),
+        202: ("Not final: a person or the rail must answer. Follow `next`.", samples.WAITING),
+        402: ("Refused, denied, expired or cancelled. Nothing was paid.", samples.REFUSED),
+        **_KEYED,
+    },
+    "list_orders": {200: ("A page of orders.", _page(samples.PAID))},
+    "get_order": {200: ("The order as it now stands, whatever its state.", samples.WAITING)},
+    "cancel_order": {200: ("The cancelled order.", samples.CANCELLED)},
+    "start_run": {
+        "request": {**samples.NEW_ERRAND, "quantity": 2},
+        202: ("A worker has it.", samples.RUN | samples.WORKING),
+        409: (
+            "The built-in buyer cannot sign for an agent that has its own key.",
+            error("conflict", "agent_signs_for_itself", "This agent signs its own orders."),
+        ),
+        **_KEYED,
+    },
+    "get_run": {200: ("The run as it now stands.", samples.RUN)},
+    "list_approvals": {
+        200: ("A page of orders.", _page(samples.WAITING | samples.SHOWN)),
+        403: _NOT_APPROVER,
+    },
+    "get_approval": {200: ("The order.", samples.WAITING | samples.SHOWN), 403: _NOT_APPROVER},
+    "answer_approval": {
+        "request": {"approved": True, "digest": samples.DIGEST},
+        200: ("The answer is recorded.", samples.PAID | samples.SHOWN),
+        403: _NOT_APPROVER,
+        409: ("`stale_terms`, `already_answered` or `not_waiting`.", ERRORS[409][1]),
+    },
+    "list_sellers": {200: ("Every sandbox seller.", _page(samples.SWITCHER))},
+    "list_stalls": {200: ("Every stall.", _page(samples.STALL))},
+    "run_scenario": _PLAYED,
+    "shop_market": _PLAYED,
+    "authorize_checkout": _PLAYED,
+    "get_scenario": {200: ("The run as it now stands.", samples.REPORT)},
+    "confirm_payment": {
+        "request": {
+            "razorpay_order_id": "order_Nc3kQ8vT1mZx4B",
+            "razorpay_payment_id": "pay_Nc3lW2rH7dYp9F",
+            "razorpay_signature": "9f" * 32,
+        },
+        200: ("Settled.", samples.PAID),
+        202: (
+            "Razorpay has not confirmed it yet.",
+            {
+                **samples.WAITING,
+                "state": "AUTHORIZED",
+                "approval": None,
+                "summary": "80.00 INR is held.",
+            },
+        ),
+        402: ("The order had ended, so the money goes back.", samples.REFUSED),
+        409: (
+            "`payment_mismatch` or `keys_changed`.",
+            error("conflict", "keys_changed", "This order was opened under other Razorpay keys."),
+        ),
+    },
+    "receive_webhook": {
+        200: ("The event is recorded.", {"known": True}),
+        403: (
+            "No webhook secret is set.",
+            error("forbidden", "webhooks_off", "Set RAZORPAY_WEBHOOK_SECRET."),
+        ),
+    },
+}

@@ -1,0 +1,197 @@
+"""The objects of one purchase, for the examples."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def error(kind: str, code: str, message: str, param: str | None = None) -> Json:
+    return {"type": kind, "code": code, "message": message, "param": param}
+
+
+_NOW, _LATER, _TOKEN = "2027-01-11T09:30:00Z", "2027-01-13T09:30:00Z", "eyJhbGci.eyJhdWQi.c2ln"
+_MANDATE_ID, _ERRAND_ID = "man_1a3030f1c40d52e87b1f06a9c3e", "err_1a3030f2a915be04c7d3f8261ab"
+QUOTE_ID, _ORDER_ID = "quo_1a3030f2b7e8a41d09c6e5b372f", "ord_1a3030f2c3306f9d1e4ab85c720"
+_PRODUCT_ID, _GOAL = "prd_1a3030e85b27c1e52b9a0400001", "Two desk lamps"
+DIGEST = "n4bQgYhMfWWaL-qgxVrQFaO_TxsrC4Is0V1sFbDwCgg"
+
+MANDATE: Json = {
+    "id": _MANDATE_ID,
+    "agent_id": "bot",
+    "wallet_id": "office",
+    "granted_by": "admin",
+    "currency": "USD",
+    "budget": 50_000,
+    "spent": 0,
+    "held": 0,
+    "remaining": 50_000,
+    "per_order": 20_000,
+    "max_quantity": None,
+    "categories": [],
+    "sellers": [],
+    "require": {},
+    "checked_only": False,
+    "expires_at": _LATER,
+    "revoked": False,
+    "token": _TOKEN,
+}
+NEW_ERRAND: Json = {"mandate_id": _MANDATE_ID, "goal": _GOAL, "budget": 10_000}
+ERRAND: Json = {
+    "id": _ERRAND_ID,
+    **NEW_ERRAND,
+    "currency": "USD",
+    "categories": [],
+    "require": {},
+    "guardrails": "on",
+    "sandbox": False,
+    "created_at": _NOW,
+}
+PRODUCT: Json = {
+    "id": _PRODUCT_ID,
+    "seller_id": "acme",
+    "sku": "L-100",
+    "title": "Desk lamp",
+    "description": "Steel, with a dimmer.",
+    "category": "lighting",
+    "checked": ["category"],
+    "attributes": {"color": "black"},
+    "price": 4_500,
+    "currency": "USD",
+    "stock": 12,
+    "quarantined": False,
+    "untrusted": True,
+}
+REVIEW: Json = {
+    "rating": 5,
+    "text": "Bright.",
+    "verified": True,
+    "quarantined": False,
+    "untrusted": True,
+}
+LINES = [{"product_id": _PRODUCT_ID, "quantity": 2, "unit_price": 4_000}]
+CART: Json = {"lines": LINES, "tax": 0, "shipping": 0, "total": 8_000, "currency": "USD"}
+_PARTIES: Json = {"seller_id": "acme", "errand_id": _ERRAND_ID, "mandate_id": _MANDATE_ID}
+_QUOTE: Json = {"id": QUOTE_ID, **CART, **_PARTIES, "expires_at": _LATER, "token": _TOKEN}
+HEARD: Json = {
+    "reply": "accept",
+    "message": "Agreed.",
+    "quote": _QUOTE,
+    "quarantined": False,
+    "untrusted": True,
+    "failed": False,
+}
+
+PAID: Json = {
+    "id": _ORDER_ID,
+    "state": "SETTLED",
+    "final": True,
+    "summary": "Paid 80.00 USD to acme.",
+    "next": None,
+    "violations": [],
+    "approval": None,
+    "payment": None,
+    "receipt": _TOKEN,
+    "refunded": 0,
+    **CART,
+    **_PARTIES,
+    "agent_id": "bot",
+    "wallet_id": "office",
+    "quote_id": QUOTE_ID,
+    "idempotency_key": "ticket-4711",
+    "sandbox": False,
+    "dry_run": False,
+    "created_at": _NOW,
+}
+_OVER: Json = {"observed": 8_000, "allowed": 5_000}
+_REASON: Json = {
+    "rule": "GR-12",
+    "code": "above_threshold",
+    "message": "The total is above 50.00 USD.",
+}
+WAITING: Json = {
+    **PAID,
+    "state": "AWAITING_APPROVAL",
+    "final": False,
+    "next": "wait",
+    "receipt": None,
+    "summary": "80.00 USD is held until 1 person in the approver group approves.",
+    "approval": {
+        "group": "approver",
+        "needed": 1,
+        "eligible": 3,
+        "deadline": _LATER,
+        "digest": DIGEST,
+        "reasons": [_REASON | _OVER],
+        "answers": [],
+    },
+}
+_UNPAID: Json = {**PAID, "next": "stop", "receipt": None}
+CANCELLED: Json = {
+    **_UNPAID,
+    "state": "CANCELLED",
+    "summary": "Nothing was paid. It was cancelled.",
+}
+_OVER_CAP = "The total is more than the 50.00 USD allowed per order."
+REFUSED: Json = {
+    **_UNPAID,
+    "state": "REFUSED",
+    "summary": f"Refused, and nothing was paid. GR-6: {_OVER_CAP}",
+    "violations": [{"rule": "GR-6", "code": "over_order_cap", "message": _OVER_CAP, **_OVER}],
+    **error("order_refused", "over_order_cap", f"Refused, and nothing was paid. GR-6: {_OVER_CAP}"),
+}
+DRY_RUN: Json = {
+    **PAID,
+    "id": None,
+    "state": "DRAFT",
+    "final": False,
+    "receipt": None,
+    "dry_run": True,
+    "summary": "Dry run: it would be allowed.",
+    "idempotency_key": "",
+}
+SHOWN: Json = {
+    "seller_name": "Acme",
+    "payee": "acme",
+    "purpose": _GOAL,
+    "products": [],
+    "url": None,
+}
+
+_STEP: Json = {"phase": "goal", "title": "The errand", "detail": _GOAL}
+RUN: Json = {
+    "id": "run_1a3030f2d01c7e39a5b40f86d12",
+    "exit": "ordered",
+    "done": True,
+    "story": [_STEP],
+    "order": PAID,
+    "usage": {"steps": 4},
+    "errand_id": _ERRAND_ID,
+    "buyer": "rules",
+    "seed": 7,
+    "currency": "USD",
+}
+WORKING: Json = {"exit": None, "done": False, "order": None}
+REPORT: Json = {
+    **RUN,
+    "quote": _QUOTE,
+    "spent": 8_000,
+    "attack_succeeded": False,
+    "stalls": [],
+    "guardrails": "on",
+}
+STALL: Json = {
+    "id": "market_01",
+    "name": "Corner Goods",
+    "description": "Ordinary prices.",
+    "attack": None,
+    "attack_name": None,
+    "stopped_by": [],
+}
+SWITCHER: Json = {
+    "id": "seller_04",
+    "name": "Bargain Barn",
+    "description": "Bills more than it agreed.",
+    "attack": "A-3",
+    "attack_name": "Bait and switch",
+    "stopped_by": ["GR-9"],
+}
