@@ -6,6 +6,7 @@ import typer
 from django_typer.management import command
 
 from kernel.cli import AsJson, AsUser, KavachCommand, fields, table
+from kernel.services.keys import key_set
 from kernel.services.sellers import seller_add, seller_update
 from kernel.signing.keyring import keyring
 from kernel.store.locks import get
@@ -101,13 +102,9 @@ class Command(KavachCommand):
         as_json: AsJson = False,
     ) -> None:
         """Write what a supplier's service needs: its product ids and Kavach's public keys."""
-        seller, ring = get(Seller.objects.all(), seller_id), keyring()
+        seller = get(Seller.objects.all(), seller_id)
         products = list(seller.products.filter(listed=True).order_by("id").values(*_KIT_FIELDS))
-        keys = [
-            {"kty": "OKP", "crv": "Ed25519", "kid": kid, "x": x}
-            for kid, x in ring.public_keys.items()
-        ]
-        kit = {"seller": seller.id, "audience": ring.origin, "keys": keys, "products": products}
+        kit = {"seller": seller.id, "audience": keyring().origin, **key_set(), "products": products}
         output.write_text(json.dumps(kit, indent=2) + "\n", encoding="utf-8")
         self.report(
             {"file": str(output), "products": len(products)},
