@@ -24,7 +24,7 @@ class Shop:
 
     def __init__(self, standin, traveller):
         self._standin, self._traveller = standin, traveller
-        self._keys = count()
+        self._keys, self._client = count(), Client()
         self.add_wallet("main", "INR")
         self.buyer = cast.buyer()
 
@@ -54,10 +54,13 @@ class Shop:
         return self.repeat_last_post()
 
     def repeat_last_post(self):
-        return _post("/v1/orders", *self._last_post)
+        return self._post("/v1/orders", *self._last_post)
 
     def get_order(self, order):
-        return Client().get(f"/v1/orders/{order.id}", headers=self.buyer.headers).json()
+        return self._client.get(f"/v1/orders/{order.id}", headers=self.buyer.headers).json()
+
+    def _post(self, path, body, headers=None):
+        return self._client.post(path, body, "application/json", headers=headers)
 
     def _quote(self, price):
         return self.buyer.quote(cast.product(price=price or self.price, currency="INR", stock=5))
@@ -65,10 +68,10 @@ class Shop:
     # Messages, and time
 
     def confirm(self, confirmation):
-        return _post("/v1/checkout/confirm", confirmation)
+        return self._post("/v1/checkout/confirm", confirmation)
 
     def deliver(self, webhook):
-        return Client().generic(
+        return self._client.generic(
             "POST",
             "/v1/webhooks/razorpay",
             webhook.body,
@@ -140,7 +143,3 @@ class Shop:
         account = self._standin.account
         on_its_way = sum(r["amount"] for r in account.refunds.values() if r["status"] == "pending")
         assert booked == account.kept() + on_its_way
-
-
-def _post(path, body, headers=None):
-    return Client().post(path, body, "application/json", headers=headers)
