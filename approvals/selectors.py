@@ -7,6 +7,8 @@ from approvals.board import Board, Viewer
 from approvals.models import Delivery
 from kernel.models import Order, State
 
+UNDELIVERED = Q(status__in=[Delivery.Status.PENDING, Delivery.Status.FAILED]) & ~Q(error="")
+
 
 def waiting_count(request: HttpRequest) -> int:
     """How many orders wait for this person's approval."""
@@ -26,5 +28,4 @@ def decided_orders() -> QuerySet[Order]:
 
 def undelivered() -> QuerySet[Delivery]:
     """Mail and webhooks that have failed at least once and are still not through."""
-    retrying = Q(status=Delivery.Status.PENDING) & ~Q(error="")
-    return Delivery.objects.filter(retrying | Q(status=Delivery.Status.FAILED))
+    return Delivery.objects.filter(UNDELIVERED)

@@ -30,7 +30,7 @@ def outcome_of(order: Order) -> Outcome:
         case State.AUTHORIZED:
             return Outcome("wait", "Approved, not yet paid", f"{approved}Payment is under way.")
         case State.SETTLED:
-            return Outcome("good", "Paid", f"{approved}The seller has been paid.")
+            return Outcome("good", "Paid", f"{approved}Paid in full.")
         case State.DENIED:
             return Outcome("bad", "Denied", f"Denied by {answers[-1].by}.", answers[-1].reason)
     return _unpaid(order, approved)

@@ -6,6 +6,7 @@ import smtplib
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
 import httpx
 from django.conf import settings
@@ -18,6 +19,8 @@ TIMEOUT_SECONDS = 10
 _SMALL_REPLY = 64 * 1024
 
 Carry = Callable[[Delivery], None]
+
+_trust = cache(httpx.create_ssl_context)  # reading the certificates takes longer than a delivery
 
 
 class NotDeliveredError(Exception):
@@ -85,7 +88,8 @@ def _webhook(webhook_id: str) -> Iterator[Carry]:
         except (httpx.HTTPError, UnicodeError) as error:
             raise NotDeliveredError(_describe(error)) from None
 
-    with httpx.Client(timeout=TIMEOUT_SECONDS, headers={"User-Agent": "Kavach"}) as client:
+    headers = {"User-Agent": "Kavach"}
+    with httpx.Client(timeout=TIMEOUT_SECONDS, headers=headers, verify=_trust()) as client:
         yield carry
 
 

@@ -82,5 +82,6 @@ def _attempt(delivery: Delivery, carry: Carry) -> bool:
             delivery.due_at += timedelta(seconds=wait)
     else:
         delivery.status, delivery.error, delivery.due_at = Delivery.Status.SENT, "", clock.now()
-    delivery.save(update_fields=["status", "attempts", "error", "due_at"])
+    # Not `save`, which would fail on a row that an operator discarded meanwhile.
+    Delivery.objects.bulk_update([delivery], ["status", "attempts", "error", "due_at"])
     return delivery.status == Delivery.Status.SENT

@@ -72,7 +72,7 @@ class Command(KavachCommand):
         self._show(Card(order), as_json)
 
     def _read_and_confirm(self, order_id: str) -> str:
-        if not sys.stdin.isatty():
+        if not _at_a_terminal():
             raise typer.BadParameter("Give --digest, from `approvals list`, or use a terminal.")
         card = Card(locks.get(asked_orders(), order_id))
         if card.order.waiting:
@@ -87,6 +87,10 @@ class Command(KavachCommand):
     def _show(self, card: Card, as_json: bool) -> None:
         view = request_view(card)
         self.report(view.model_dump(mode="json"), *order_parts(view), as_json=as_json)
+
+
+def _at_a_terminal() -> bool:
+    return sys.stdin.isatty()
 
 
 def _brief(card: Card) -> dict[str, object]:

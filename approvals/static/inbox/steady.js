@@ -37,7 +37,7 @@ function anchorIn(list) {
   return scrollY > 0 ? inSight : null;
 }
 
-/** Runs `change`, and scrolls to undo any shift. An Approve that moved even so rests a moment. */
+/** Runs `change`, and scrolls to undo any shift. An Approve that slid into reach rests briefly. */
 export function steadily(list, change) {
   const anchor = anchorIn(list);
   const anchorTop = anchor && top(anchor);
@@ -45,7 +45,9 @@ export function steadily(list, change) {
   change();
   if (anchor?.isConnected) scrollBy(0, top(anchor) - anchorTop);
   for (const button of list.querySelectorAll(".approve")) {
-    if (Math.abs(top(button) - before.get(button)) < 4) continue;
+    const stayed = Math.abs(top(button) - before.get(button)) < 4;
+    const inReach = pointer ? pointedAt() === button : touchedAt > 0;
+    if (stayed || !inReach) continue;
     button.ariaDisabled = "true";
     setTimeout(() => (button.ariaDisabled = null), SETTLE);
   }

@@ -1,0 +1,150 @@
+"""What staff do to webhooks and deliveries. Each act goes into the audit log."""
+
+import base64
+import secrets
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+import httpx
+from django.db import transaction
+
+from approvals.models import MAIL, Delivery, Topic, Webhook
+from approvals.notify.letters import Letter, active_webhooks
+from approvals.selectors import undelivered
+from kernel import clock
+from kernel.access import Actor, Role, require_role
+from kernel.errors import ConflictError, InvalidError
+from kernel.services.journal import journal_note
+from kernel.store import locks
+from kernel.text import MAX_LABEL, check_text, new_id
+
+
+@transaction.atomic
+def webhook_set(
+    *,
+    actor: Actor,
+    webhook_id: str | None = None,
+    name: str,
+    url: str = "",
+    format: str = Webhook.Format.JSON,
+    topics: Collection[str] = tuple(Topic),
+    sandbox: bool = False,
+    active: bool = True,
+) -> Webhook:
+    """Add one or, given its id, change one. There an empty `url` keeps the address."""
+    require_role(actor, Role.OWNER)
+    webhook = locks.lock(Webhook, webhook_id) if webhook_id else None
+    before = _view(webhook) if webhook else None
+    webhook = webhook or Webhook(id=new_id("whk"), secret=_new_secret())
+    webhook.name = check_text(name, param="name", limit=MAX_LABEL)
+    webhook.url = _check_url(url or webhook.url)
+    webhook.format, webhook.topics = format, sorted(topics)
+    webhook.sandbox, webhook.active = sandbox, active
+    webhook.save()
+    action = "webhook.changed" if before else "webhook.added"
+    journal_note(actor=actor, action=action, before=before, after=_view(webhook))
+    return webhook
+
+
+@transaction.atomic
+def webhook_rotate(*, actor: Actor, webhook_id: str) -> Webhook:
+    require_role(actor, Role.OWNER)
+    webhook = locks.lock(Webhook, webhook_id)
+    webhook.secret = _new_secret()
+    webhook.save(update_fields=["secret"])
+    journal_note(actor=actor, action="webhook.rotated", webhook=webhook.id)
+    return webhook
+
+
+@transaction.atomic
+def webhook_remove(*, actor: Actor, webhook_id: str) -> None:
+    """What had yet to reach it goes too."""
+    require_role(actor, Role.OWNER)
+    webhook = locks.lock(Webhook, webhook_id)
+    unsent = Delivery.objects.filter(lane=webhook.id).exclude(status=Delivery.Status.SENT)
+    before, (dropped, _) = _view(webhook), unsent.delete()
+    webhook.delete()
+    journal_note(actor=actor, action="webhook.removed", before=before, dropped=dropped)
+
+
+@transaction.atomic
+def webhook_test(*, actor: Actor, webhook_id: str) -> Delivery:
+    require_role(actor, Role.OWNER)
+    webhook = _switched_on(webhook_id)
+    text = f"{actor.name} sent this to try the webhook {webhook.name}."
+    letter = Letter("webhook.test", "A test from Kavach", text, {"text": text})
+    journal_note(actor=actor, action="webhook.tested", webhook=webhook.id)
+    return Delivery.objects.bulk_create(letter.by_webhook([webhook]))[0]
+
+
+@transaction.atomic
+def delivery_retry(*, actor: Actor, delivery_id: str) -> Delivery:
+    """Make it due now, under the same id, so that a receiver which has it already can tell."""
+    delivery = _lock_unsent(actor, delivery_id)
+    if delivery.lane != MAIL:
+        _switched_on(delivery.lane)
+    delivery.status, delivery.due_at = Delivery.Status.PENDING, clock.now()
+    delivery.save(update_fields=["status", "due_at"])
+    journal_note(actor=actor, action="delivery.retried", delivery=delivery.id, to=delivery.to)
+    return delivery
+
+
+@transaction.atomic
+def deliveries_retry(*, actor: Actor) -> int:
+    """After an outage: all that is undelivered, but for webhooks that are switched off."""
+    require_role(actor, Role.OPERATOR)
+    lanes = [MAIL, *(webhook.id for webhook in active_webhooks())]
+    failed = undelivered().filter(lane__in=lanes)
+    count = failed.update(status=Delivery.Status.PENDING, due_at=clock.now())
+    journal_note(actor=actor, action="deliveries.retried", count=count)
+    return count
+
+
+@transaction.atomic
+def delivery_discard(*, actor: Actor, delivery_id: str) -> None:
+    delivery = _lock_unsent(actor, delivery_id)
+    about = {"delivery": delivery.id, "to": delivery.to, "order": delivery.order_id}
+    delivery.delete()
+    journal_note(actor=actor, action="delivery.discarded", **about)
+
+
+def _lock_unsent(actor: Actor, delivery_id: str) -> Delivery:
+    require_role(actor, Role.OPERATOR)
+    delivery = locks.lock(Delivery, delivery_id)
+    if delivery.status == Delivery.Status.SENT:
+        raise ConflictError("already_delivered", "This message has already been delivered.")
+    return delivery
+
+
+def _check_url(url: str) -> str:
+    url = check_text(url, param="address", limit=1000)
+    try:
+        parts = httpx.URL(url)
+        sound = parts.scheme in ("http", "https") and parts.host and urlsplit(url).port != 0
+    except (httpx.InvalidURL, ValueError):
+        sound = False
+    if not sound or " " in url:
+        raise InvalidError("invalid_url", "This is not an http or https address.", "url")
+    return url
+
+
+def origin_of(webhook: Webhook) -> str:
+    """All of the address that is ever shown or logged: for Slack, the path is the password."""
+    url = httpx.URL(webhook.url)
+    return f"{url.scheme}://{url.netloc.decode()}"
+
+
+def _switched_on(webhook_id: str) -> Webhook:
+    webhook = locks.get(Webhook.objects.all(), webhook_id)
+    if not webhook.active:
+        raise ConflictError("webhook_off", f"The webhook {webhook.name} is switched off.")
+    return webhook
+
+
+def _new_secret() -> str:
+    return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+
+
+def _view(webhook: Webhook) -> dict[str, object]:
+    fields = ("id", "name", "format", "topics", "sandbox", "active")
+    return {name: getattr(webhook, name) for name in fields} | {"origin": origin_of(webhook)}
