@@ -21,7 +21,7 @@ T = TypeVar("T")
 MAX_WAIT_SECONDS = 30
 REPLAYED = {"Idempotent-Replayed": "true"}
 _POLL_SECONDS = 0.2
-_KEY_PATTERN = r"^[ -~]{1,255}$"
+KEY_PATTERN = r"^[ -~]{1,255}$"
 
 # For `openapi_extra`. Ninja would answer a missing header with 422, and the contract says 400.
 NEEDS_IDEMPOTENCY_KEY: dict[str, Any] = {
@@ -31,7 +31,7 @@ NEEDS_IDEMPOTENCY_KEY: dict[str, Any] = {
             "name": "Idempotency-Key",
             "required": True,
             "description": "Choose and save it before the first attempt; retry with the same one.",
-            "schema": {"type": "string", "pattern": _KEY_PATTERN},
+            "schema": {"type": "string", "pattern": KEY_PATTERN},
         }
     ]
 }
@@ -64,7 +64,7 @@ def idempotency_key(request: HttpRequest) -> str:
 
 
 def check_idempotency_key(key: str) -> str:
-    if not re.fullmatch(_KEY_PATTERN, key):
+    if not re.fullmatch(KEY_PATTERN, key):
         raise KavachError(
             "invalid_idempotency_key" if key else "missing_idempotency_key",
             "Send an Idempotency-Key of 1 to 255 ASCII characters, the same on every retry.",
