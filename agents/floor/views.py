@@ -13,7 +13,6 @@ from kernel.money import format_amount, plain_amount
 from kernel.rails.razorpay.browser import allow_checkout
 from kernel.text import MAX_TEXT
 
-
 LARGE_BRIEF = "Buy a programmable espresso machine"
 BRIEFS = (
     DEFAULT_GOAL,

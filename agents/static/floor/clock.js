@@ -6,13 +6,14 @@ export class Clock {
   speed = 1;
   paused = false;
   skipping = false;
+  catchingUp = false; // After a reload, with what the visitor has seen already.
   #spans = new Set();
 
   /** Resolves after so many story milliseconds, reporting progress from 0 to 1 on the way. */
   wait(length, onProgress = () => {}) {
     return new Promise((resolve) => {
       this.#spans.add({ length, passed: 0, onProgress, resolve });
-      if (this.skipping || length === 0) this.advance(0);
+      this.advance(0);
     });
   }
 
@@ -24,7 +25,7 @@ export class Clock {
   advance(elapsed) {
     for (const span of this.#spans) {
       if (!this.paused) span.passed += elapsed * this.speed;
-      const done = this.skipping || span.passed >= span.length;
+      const done = this.skipping || this.catchingUp || span.passed >= span.length;
       span.onProgress(done ? 1 : span.passed / span.length);
       if (done) {
         this.#spans.delete(span);
@@ -41,6 +42,7 @@ export class Clock {
   /** Abandons every wait, and with it whatever scene was waiting. */
   reset() {
     this.#spans.clear();
+    this.catchingUp = false;
     this.skipping = false;
   }
 }

@@ -33,13 +33,13 @@ export class Player extends EventTarget {
     this.scenes = new Scenes(this.map, this.floor);
     this.#following = new AbortController();
     const { signal } = this.#following;
-    this.clock.skipping = from > 0;
+
     let played = 0;
     try {
       for await (const run of follow(runId, signal)) {
         this.run = run;
         for (; played < run.story.length; played += 1) {
-          if (from > 0 && played === from) this.clock.skipping = false;
+          this.clock.catchingUp = played < from;
           await this.#show(run, played);
           signal.throwIfAborted();
           this.#tell("step", played + 1);

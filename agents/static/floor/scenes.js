@@ -2,6 +2,7 @@
 
 import { showComparison } from "./boards.js";
 import { el } from "./dom.js";
+import { money } from "./money.js";
 import { TILL, VAULT } from "./places.js";
 import { banner, bubble, hush, lowerBanner } from "./speech.js";
 import { NO_MONEY_MOVED, verdictOf } from "./verdicts.js";
@@ -24,7 +25,8 @@ export class Scenes {
 
   async goal(step) {
     this.map.buyer.emote = "alarm";
-    bubble(this.map.buyer, "Your brief", step.detail, { thought: true });
+    if (step.total)
+      bubble(this.map.buyer, "Budget", money(step.total, step.currency), { thought: true });
     await this.#read(step.detail);
   }
 

@@ -59,7 +59,7 @@ export function slip(steps) {
   else byId("slip").hidden = true;
 }
 
-export function caption(faceId, { title, detail, source }) {
-  const decider = source && sourceChip(source, "decided");
+export function caption(faceId, { title, detail, actor, source }) {
+  const decider = source && actor !== "person" && sourceChip(source, "decided");
   fill(byId("caption"), portrait(faceId), el("div", el("h2", title, decider), el("p", detail)));
 }
