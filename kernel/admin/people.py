@@ -29,7 +29,7 @@ def _password_field() -> forms.CharField:
     return forms.CharField(
         strip=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="They can change it after signing in.",
+        help_text="At least 8 characters. They can change it after signing in.",
     )
 
 

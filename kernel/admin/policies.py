@@ -57,6 +57,10 @@ class PolicyForm(forms.Form):
                 self.fields[f"{name}_{number}"] = field
                 self.initial[f"{name}_{number}"] = tier.get(name)
 
+    def clean_revision(self) -> None:
+        if self.cleaned_data["revision"] != self.initial["revision"]:
+            raise forms.ValidationError("Someone changed this policy after you opened it; reopen it.")
+
     def tiers(self) -> list[list[forms.BoundField]]:
         numbers = range(self.tier_count)
         return [[self[f"{name}_{number}"] for name in Tier.model_fields] for number in numbers]

@@ -14,7 +14,6 @@ from kernel.admin.policies import PolicyForm
 from kernel.admin.roles import READERS, actor_of
 from kernel.admin.spreadsheet import csv_response
 from kernel.admin.timeline import history
-from kernel.errors import ConflictError
 from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, Wallet
 from kernel.money import format_amount, parse_currency
 from kernel.rails import RAIL_NAMES
@@ -121,9 +120,6 @@ class WalletAdmin(freezing.FreezableAdmin):
         template = "console/policy.html"
 
         def submit(data: dict[str, Any]) -> str | HttpResponseBase:
-            if data["revision"] != wallet.policy_revision:
-                message = "Someone changed this policy after you opened it; open it again."
-                raise ConflictError("stale_policy", message)
             if "save" not in request.POST:
                 tried = policy_backtest(wallet_id=wallet.id, policy=form.policy())
                 results = zip(

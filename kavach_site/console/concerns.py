@@ -1,0 +1,173 @@
+"""What needs a person's attention, and the safe, logged thing to do about each."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from approvals.notify.manage import delivery_retry
+from celery import current_app
+from django.db.models import QuerySet
+from kombu.exceptions import OperationalError
+
+from agents.models import Run
+from approvals.models import Delivery
+from approvals.selectors import undelivered
+from kavach_site.operations.health import health_measure
+from kernel import clock
+from kernel.access import Actor, Role, require_role
+from kernel.admin.display import url_of
+from kernel.errors import UnavailableError
+from kernel.models import Event, Heartbeat, Order, RailIncident
+from kernel.money import format_amount
+from kernel.orders.sweep import orders_sweep
+from kernel.orders.waiting import waiting_orders
+from kernel.rails import attention as rail
+from kernel.services.journal import journal_note
+
+# The sweep comes every few seconds, so a hold this far past its deadline is stuck.
+_GRACE = timedelta(minutes=1)
+_RUNS_WITHIN = timedelta(days=7)
+_RUN_SEEN = "run.failure_seen"
+_CHECK_TASKS = {"audit": "kernel.audit", "seal": "kernel.seal"}
+
+
+@dataclass(frozen=True)
+class Concern:
+    title: str
+    detail: str
+    since: datetime
+    # Each action's label, by its name.
+    actions: dict[str, str]
+    url: str = ""
+    sandbox: bool = False
+
+
+@dataclass(frozen=True)
+class Kind:
+    heading: str
+    rows: Callable[[], QuerySet[Any]]
+    describe: Callable[[Any], Concern]
+    # Takes the actor, the row, the action's name and a reason. Returns what was done.
+    act: Callable[[Actor, Any, str, str], str]
+    # Whether the action takes a reason.
+    asks_why: bool = True
+
+
+def _note(actor: Actor, action: str, **data: object) -> None:
+    require_role(actor, Role.OPERATOR)
+    journal_note(actor=actor, action=action, **data)
+
+
+def _check(beat: Heartbeat) -> Concern:
+    actions = {"again": "Run it again"} if beat.name in _CHECK_TASKS else {}
+    return Concern(f"The last {beat.name} job failed", beat.detail, beat.at, actions)
+
+
+def _check_again(actor: Actor, beat: Heartbeat, action: str, reason: str) -> str:
+    _note(actor, "check.requested", job=beat.name, reason=reason)
+    try:
+        current_app.send_task(_CHECK_TASKS[beat.name], ignore_result=True)
+    except OperationalError:
+        raise UnavailableError("queue_unavailable", "The job queue cannot be reached.") from None
+    return "A worker will run it again. It leaves this list only when it passes."
+
+
+def _overdue() -> QuerySet[Order]:
+    return waiting_orders().filter(deadline__lte=clock.now() - _GRACE)
+
+
+def _hold(order: Order) -> Concern:
+    return Concern(
+        f"{format_amount(order.total, order.currency)} is still held past its deadline",
+        f"Nobody can approve {order.id} any more, and the sweep has not released it.",
+        order.deadline or order.changed_at,
+        {"expire": "Expire overdue orders"},
+        url_of(order),
+        order.sandbox,
+    )
+
+
+def _expire(actor: Actor, order: Order, action: str, reason: str) -> str:
+    _note(actor, "sweep.requested", order=order.id, reason=reason)
+    return f"Overdue orders expired and their holds released: {orders_sweep()}."
+
+
+def _incident(incident: RailIncident) -> Concern:
+    told = rail.describe(incident)
+    actions = {action.value: action.label for action in told.actions}
+    detail = f"{told.detail} {told.money}"
+    return Concern(told.title, detail, told.since, actions, url_of(told.order), told.order.sandbox)
+
+
+def _incident_act(actor: Actor, incident: RailIncident, action: str, reason: str) -> str:
+    rail.incident_act(actor=actor, incident_id=incident.pk, action=action, reason=reason)
+    return "Done, and noted in the order's story."
+
+
+def _failed_runs() -> QuerySet[Run]:
+    since = clock.now() - _RUNS_WITHIN
+    seen = Event.objects.filter(chain="installation:1", action=_RUN_SEEN, at__gte=since)
+    # Ids start with the time, so this reads one week of the primary key and no more.
+    recent = Run.objects.filter(pk__gte=f"run_{clock.to_micros(since) // 1000:011x}", exit="failed")
+    unseen = recent.exclude(pk__in=[event.data["run"] for event in seen])
+    return unseen.select_related("mandate__wallet").order_by("-pk")
+
+
+def _run(run: Run) -> Concern:
+    return Concern(
+        f"A run of {run.agent_id} failed",
+        run.closing[-1].get("detail", "") if run.closing else "",
+        run.created_at,
+        {"seen": "Mark as seen"},
+        url_of(run),
+        run.mandate.wallet.sandbox,
+    )
+
+
+def _run_seen(actor: Actor, run: Run, action: str, reason: str) -> str:
+    _note(actor, _RUN_SEEN, run=run.id, reason=reason)
+    return "The run was marked as seen."
+
+
+def _delivery(delivery: Delivery) -> Concern:
+    retrying = " Kavach keeps trying." if delivery.status == Delivery.Status.PENDING else ""
+    return Concern(
+        f"{delivery.event} has not reached {delivery.to}",
+        f"{delivery.error}{retrying}",
+        delivery.created_at,
+        {"retry": "Send it again now"},
+        url_of(delivery.order) if delivery.order else "",
+        delivery.order is not None and delivery.order.sandbox,
+    )
+
+
+def _retry(actor: Actor, delivery: Delivery, action: str, reason: str) -> str:
+    delivery_retry(actor=actor, delivery_id=delivery.id)
+    return "It will be sent again now."
+
+
+KINDS = {
+    "check": Kind(
+        "Failed checks", lambda: Heartbeat.objects.filter(ok=False), _check, _check_again
+    ),
+    "hold": Kind("Stuck holds", _overdue, _hold, _expire),
+    "payment": Kind("Payments", rail.open_incidents, _incident, _incident_act),
+    "run": Kind("Failed runs, in the last 7 days", _failed_runs, _run, _run_seen),
+    "notice": Kind(
+        "Undelivered notices",
+        lambda: undelivered().select_related("order").order_by("-created_at"),
+        _delivery,
+        _retry,
+        asks_why=False,
+    ),
+}
+
+
+def concerns_count() -> int:
+    return sum(kind.rows().count() for kind in KINDS.values())
+
+
+def stalls() -> Iterator[str]:
+    """Background work that has stopped. Failed jobs are listed with their own action."""
+    return (problem for problem in health_measure().problems if not problem.endswith("failed."))

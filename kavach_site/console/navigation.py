@@ -1,0 +1,100 @@
+"""The sidebar. It shows each person only what they may open."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.contrib.admin import ModelAdmin
+from django.db.models import Model
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.text import capfirst
+
+from approvals.selectors import waiting_count
+from kavach_site.console.concerns import concerns_count
+from kernel.access import Role
+from kernel.admin.display import list_url
+from kernel.admin.roles import READERS, holds
+
+INBOX = "/inbox/"
+
+_OPERATIONS = "Operations"
+# Each list's icon, by section. A list that is not named here goes under Operations.
+_SECTIONS = {
+    "Purchases": {"kernel.Order": "shopping_bag", "kernel.Errand": "route", "agents.Run": "sprint"},
+    "Authority": {
+        "kernel.Wallet": "account_balance_wallet",
+        "kernel.Agent": "smart_toy",
+        "kernel.Mandate": "contract",
+        "auth.User": "group",
+    },
+    "Catalog": {
+        "marketplace.Seller": "storefront",
+        "marketplace.Product": "inventory_2",
+        "marketplace.Review": "reviews",
+    },
+    "Audit": {
+        "kernel.Event": "history",
+        "kernel.LedgerEntry": "account_balance",
+        "kernel.Hold": "lock_clock",
+    },
+    _OPERATIONS: {
+        "approvals.Webhook": "webhook",
+        "approvals.Delivery": "outgoing_mail",
+        "django_celery_beat.PeriodicTask": "schedule",
+    },
+}
+
+Item = dict[str, Any]
+
+
+def sidebar(request: HttpRequest, admins: Mapping[type[Model], ModelAdmin[Any]]) -> list[Item]:
+    def item(title: str, icon: str, link: str, **more: object) -> Item:
+        here = request.path == link or (
+            link != reverse("admin:index") and request.path.startswith(link)
+        )
+        return {
+            "title": title,
+            "icon": icon,
+            "link": link,
+            "active": here,
+            "has_permission": True,
+            **more,
+        }
+
+    models = {
+        model._meta.label: model
+        for model, admin in admins.items()
+        if admin.has_view_permission(request)
+    }
+
+    def list_item(label: str, icon: str) -> Item:
+        model = models.pop(label)
+        return item(str(capfirst(model._meta.verbose_name_plural)), icon, list_url(model))
+
+    sections: dict[str, list[Item]] = {"": []}
+    if holds(request, *READERS):
+        sections[""] += [
+            item("Dashboard", "monitoring", reverse("admin:index")),
+            item("Needs attention", "warning", reverse("admin:attention"), badge=concerns_count()),
+        ]
+    if holds(request, Role.APPROVER):
+        sections[""].append(
+            item("Inbox", "inbox", INBOX, badge=waiting_count(request), badge_variant="warning")
+        )
+    for title, icons in _SECTIONS.items():
+        sections[title] = [
+            list_item(label, icon) for label, icon in icons.items() if label in models
+        ]
+    sections[_OPERATIONS] += [list_item(label, "fact_check") for label in list(models)]
+    sections["Try it"] = [
+        item("Checkout floor", "science", "/demo/pay"),
+        item("API reference", "api", "/v1/docs"),
+    ]
+    return [{"title": title, "items": items} for title, items in sections.items()]
+
+
+def account_links(request: HttpRequest) -> list[Item]:
+    links = [{"title": "Change password", "link": reverse("admin:password_change")}]
+    if holds(request, Role.APPROVER):
+        links.append({"title": "Approver's API token", "link": reverse("admin:token")})
+    return links

@@ -1,0 +1,55 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponseRedirect
+from django.urls import URLPattern, path
+from unfold.forms import AuthenticationForm
+from unfold.sites import UnfoldAdminSite
+
+from kavach_site.console import attention, dashboard, navigation, views
+from kernel.access import Role, groups_of
+from kernel.admin.roles import READERS, holds
+
+# Django's and Unfold's pages that the console has no use for.
+_UNUSED = frozenset({"app_list", "autocomplete", "search", "view_on_site"})
+
+
+class SignInForm(AuthenticationForm):
+    def confirm_login_allowed(self, user: Any) -> None:
+        if groups_of(user).isdisjoint(Role):
+            raise forms.ValidationError("You hold no role in Kavach; ask an owner to give you one.")
+
+
+class ConsoleSite(UnfoldAdminSite):
+    login_form = SignInForm
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        return holds(request, *Role)
+
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        if not holds(request, *READERS):
+            return HttpResponseRedirect(navigation.INBOX)
+        return dashboard.dashboard(request)
+
+    def get_urls(self) -> list[URLPattern]:
+        own = [
+            path("attention/", self.admin_view(attention.attention), name="attention"),
+            path("attention/<kind>/<key>/<action>/", self.admin_view(attention.act), name="act"),
+            path("freeze/", self.admin_view(views.freeze), {"frozen": True}, name="freeze"),
+            path("unfreeze/", self.admin_view(views.freeze), {"frozen": False}, name="unfreeze"),
+            path("token/", self.admin_view(views.token), name="token"),
+        ]
+        return own + [url for url in super().get_urls() if getattr(url, "name", "") not in _UNUSED]
+
+    def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
+        return navigation.sidebar(request, self._registry)
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        return []  # the sidebar goes by task, not by Django app
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        context = super().each_context(request)
+        if self.has_permission(request):
+            context["account_links"] = navigation.account_links(request)
+            context["alarms"] = attention.alarms(request)
+        return context
