@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, ViewportSize, sync_playwright
 
 from tests.support.processes import Installation
 
@@ -20,7 +20,7 @@ FRAME_MS = 100
 LAST_FRAME_MS = 4_000
 MOST_FRAMES = 600
 # At this size the map is 800 wide, two screen pixels to each of its own.
-WINDOW = {"width": 820, "height": 760}
+WINDOW: ViewportSize = {"width": 820, "height": 760}
 
 
 def sign_in(page: Page, server: Installation) -> None:
@@ -41,8 +41,10 @@ def frames_of(page: Page) -> Iterator[Image.Image]:
     page.select_option("#speed", "2")
     page.dispatch_event("#start", "click")
     page.wait_for_selector(".bubble")
-    top, bottom = (page.locator(part).bounding_box() for part in ("#map", "#caption"))
-    clip = top | {"height": bottom["y"] + bottom["height"] - top["y"]}
+    clip, caption = (page.locator(part).bounding_box() for part in ("#map", "#caption"))
+    if clip is None or caption is None:
+        raise SystemExit("The floor is not on the page.")
+    clip["height"] = caption["y"] + caption["height"] - clip["y"]
     for _ in range(MOST_FRAMES):
         page.clock.run_for(FRAME_MS)
         yield Image.open(io.BytesIO(page.screenshot(clip=clip, animations="disabled")))

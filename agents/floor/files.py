@@ -37,7 +37,7 @@ KERNEL = ActorFile(
 def model_in_use() -> str | None:
     """Such as `llama3.2 (ollama)`."""
     advisor = advisor_from_settings()
-    return advisor and f"{advisor.usage.model} ({advisor.usage.backend})"
+    return f"{advisor.usage.model} ({advisor.usage.backend})" if advisor else None
 
 
 def advisor_file(model: str | None) -> ActorFile:
