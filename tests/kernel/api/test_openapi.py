@@ -122,8 +122,9 @@ def test_no_request_gives_a_500_or_an_undocumented_reply(schema, application, wo
     )
     @given(cases, st.sampled_from([True, True, False]))
     def call(case, real):
-        if real:
+        if real and case.path_parameters:
             case.path_parameters = {each: ids.get(each, "x") for each in case.path_parameters}
+        if real and isinstance(case.body, dict):
             case.body = with_real_ids(case.body, ids)
         headers = {"Authorization": f"Bearer {key}"}
         response = case.call(app=application, base_url="http://localhost", headers=headers)
