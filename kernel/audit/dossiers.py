@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from django.db.models import F, Max, Q, QuerySet
@@ -107,9 +108,9 @@ def _order_row(order: Order) -> Row:
     converted = {
         "cart": _parsed(order.cart_json),
         "decision": _parsed(order.decision_json),
-        "deadline": order.deadline and to_micros(order.deadline),
-        "created_at": to_micros(order.created_at),
-        "changed_at": to_micros(order.changed_at),
+        "deadline": _micros(order.deadline),
+        "created_at": _micros(order.created_at),
+        "changed_at": _micros(order.changed_at),
     }
     plain = OrderRow.model_fields.keys() - converted.keys()
     return {name: order.serializable_value(name) for name in plain} | converted
@@ -127,7 +128,7 @@ def _by_order(rows: QuerySet[Any], ids: list[str], *names: str) -> dict[str, lis
     found = defaultdict(list)
     for row in rows.filter(order__in=ids).order_by("pk").values("order", *names):
         if "at" in row:
-            row["at"] = to_micros(row["at"])
+            row["at"] = _micros(row["at"])
         found[row.pop("order")].append(row)
     return found
 
@@ -176,6 +177,10 @@ def _seal(reached: dict[str, int], *, is_waiting: bool) -> Row:
         for leaf, path in zip(leaves, paths, strict=True)
     ]
     return {"proofs": proofs, "checkpoint": checkpoint.note}
+
+
+def _micros(moment: datetime | None) -> int | None:
+    return None if moment is None else to_micros(moment)
 
 
 def _parsed(text: str) -> Any:

@@ -8,6 +8,8 @@ from pydantic_core import to_json
 FORMAT_VERSION = 1
 GENESIS = "0" * 64
 
+_OPENING = f'{{"v":{FORMAT_VERSION},"chain":"'
+
 
 def canonical(value: object) -> str:
     """Compact ASCII JSON, which either database stores unchanged whatever the text holds."""
@@ -16,7 +18,7 @@ def canonical(value: object) -> str:
 
 def link_prefix(chain: str, seq: int, prev: str) -> str:
     """How an event's body starts. A verifier can follow the links without parsing any JSON."""
-    return f'{{"v":{FORMAT_VERSION},"chain":"{chain}","seq":{seq},"prev":"{prev}",'
+    return f'{_OPENING}{chain}","seq":{seq},"prev":"{prev}",'
 
 
 def event_body(*, chain: str, seq: int, prev: str, rest: Mapping[str, object]) -> str:

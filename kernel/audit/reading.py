@@ -5,8 +5,12 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from django.db import connection, models, transaction
+from pydantic import ValidationError
 
 M = TypeVar("M", bound=models.Model)
+
+# SQLite lets any column hold any value, so reading a row that was tampered with can raise these.
+UNREADABLE = (AttributeError, OverflowError, TypeError, ValueError)
 
 
 @contextmanager
@@ -33,6 +37,13 @@ def pages(rows: models.QuerySet[M], size: int = 200) -> Iterator[list[M]]:
     while page:
         yield page
         page = list(rows.filter(pk__gt=page[-1].pk)[:size]) if len(page) == size else []
+
+
+def unreadable(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        return f"The stored value of {place} is of the wrong type."
+    return f"A stored value is of the wrong type ({error})."
 
 
 def _execute(sql: str) -> None:

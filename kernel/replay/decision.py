@@ -42,7 +42,8 @@ def decisions_reproduce(record: OrderRecord, history: History, trust: Trust) -> 
 
 
 def states_follow_decisions(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
-    state, outcome, denied = None, None, False
+    state: str | None = None
+    outcome, denied = None, False
     for event in history.events:
         if event.action == "order.decided":
             outcome = event.data["decision"]["outcome"]

@@ -6,13 +6,12 @@ from datetime import datetime
 from itertools import islice
 
 from django.db.models import Min
-from pydantic import ValidationError
 
 from kernel.audit.dossiers import dossier_read
 from kernel.audit.log import checkpoint_latest, log_seal, proofs_read
 from kernel.audit.merkle import consistency_spans
 from kernel.audit.notes import NoteError, TreeHead
-from kernel.audit.reading import snapshot
+from kernel.audit.reading import UNREADABLE, snapshot, unreadable
 from kernel.audit.trust import Trust
 from kernel.audit.verify import Advance, authority, books, chains, indexes, orders, tree
 from kernel.errors import ConflictError
@@ -62,8 +61,8 @@ def order_replay(order_id: str) -> Replay:
     """Four verdicts on an order of any state. One that is not sealed yet is sealed first."""
     try:
         dossier, damage = dossier_read(order_id)
-    except ValidationError as error:
-        problem = orders.unreadable(error)
+    except UNREADABLE as error:
+        problem = unreadable(error)
         return Replay.of([Finding("log", "fail", problem), *nothing_verifiable(problem)])
     damaged = [Finding("log", "fail", damage.message)] if damage else []
     return Replay.of([*damaged, *dossier_findings(dossier, keyring().trust)])
@@ -74,8 +73,8 @@ def evidence_export(order_id: str) -> str:
     log_seal()
     try:
         dossier, damage = dossier_read(order_id)
-    except ValidationError as error:
-        raise ConflictError("order_damaged", orders.unreadable(error)) from None
+    except UNREADABLE as error:
+        raise ConflictError("order_damaged", unreadable(error)) from None
     if damage:
         raise damage
     ring = keyring()
@@ -130,11 +129,18 @@ def _faults(trust: Trust, checkpoint: str | None, advance: Advance) -> Iterator[
             kept = TreeHead.open(checkpoint.strip() + "\n", trust.keys)
         except NoteError as fault:
             yield f"The checkpoint you kept {fault}."
-    yield from chains.link_faults(advance)
-    yield from chains.head_faults()
-    yield from tree.tree_faults(trust, kept, advance)
-    yield from orders.order_faults(trust, advance)
-    yield from books.funding_faults()
-    yield from books.counter_faults()
-    yield from indexes.index_faults(advance)
-    yield from authority.authority_faults()
+    passes = {
+        "chains": chains.link_faults(advance),
+        "chains' heads": chains.head_faults(),
+        "tree": tree.tree_faults(trust, kept, advance),
+        "orders": orders.order_faults(trust, advance),
+        "funding": books.funding_faults(),
+        "running totals": books.counter_faults(),
+        "events' columns": indexes.index_faults(advance),
+        "settings": authority.authority_faults(),
+    }
+    for name, faults in passes.items():
+        try:
+            yield from faults
+        except UNREADABLE as error:
+            yield f"The check of the {name} could not finish. {unreadable(error)}"

@@ -10,10 +10,17 @@ from kernel.audit.format import GENESIS, link_prefix
 from kernel.audit.verify import Advance
 from kernel.store import rows
 
-_PAGE = 1_000
-_EVENTS = f"""
-    SELECT chain, seq, body, hash FROM kernel_event WHERE (chain, seq) > (%s, %s)
-    ORDER BY chain, seq LIMIT {_PAGE}"""
+# An event's chain, seq and hash, and perhaps more.
+Row = tuple[Any, ...]
+
+_PAGE = 250
+_RECENT_CHAINS = 10_000
+_START: Row = ("", 0, GENESIS)
+_LOWEST_ID = -(2**63)
+_EVENTS = "SELECT chain, seq, hash, body, id FROM kernel_event WHERE id >= %s ORDER BY id LIMIT %s"
+_BEFORE = """
+    SELECT chain, seq, hash FROM kernel_event WHERE chain = %s AND seq < %s
+    ORDER BY seq DESC LIMIT 1"""
 _CONTRADICTED = """
     SELECT h.chain, h.seq, e.id FROM {table} h
     LEFT JOIN kernel_event e ON e.chain = h.chain AND e.seq = h.seq
@@ -30,39 +37,45 @@ _UNSEALED = """
 
 
 def link_faults(advance: Advance = int) -> Iterator[str]:
-    """The first bad event of each chain. It hashes the stored text and parses none of it."""
-    current, broken, expected, prev = None, None, 0, GENESIS
+    """Each bad event, oldest first. It hashes the stored text and parses none of it.
+
+    Reading in the table's own order is much faster than reading chain by chain. The link before
+    an event is then nearly always a recent one, and is looked up where it is not.
+    """
+    recent: dict[str, Row] = {}
+    before = _START
     for page in _event_pages():
-        for chain, seq, body, stored in page:
-            if chain != current:
-                current, expected, prev = chain, 0, GENESIS
-            expected += 1
-            intact = sha256(body.encode()).hexdigest() == stored
-            linked = seq == expected and body.startswith(link_prefix(chain, seq, prev))
-            prev = stored
-            if not (intact and linked) and chain != broken:
-                broken = chain
-                yield f"Event {expected} of {chain} {_fault(seq == expected, intact)}."
+        for event in page:
+            chain, seq, stored, body, _ = event
+            if before[0] != chain:
+                recent[before[0]] = before[:3]
+                before = _START if seq == 1 else recent.get(chain, _START)
+            if before[1] != seq - 1:
+                before = tuple(next(iter(rows.fetch(_BEFORE, [chain, seq])), _START))
+            if before[1] != seq - 1:
+                yield f"Event {before[1] + 1} of {chain} is missing."
+            elif sha256(body.encode()).hexdigest() != stored:
+                yield f"Event {seq} of {chain} was altered: it does not match its hash."
+            elif not body.startswith(link_prefix(chain, seq, before[2])):
+                yield (
+                    f"Event {seq} of {chain} does not follow the one before it, or is in a format "
+                    "that this Kavach cannot verify."
+                )
+            before = event
+        if len(recent) > _RECENT_CHAINS:
+            recent.clear()
         advance(len(page))
 
 
-def _fault(present: bool, intact: bool) -> str:
-    if not present:
-        return "is missing"
-    if not intact:
-        return "was altered: it does not match its hash"
-    return "does not follow the one before it, or is in a format that this Kavach cannot verify"
-
-
-def _event_pages() -> Iterator[list[tuple[Any, ...]]]:
-    after: tuple[Any, ...] = ("", -1)
+def _event_pages() -> Iterator[list[Row]]:
+    start = _LOWEST_ID
     with connection.cursor() as cursor:
         while True:
-            cursor.execute(_EVENTS, after)
+            cursor.execute(_EVENTS, [start, _PAGE])
             if not (page := cursor.fetchall()):
                 return
             yield page
-            after = page[-1][:2]
+            start = page[-1][-1] + 1
 
 
 def head_faults() -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from kernel.audit.dossiers import orders_with_tokens, records_read
-from kernel.audit.reading import pages
+from kernel.audit.reading import pages, unreadable
 from kernel.audit.trust import Trust
 from kernel.audit.verify import Advance
 from kernel.replay.checks import record_findings
@@ -31,8 +31,3 @@ def order_faults(trust: Trust, advance: Advance) -> Iterator[str]:
                 problems = [unreadable(error)]
             yield from (f"Order {order.id}: {problem}" for problem in dict.fromkeys(problems))
         advance(len(page))
-
-
-def unreadable(error: ValidationError) -> str:
-    place = ".".join(map(str, error.errors()[0]["loc"]))
-    return f"The stored value of {place} is of the wrong type."

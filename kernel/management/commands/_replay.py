@@ -1,5 +1,7 @@
 """What `audit replay` and `verify` share."""
 
+from dataclasses import asdict
+
 from rich.text import Text
 
 from kernel.cli import KavachCommand, fields
@@ -15,11 +17,7 @@ _STYLES = {"pass": "green", "fail": "bold red", "unverifiable": "yellow"}
 
 
 def replay_report(command: KavachCommand, replay: Replay, *, as_json: bool) -> None:
-    verdicts = replay.verdicts
-    command.report(
-        {"ok": replay.ok, **verdicts, "problems": replay.problems},
-        fields({_LABELS[aspect]: Text(each, _STYLES[each]) for aspect, each in verdicts.items()}),
-        as_json=as_json,
-    )
+    lines = {_LABELS[name]: Text(each, _STYLES[each]) for name, each in replay.verdicts.items()}
+    command.report({"ok": replay.ok, **asdict(replay)}, fields(lines), as_json=as_json)
     if not replay.ok:
         command.fail("\n".join(replay.problems))

@@ -30,9 +30,7 @@ OrderId = Annotated[str, typer.Argument(metavar="ORDER")]
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="Where to write it.")]
 Kept = Annotated[
     Path | None,
-    typer.Option(
-        "--checkpoint", metavar="FILE", help="An earlier one that the log must extend."
-    ),
+    typer.Option("--checkpoint", metavar="FILE", help="An earlier one that the log must extend."),
 ]
 
 
