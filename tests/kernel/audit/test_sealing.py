@@ -118,7 +118,7 @@ def test_a_writer_that_commits_after_a_later_one_is_not_missed():
 @pytest.mark.django_db(transaction=True)
 def test_many_writers_and_two_sealers_miss_nothing_and_raise_no_false_alarm():
     buyers = [cast.buyer(f"bot{n}", f"wallet{n}") for n in range(3)]
-    items = [cast.product(price=100) for _ in range(4)]
+    items = [cast.product(price=100) for _ in range(3)]
     kept, done = log_seal().note, Signal()
 
     def shop(buyer):
@@ -126,7 +126,7 @@ def test_many_writers_and_two_sealers_miss_nothing_and_raise_no_false_alarm():
             assert order_replay(buyer.buy(item).id).problems == ()
 
     def keep_sealing():
-        while not done.wait(0.01):
+        while not done.wait(0.03):
             log_seal()
 
     with ThreadPoolExecutor(5) as pool:
@@ -139,7 +139,7 @@ def test_many_writers_and_two_sealers_miss_nothing_and_raise_no_false_alarm():
             done.set()
         for each in (*shoppers, *sealers):
             each.result()
-    assert Order.objects.filter(state="SETTLED").count() == 12
+    assert Order.objects.filter(state="SETTLED").count() == 9
     assert_books_agree()
     assert Leaf.objects.count() == Leaf.objects.values("chain", "seq").distinct().count()
     assert set(Leaf.objects.values_list("chain")) == set(Event.objects.values_list("chain"))

@@ -2,13 +2,14 @@
 
 import pytest
 from django.contrib.auth.models import Group, User
+from django.db import connection
 from django.db.models import F, Value
 from django.db.models.functions import Replace
 
 from kernel import clock, models
 from kernel.audit.verify import chains
 from kernel.models import Checkpoint, Event, Heartbeat, Leaf, LedgerEntry, Order
-from kernel.services.audit import audit_verify, log_seal
+from kernel.services.audit import audit_verify, log_seal, order_replay
 from kernel.services.freezes import freeze_set
 from kernel.services.people import user_update
 from kernel.services.sellers import seller_update
@@ -96,6 +97,23 @@ def test_each_change_is_found_and_named_first(full_order, subtests):
             assert named in "".join(audit_verify().problems[:1])
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL enforces its types")
+def test_a_value_of_the_wrong_type_is_a_finding_and_not_a_crash(full_order):
+    tampering.take_control()
+    for table, change in [
+        ("order", "created_at = 'junk'"),
+        ("order", "changed_at = '2026-13-45 00:00:00'"),
+        ("ledgerentry", "amount = 1.5"),
+        ("event", "body = x'00ff'"),
+        ("leaf", "subtrees = x'00ff'"),
+        ("checkpoint", "note = x'00ff'"),
+    ]:
+        with tampering.undone(), connection.cursor() as cursor:
+            cursor.execute(f"UPDATE kernel_{table} SET {change}")
+            assert not audit_verify().ok, change
+            assert not order_replay(full_order.id).ok, change
+
+
 def test_changes_made_through_the_services_are_no_fault(full_order):
     seller_update(actor=cast.owner(), seller_id="shop", payee="new bank account")
     user_update(actor=cast.owner(), user=cast.operator().user, groups=["operator", "auditor"])
@@ -162,7 +180,8 @@ def test_a_log_that_only_grew_extends_every_earlier_checkpoint():
 
 
 def test_progress_ends_at_the_total_and_pages_lose_no_event(full_order, monkeypatch):
-    monkeypatch.setattr(chains, "_EVENTS", chains._EVENTS.replace("LIMIT 1000", "LIMIT 2"))
+    monkeypatch.setattr(chains, "_PAGE", 2)
+    monkeypatch.setattr(chains, "_RECENT_CHAINS", 1)
     seen = []
     assert audit_verify(progress=lambda *step: seen.append(step)).ok
     assert seen == sorted(seen)

@@ -2,6 +2,7 @@ import copy
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from nacl.signing import SigningKey
@@ -167,3 +168,10 @@ def test_the_file_holds_no_secret(keys_restored):
 def test_verifying_imports_no_django():
     source = "import sys, kernel.replay.evidence; sys.exit('django' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", source], check=False).returncode == 0
+
+
+def test_evidence_from_the_first_release_still_verifies():
+    """If this fails, a format or a rule has changed without a new version. Keep the file."""
+    folder = Path(__file__).parent / "v1"
+    key = VerifierKey.parse((folder / "key").read_text().strip())
+    assert evidence_verify((folder / "order.json").read_bytes(), [key]).problems == ()

@@ -207,7 +207,7 @@ def test_rules_of_an_unknown_version_are_unverifiable(full_order):
 
 def test_events_of_an_unknown_format_are_unverifiable(full_order, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr("kernel.audit.format.FORMAT_VERSION", 2)
+        later.setattr("kernel.audit.format._OPENING", '{"v":2,"chain":"')
         tampering.rewrite(full_order, lambda events: None)
     tampering.rebuild_log()
     assert set(order_replay(full_order.id).verdicts.values()) == {"unverifiable"}
