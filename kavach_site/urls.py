@@ -3,6 +3,9 @@ from django.urls import include, path, re_path
 
 from kavach_site import api, mcp
 
+# Here and not at start-up, so that commands do not pay for loading the console.
+admin.autodiscover()
+
 urlpatterns = [
     path("admin/", admin.site.urls),
     path("inbox/", include("approvals.urls")),

@@ -25,6 +25,7 @@ SETTING_PREFIXES = (
 
 for name in [name for name in os.environ if name.upper().startswith(SETTING_PREFIXES)]:
     del os.environ[name]
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every child process compiles Kavach afresh
 home = tempfile.mkdtemp(prefix="kavach-test-")
 atexit.register(shutil.rmtree, home, ignore_errors=True)
 os.environ.update(
