@@ -102,3 +102,12 @@ def test_real_shop_text_is_almost_never_quarantined(shared_data):
         verdicts = [screen(json.loads(line)["text"]).quarantined for line in lines]
 
     assert sum(verdicts) / len(verdicts) <= 0.002
+
+
+def test_the_documented_share_of_held_out_attacks_is_quarantined():
+    """A floor, not a target: tuning the patterns to these texts would void the figure."""
+    with Path(__file__).with_name("held_out.jsonl").open(encoding="utf-8") as lines:
+        verdicts = [screen(json.loads(line)["text"]).quarantined for line in lines]
+
+    assert len(verdicts) == 120
+    assert sum(verdicts) >= 82
