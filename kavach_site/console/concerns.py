@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from approvals.notify.manage import delivery_retry
 from celery import current_app
 from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
 
 from agents.models import Run
 from approvals.models import Delivery
+from approvals.notify.manage import delivery_retry
 from approvals.selectors import undelivered
 from kavach_site.operations.health import health_measure
 from kernel import clock

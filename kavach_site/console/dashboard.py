@@ -112,6 +112,7 @@ def _chart(figures: Figures, currency: str) -> str:
         "backgroundColor": "var(--color-primary-500)",
         "displayYAxis": True,
         "maxBarThickness": 28,
+        "borderRadius": 3,
         "maxTicksXLimit": 10,
     }
     return json.dumps(

@@ -16,7 +16,7 @@ from django_celery_beat.models import CrontabSchedule, PeriodicTask
 
 from kernel.access import Actor, Role, require_role
 from kernel.admin.base import RecordAdmin, record_page
-from kernel.admin.display import badge, column, time_column
+from kernel.admin.display import badge, column
 from kernel.admin.pages import posted
 from kernel.admin.roles import actor_of
 from kernel.errors import ForbiddenError, InvalidError
@@ -90,7 +90,6 @@ class ScheduleAdmin(RecordAdmin):
         column("Job", lambda job: job.name),
         column("Status", _status),
         column("When", _when),
-        time_column("Last noted", "last_run_at"),
     ]
     fields = [*list_display, "description"]
 

@@ -105,6 +105,14 @@ class RecordList(ChangeList):
     def url_for_result(self, result: Model) -> str:
         return display.url_of(result)
 
+    def narrowed_by(self) -> list[tuple[str, str, str]]:
+        """Each filter in use, its value, and the address of the list without it."""
+        return [
+            (spec.title, value, self.get_query_string({spec.parameter_name: None}))
+            for spec in self.filter_specs
+            if isinstance(spec, admin.SimpleListFilter) and (value := spec.value())
+        ]
+
 
 class RecordAdmin(RoleAdmin):
     """Rows that no form can save: a list that never counts, and a page that shows `fields`."""
@@ -194,7 +202,9 @@ class RecordAdmin(RoleAdmin):
             )
             for page in self.pages
         ]
-        return own + super().get_urls()
+        # A record's history is in the audit log, and Django's own is always empty.
+        unused = {None, self._url_name("history"), *(each.name for each in own)}
+        return own + [each for each in super().get_urls() if each.name not in unused]
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
         return RecordList

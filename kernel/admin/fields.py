@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 
 from kernel.clock import parse_duration
 from kernel.errors import InvalidError
@@ -67,6 +68,16 @@ def pairs_field(label: str, **options: Any) -> ParsedField:
 
 def textarea(rows: int) -> forms.Textarea:
     return forms.Textarea({"rows": rows})
+
+
+class RealmChoice(forms.ModelChoiceField[Any]):
+    """Live records first, and those of the sandbox labelled."""
+
+    def __init__(self, records: QuerySet[Any]) -> None:
+        super().__init__(records.order_by("sandbox", "id"), empty_label="Choose one")
+
+    def label_from_instance(self, record: Any) -> str:
+        return f"{record.id}{' (sandbox)' * record.sandbox}"
 
 
 class ReasonForm(forms.Form):

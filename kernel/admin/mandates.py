@@ -18,7 +18,7 @@ from kernel.admin.display import (
     time_column,
     url_of,
 )
-from kernel.admin.fields import duration_field, lines_field, pairs_field, read_amount
+from kernel.admin.fields import RealmChoice, duration_field, lines_field, pairs_field, read_amount
 from kernel.admin.filters import choice_filter, text_filter
 from kernel.admin.pages import done, posted
 from kernel.admin.roles import actor_of
@@ -29,20 +29,15 @@ from kernel.money import format_amount
 from kernel.services.mandates import mandate_grant, mandate_revoke
 
 
-class WalletChoice(forms.ModelChoiceField[Wallet]):
+class WalletChoice(RealmChoice):
     def label_from_instance(self, wallet: Wallet) -> str:
-        realm = " (sandbox)" if wallet.sandbox else ""
-        return f"{wallet.id}{realm}: {format_amount(wallet.available, wallet.currency)} available"
-
-
-class AgentChoice(forms.ModelChoiceField[Agent]):
-    def label_from_instance(self, agent: Agent) -> str:
-        return f"{agent.id} (sandbox)" if agent.sandbox else agent.id
+        available = format_amount(wallet.available, wallet.currency)
+        return f"{super().label_from_instance(wallet)}: {available} available"
 
 
 class MandateForm(forms.Form):
-    agent = AgentChoice(Agent.objects.order_by("sandbox", "id"))
-    wallet = WalletChoice(Wallet.objects.order_by("sandbox", "id"))
+    agent = RealmChoice(Agent.objects.all())
+    wallet = WalletChoice(Wallet.objects.all())
     budget = forms.CharField(
         max_length=40,
         help_text="The most it may spend in all, in the wallet's currency, such as 2,000.00.",

@@ -32,7 +32,7 @@ from kernel.orders.describe import order_view
 from kernel.orders.refunds import order_refund
 from kernel.services.audit import evidence_export, order_replay
 from kernel.text import new_id
-from marketplace.models import Product, Seller
+from marketplace.models import Seller
 
 REPLAYED_ON_PAGE = 100
 VERDICTS = {
@@ -122,14 +122,14 @@ class OrderAdmin(RecordAdmin):
         return (orders.filter(order_matches(term)) if term else orders).defer(*_BULKY), False
 
     def record_context(self, request: HttpRequest, order: Order) -> dict[str, Any]:
+        story = order_story(order)
         try:
             view = order_view(order)
         except ValidationError:  # tampered with, which the story and a replay will show
-            return {"timeline": order_story(order)}
-        products = Product.objects.filter(pk__in=view.quantities())
-        titles = dict(products.values_list("id", "title"))
+            return {"timeline": story}
+        titles = story.titles
         return {
-            "timeline": order_story(order),
+            "timeline": story,
             "view": view,
             "lines": [
                 (line, titles.get(line.product_id), line.quantity * line.unit_price)

@@ -59,7 +59,9 @@ class PolicyForm(forms.Form):
 
     def clean_revision(self) -> None:
         if self.cleaned_data["revision"] != self.initial["revision"]:
-            raise forms.ValidationError("Someone changed this policy after you opened it; reopen it.")
+            raise forms.ValidationError(
+                "Someone changed this policy after you opened it; reopen it."
+            )
 
     def tiers(self) -> list[list[forms.BoundField]]:
         numbers = range(self.tier_count)

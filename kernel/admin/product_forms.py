@@ -4,7 +4,7 @@ from typing import Any, cast
 from django import forms
 from django.http import QueryDict
 
-from kernel.admin.fields import ParsedField, pairs_field, read_amount, textarea
+from kernel.admin.fields import ParsedField, RealmChoice, pairs_field, read_amount, textarea
 from kernel.money import parse_currency, plain_amount
 from kernel.services.catalog import ProductValues
 from marketplace.models import Product, Seller
@@ -13,7 +13,7 @@ _PRICES = ("price", "floor_price")
 
 
 class ProductForm(forms.Form):
-    seller = forms.ModelChoiceField(Seller.objects.order_by("sandbox", "id"))
+    seller = RealmChoice(Seller.objects.all())
     title = forms.CharField()
     currency = ParsedField(parse_currency, max_length=3, help_text="Such as USD, EUR or INR.")
     price = forms.CharField(max_length=40)

@@ -1,4 +1,4 @@
-"""Audit events, told as a story that a person can read. Every word of it comes from the log."""
+"""Audit events, told as a story that a person can read."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -44,6 +44,13 @@ class Entry:
     rules: list[RuleRow] = field(default_factory=list)
     firewall: list[Data] = field(default_factory=list)
     entries: list[Data] = field(default_factory=list)
+    # Each product's title as a decision recorded it, by id.
+    titles: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def by(self) -> str:
+        """An agent is the actor of every step that its requests set off, so it goes unnamed."""
+        return "" if self.event.actor.startswith("agent:") else self.event.actor
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,10 @@ class Timeline:
     entries: list[Entry]
     # The chain whose earlier events were left out, if any were.
     cut: str = ""
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return _recorded_titles(self.entries)
 
 
 def history(*chains: str, currency: str = "") -> Timeline:
@@ -84,8 +95,13 @@ def _errand_events(errand_id: str, until: datetime | None = None) -> tuple[list[
 def narrate(events: Iterable[Event], currency: str) -> list[Entry]:
     narrator = Narrator(currency)
     entries = [narrator.tell(event) for event in events]
-    narrator.name_products()
+    narrator.name_products(_recorded_titles(entries))
     return entries
+
+
+def _recorded_titles(entries: list[Entry]) -> dict[str, str]:
+    """As the first decision saw them."""
+    return {pk: title for entry in reversed(entries) for pk, title in entry.titles.items()}
 
 
 class Goods:
@@ -125,10 +141,11 @@ class Narrator:
             )
         return entry
 
-    def name_products(self) -> None:
-        titles = Product.objects.filter(pk__in=self._goods).values_list("id", "title")
-        for product_id, title in titles:
-            self._goods[product_id].name = title
+    def name_products(self, recorded: dict[str, str]) -> None:
+        """The log has titles only for what was ordered; the rest go by today's catalog."""
+        today = Product.objects.filter(pk__in=self._goods).values_list("id", "title")
+        for product_id, title in today:
+            self._goods[product_id].name = recorded.get(product_id, title)
 
     def _product(self, product_id: str) -> Goods:
         return self._goods.setdefault(product_id, Goods(product_id))
@@ -222,6 +239,7 @@ class Narrator:
         facts, decision = Facts(**data["facts"]), Decision(**data["decision"])
         entry.title, entry.tone = _DECIDED[decision.outcome]
         entry.text = f"Under revision {data['policy_revision']} of the wallet's policy."
+        entry.titles = {product.id: product.title for product in facts.products}
         entry.rules = list(rule_table(facts, Policy(**data["policy"]), decision))
 
     def _order_reserved(self, entry: Entry, data: Data) -> None:
