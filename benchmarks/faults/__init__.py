@@ -1,0 +1,1 @@
+"""Orders under load while processes die and servers restart. See docs/faults.md."""
