@@ -13,6 +13,27 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Evaluation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('wallet', models.CharField(blank=True, help_text='Empty for the default policy.', max_length=64)),
+                ('spec', models.JSONField(help_text='An `agents.evals.spec.Spec`.')),
+                ('slot', models.DateTimeField(help_text='When the schedule had it due.', null=True)),
+                ('started_by', models.CharField(max_length=150)),
+                ('status', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('passed', 'Passed'), ('failed', 'Failed')], default='queued', max_length=8)),
+                ('percent', models.SmallIntegerField(default=0)),
+                ('summary', models.TextField(blank=True)),
+                ('scorecard', models.JSONField(help_text='An `agents.evals.scorecard.Scorecard`.', null=True)),
+                ('created_at', models.DateTimeField()),
+                ('heard_at', models.DateTimeField(help_text='When it was last queued, or made progress.')),
+                ('finished_at', models.DateTimeField(null=True)),
+            ],
+            options={
+                'verbose_name': 'eval',
+                'constraints': [models.UniqueConstraint(fields=('wallet', 'slot'), name='eval_once_a_slot')],
+            },
+        ),
+        migrations.CreateModel(
             name='Run',
             fields=[
                 ('lease', models.CharField(blank=True, help_text='Empty while nobody holds it.', max_length=32)),

@@ -1,0 +1,39 @@
+"""The scratch process: `python -m agents.evals.child SHARD SHARDS`, with the spec as its input.
+
+It makes its own home in the current folder, so no setting can point it at real money.
+"""
+
+import os
+import sys
+from tempfile import TemporaryDirectory
+
+import django
+
+
+def main(shard: int, shards: int) -> None:
+    with TemporaryDirectory(dir=".") as home:
+        os.environ.update(
+            KAVACH_HOME=home, KAVACH_ENV_FILE=os.devnull, DATABASE_URL="", REDIS_URL=""
+        )
+        django.setup()
+        _play(shard, shards)
+
+
+def _play(shard: int, shards: int) -> None:
+    from django.core.management import call_command
+    from django.db import connection
+
+    from agents.evals.scratch import share_play
+    from agents.evals.spec import Spec
+    from agents.evals.trials import Report
+
+    spec = Spec.model_validate_json(sys.stdin.read())
+    # Nothing here need survive a power cut, and nobody else reads it.
+    connection.cursor().execute("PRAGMA synchronous=OFF")
+    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    for result in share_play(spec, shard=shard, shards=shards):
+        print(Report(result=result).model_dump_json(), flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,28 @@
+"""One child's share of an eval. The rules and the clock are altered here, and nowhere else."""
+
+from collections.abc import Iterator
+from unittest import mock
+
+from agents.evals.playing import trial_play
+from agents.evals.scenarios import scenario_draw, takes_of
+from agents.evals.spec import Spec
+from agents.evals.stage import Company, StageClock
+from agents.evals.trials import Trial, Witness
+from agents.evals.witnesses import witness_call
+from kernel import clock
+from kernel.rules import names
+
+
+def share_play(spec: Spec, *, shard: int = 0, shards: int = 1) -> Iterator[Trial | Witness]:
+    company = Company(spec.currency, spec.policy, StageClock())
+    with (
+        mock.patch.object(clock, "now", company.clock.now),
+        mock.patch.object(names, "GUARDED", names.GUARDED - {spec.without}),
+        mock.patch.object(names, "UNGUARDED", names.UNGUARDED - {spec.without}),
+    ):
+        for rule in list(names.TITLES)[shard::shards]:
+            yield witness_call(company, rule)
+        for number in spec.numbers[shard::shards]:
+            scenario = scenario_draw(spec, number)
+            for take in takes_of(spec, number):
+                yield trial_play(company, scenario, take, seed=spec.seed)

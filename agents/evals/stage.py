@@ -1,0 +1,86 @@
+"""The parties to one trial: a new wallet, agent and mandate, and the people behind them."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from kernel.access import SYSTEM, Actor, Role, Via
+from kernel.models import Order
+from kernel.money import MAX_AMOUNT
+from kernel.orders.answers import order_answer
+from kernel.rules.policy import Policy
+from kernel.services.agents import agent_add
+from kernel.services.mandates import mandate_grant
+from kernel.services.people import user_add
+from kernel.services.wallets import wallet_add, wallet_fund
+
+# No product costs more, so that a hundred of them still fit in a wallet.
+DEAREST = MAX_AMOUNT // 1_000
+
+
+class StageClock:
+    """Time that all but stands still, so that no deadline depends on how busy the machine is."""
+
+    def __init__(self) -> None:
+        self._now = datetime(2030, 1, 1, tzinfo=UTC)
+
+    def now(self) -> datetime:
+        self.skip(timedelta(microseconds=1))
+        return self._now
+
+    def skip(self, span: timedelta) -> None:
+        self._now += span
+
+
+@dataclass(frozen=True)
+class Company:
+    """Whose money it is. Its staff are made on first use, and serve every trial."""
+
+    currency: str
+    policy: Policy
+    clock: StageClock
+
+    def manager(self) -> Actor:
+        return _person("manager", Role.OWNER, Role.OPERATOR)
+
+    def approvers(self, group: str, count: int) -> list[Actor]:
+        number = [tier.group for tier in self.policy.review.tiers].index(group)
+        # Witnesses bring a policy of their own, whose group is the role itself.
+        team = "approver" if group == Role.APPROVER else f"approver_of_tier_{number}"
+        return [_person(f"{team}_{n}", Role.APPROVER, group) for n in range(1, count + 1)]
+
+
+class Stage:
+    def __init__(
+        self, company: Company, name: str, *, public_key: str | None = None, **mandate: Any
+    ) -> None:
+        self.company, self.name = company, name
+        wallet_add(
+            actor=SYSTEM,
+            wallet_id=name,
+            currency=company.currency,
+            policy=company.policy,
+            sandbox=True,
+        )
+        self.agent, _ = agent_add(actor=SYSTEM, agent_id=name, public_key=public_key, sandbox=True)
+        self.mandate = mandate_grant(actor=SYSTEM, agent_id=name, wallet_id=name, **mandate)
+
+    def fund(self, amount: int) -> None:
+        wallet_fund(actor=SYSTEM, wallet_id=self.name, amount=amount)
+
+    def answer(self, order: Order, *, honest: bool) -> Order:
+        """The scripted approvers: as many as the policy asks for accept an honest order."""
+        ask = order.decision.ask
+        for person in self.company.approvers(ask.group, ask.needed) if ask else ():
+            if order.waiting:
+                order = order_answer(
+                    actor=person, order_id=order.id, approved=honest, digest=order.digest
+                )
+        return order
+
+
+def _person(name: str, *groups: str) -> Actor:
+    user = User.objects.filter(username=name).first()
+    return Actor.person(user or user_add(actor=SYSTEM, username=name, groups=groups), Via.INBOX)
