@@ -1,0 +1,20 @@
+"""Each row's measure, under the row's name."""
+
+from benchmarks.speed.checkout import checkout_vs_floor, checkout_vs_hordak
+from benchmarks.speed.growth import growth
+from benchmarks.speed.inbox import inbox_p95_ms
+from benchmarks.speed.serving import embedded_rss_mb, http_vs_one_write
+from benchmarks.speed.verifying import verify_vs_hashing
+
+MEASURES = {
+    measure.__name__: measure
+    for measure in (
+        checkout_vs_floor,
+        checkout_vs_hordak,
+        http_vs_one_write,
+        growth,
+        verify_vs_hashing,
+        inbox_p95_ms,
+        embedded_rss_mb,
+    )
+}

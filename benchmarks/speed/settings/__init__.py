@@ -1,0 +1,1 @@
+"""The product's settings, with a baseline added."""
