@@ -10,5 +10,6 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "Resume stalled runs": {"task": "agents.runs.sweep", "schedule": 5},
     "Seal the audit log": {"task": "kernel.seal", "schedule": 5},
     "Verify the audit log": {"task": "kernel.audit", "schedule": 3_600},
+    "Watch the evals": {"task": "agents.evals.watch", "schedule": 60},
     "Worker round trip": {"task": "kavach_site.round_trip", "schedule": 5},
 }
