@@ -2,9 +2,11 @@
 
 import logging
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
+from filelock import FileLock, Timeout
 
 from kernel.audit.log import checkpoint_latest, log_seal
 from kernel.errors import KavachError
@@ -46,7 +48,13 @@ def audit_check(*, progress: Progress | None = None) -> Report:
 
 
 def audit_watch() -> None:
-    """Check, and then hold the next check to what this one has seen."""
+    """Check, unless the last check is still going on: a long log must not fill every worker."""
+    with suppress(Timeout), FileLock(witness_path().with_suffix(".lock"), blocking=False):
+        _check_and_remember()
+
+
+def _check_and_remember() -> None:
+    """The next check is held to what this one has seen."""
     checkpoint = checkpoint_latest()
     if audit_check().ok and checkpoint:
         path = witness_path()

@@ -13,7 +13,7 @@ from kernel.store import rows
 # An event's chain, seq and hash, and perhaps more.
 Row = tuple[Any, ...]
 
-_PAGE = 250
+_PAGE = 2_000
 _RECENT_CHAINS = 10_000
 _START: Row = ("", 0, GENESIS)
 _LOWEST_ID = -(2**63)

@@ -5,11 +5,13 @@ from django.contrib.auth.models import Group, User
 from django.db import connection
 from django.db.models import F, Value
 from django.db.models.functions import Replace
+from filelock import FileLock
 
 from kernel import clock, models
 from kernel.audit.verify import chains
 from kernel.models import Checkpoint, Event, Heartbeat, Leaf, LedgerEntry, Order
 from kernel.services.audit import audit_verify, log_seal, order_replay
+from kernel.services.audit_watch import witness_path
 from kernel.services.freezes import freeze_set
 from kernel.services.people import user_update
 from kernel.services.sellers import seller_update
@@ -207,3 +209,11 @@ def test_the_scheduled_seal_reports_a_damaged_log():
     Leaf.objects.all().delete()
     tasks.seal()
     assert "leaf 0 is missing" in Heartbeat.objects.get(name="seal", ok=False).detail
+
+
+def test_a_scheduled_check_is_skipped_while_another_is_going_on():
+    with FileLock(witness_path().with_suffix(".lock")):
+        tasks.audit()
+    assert not Heartbeat.objects.filter(name="audit").exists()
+    tasks.audit()
+    assert Heartbeat.objects.get(name="audit").ok
