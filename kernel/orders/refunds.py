@@ -1,7 +1,5 @@
 """Refunds. They put money back in the wallet, and restore no mandate's budget."""
 
-from functools import partial
-
 from django.db import transaction
 from django.db.models import F, Sum
 
@@ -84,7 +82,8 @@ def _start(change: OrderChange, refund: Refund) -> None:
     change.note(
         "order.refund_requested", refund=refund.id, amount=refund.amount, reason=refund.reason
     )
-    transaction.on_commit(partial(rail.refund, refund.id), robust=True)
+    # Not a `partial`: Django logs a failed robust callback by its `__qualname__`.
+    transaction.on_commit(lambda: rail.refund(refund.id), robust=True)
 
 
 def _refundable(order: Order, amount: int | None) -> int:
@@ -94,7 +93,7 @@ def _refundable(order: Order, amount: int | None) -> int:
         )
     promised = order.refunds.exclude(status=Refund.Status.FAILED)
     left: int = order.total - promised.aggregate(total=Sum("amount", default=0))["total"]
-    if left == 0:
+    if left <= 0:
         raise ConflictError("fully_refunded", "This order has already been refunded in full.")
     amount = left if amount is None else check_amount(amount, order.currency)
     if amount > left:

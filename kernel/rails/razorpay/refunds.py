@@ -33,9 +33,7 @@ def refunds_sync(gateway: "Gateway", payment: RailPayment) -> None:
         try:
             remote = gateway.refund_create(payment_id=payment.id, amount=amount, key=key)
         except RejectedError as rejection:
-            with changing(payment.order_id) as change:
-                if _give_up(change, payment, key, str(rejection)):
-                    change.save()
+            _after_rejection(gateway, payment, key, rejection)
         else:
             _record(payment, remote)
 
@@ -50,6 +48,19 @@ def owes_money(payment: RailPayment) -> bool:
     if payment.fate == RailPayment.Fate.SETTLED:
         return Refund.objects.filter(order=payment.order_id, status=Refund.Status.PENDING).exists()
     return bool(payment.return_key)
+
+
+def _after_rejection(
+    gateway: "Gateway", payment: RailPayment, key: str, rejection: RejectedError
+) -> None:
+    """A twin of the request may have got through, and giving up invites a second refund."""
+    for remote in gateway.payment_refunds(payment.id):
+        if remote.receipt == key:
+            _record(payment, remote)
+            return
+    with changing(payment.order_id) as change:
+        if _give_up(change, payment, key, str(rejection)):
+            change.save()
 
 
 def _unsent(payment: RailPayment, listed: list[RemoteRefund]) -> dict[str, int]:
@@ -72,9 +83,7 @@ def _record(payment: RailPayment, remote: RemoteRefund) -> None:
         refund = change.order.refunds.filter(ours, amount=remote.amount).first()
         is_news = False
         if refund and not refund.rail_reference:
-            refund.rail_reference = remote.id
-            refund.save()
-            change.note("rail.refund_sent", refund=refund.id, rail_refund=remote.id)
+            _adopt(change, refund, remote)
             is_news = True
         if remote.status == "processed":
             is_news |= _book(change, payment, remote, refund)
@@ -83,6 +92,14 @@ def _record(payment: RailPayment, remote: RemoteRefund) -> None:
             is_news |= _give_up(change, payment, key, f"Razorpay could not complete {remote.id}.")
         if is_news:
             change.save()
+
+
+def _adopt(change: OrderChange, refund: Refund, remote: RemoteRefund) -> None:
+    """Razorpay has this refund, so it is under way even if Kavach had given up on it."""
+    refund.rail_reference, refund.status = remote.id, Refund.Status.PENDING
+    refund.save()
+    change.order.incidents.filter(kind=Kind.REFUND_FAILED, reference=refund.id).delete()
+    change.note("rail.refund_sent", refund=refund.id, rail_refund=remote.id)
 
 
 def _book(

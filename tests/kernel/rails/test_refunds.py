@@ -1,3 +1,5 @@
+from unittest import mock
+
 import pytest
 
 from kernel.errors import KavachError
@@ -77,3 +79,48 @@ def test_a_refund_from_the_dashboard_is_booked_and_credits_no_wallet(shop, accou
     assert order.entries.get(kind="return").amount == 500
     assert shop.funds() == (shop.opening - shop.price, 0)
     assert shop.attention() == ["outside_refund"]
+
+
+@pytest.mark.parametrize("status", ["processed", "pending"])
+def test_a_refund_that_was_made_despite_a_rejection_is_not_made_again(
+    shop, standin, account, status
+):
+    """As when a proxy repeats the request, and passes on only the second reply."""
+    order = shop.paid_order()
+    account.refund_status = status
+    standin.spoil("refund", faults.Fault(reply=faults.error_reply(400).reply))
+    shop.refund(order, amount=4000)
+    assert (Refund.objects.get().status == "failed", shop.attention()) == (False, [])
+    account.refund_status = "processed"
+    shop.refund(order)
+    assert sorted(each["amount"] for each in account.refunds.values()) == [4000, shop.price - 4000]
+
+
+@pytest.mark.parametrize("status", ["processed", "pending"])
+def test_a_refund_given_up_on_credits_the_wallet_if_it_turns_up_after_all(
+    shop, standin, account, status
+):
+    order = shop.paid_order()
+    standin.spoil("refund", faults.REQUEST_LOST, faults.error_reply(400))
+    shop.refund(order, amount=4000)
+    lost = standin.requests[-1]
+    shop.sweep()
+    assert shop.attention() == ["refund_failed"]
+
+    account.refund_status = status
+    late = account.refund_create(lost.target, lost.body)
+    shop.deliver(account.webhooks[-1])
+    with pytest.raises(KavachError, match=r"Only 110\.00 INR"):
+        shop.refund(order, amount=shop.price)
+    if status == "pending":
+        account.finish_refund(late["id"], "processed")
+        shop.deliver(account.webhooks[-1])
+    assert (shop.funds(), shop.attention()) == ((shop.opening - shop.price + 4000, 0), [])
+
+
+def test_a_crash_in_sending_a_refund_leaves_it_to_the_sweep(shop):
+    order = shop.paid_order()
+    with mock.patch("kernel.rails.razorpay.rail.ask", side_effect=RuntimeError):
+        assert shop.refund(order).refunded == 0
+    shop.sweep()
+    assert shop.funds() == (shop.opening, 0)
