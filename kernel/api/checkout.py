@@ -1,16 +1,18 @@
 """Where news of a payment comes in. Razorpay's signatures are the authentication."""
 
+from typing import Self
+
 from django.http import HttpRequest, HttpResponse
 from ninja import Router
 from pydantic import Field
 
-from kernel.api.errors import respond, with_errors
-from kernel.api.orders import UnpaidOrder, unpaid_view
+from kernel.api.errors import ErrorView, respond, with_errors
+from kernel.api.orders import unpaid_view
 from kernel.models import State
-from kernel.orders.describe import OrderView, order_view
+from kernel.orders.describe import order_view
 from kernel.rails.razorpay.entities import OrderId, PaymentId
 from kernel.rails.razorpay.messages import payment_confirm, webhook_receive
-from kernel.terms import Record
+from kernel.terms import Cart, Record
 
 router = Router(tags=["Razorpay"], auth=None)
 
@@ -23,13 +25,33 @@ class Confirmation(Record):
     razorpay_signature: str = Field(max_length=256)
 
 
+class PayerView(Cart):
+    """What a payer may see of an order. Who approved it, and why they were asked, is left out."""
+
+    id: str
+    state: State
+    final: bool
+    summary: str
+    seller_id: str
+    receipt: str | None = Field(description="A signed token, once the order is settled.")
+    refunded: int
+
+    @classmethod
+    def of(cls, view: Record) -> Self:
+        return cls(**{name: getattr(view, name) for name in cls.model_fields})
+
+
+class UnpaidPayerView(PayerView, ErrorView):
+    """An order that ended without payment, with the four error fields beside its own."""
+
+
 class WebhookReceipt(Record):
     known: bool = Field(description="Whether the event was about one of Kavach's orders.")
 
 
 @router.post(
     "/checkout/confirm",
-    response=with_errors({200: OrderView, 202: OrderView, 402: UnpaidOrder}, 404, 409),
+    response=with_errors({200: PayerView, 202: PayerView, 402: UnpaidPayerView}, 404, 409),
 )
 def confirm_payment(request: HttpRequest, body: Confirmation) -> HttpResponse:
     """200 is settled, 202 is not confirmed yet, and 402 had ended, so the money goes back."""
@@ -41,8 +63,10 @@ def confirm_payment(request: HttpRequest, body: Confirmation) -> HttpResponse:
         )
     )
     if view.state == State.SETTLED:
-        return respond(view)
-    return respond(unpaid_view(view), 402) if view.final else respond(view, 202)
+        return respond(PayerView.of(view))
+    if view.final:
+        return respond(UnpaidPayerView.of(unpaid_view(view)), 402)
+    return respond(PayerView.of(view), 202)
 
 
 @router.post("/webhooks/razorpay", response=with_errors({200: WebhookReceipt}, 403))

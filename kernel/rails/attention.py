@@ -172,7 +172,7 @@ def _adopt_keys(change: OrderChange, incident: RailIncident) -> None:
 
 
 def _release(change: OrderChange, incident: RailIncident) -> None:
-    change.end(State.EXPIRED, f"{change.actor.name} ended it, as Razorpay could not be asked.")
+    change.end(State.EXPIRED, "An operator ended it, as Razorpay could not be asked.")
     incident.delete()
 
 

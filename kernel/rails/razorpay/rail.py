@@ -3,13 +3,14 @@ from typing import Any
 from django.conf import settings
 from django.urls import reverse
 
+from kernel import clock
 from kernel.clock import rfc3339, to_micros
 from kernel.models import Order, RailOrder, Refund, State
 from kernel.rails.base import OutsideRail
 from kernel.rails.razorpay import config
 from kernel.rails.razorpay.asking import ask
 from kernel.rails.razorpay.opening import remote_order_open
-from kernel.rails.razorpay.records import RAIL_NAME, under_current_key
+from kernel.rails.razorpay.records import RAIL_NAME, reason_to_stop, under_current_key
 from kernel.rails.razorpay.refunds import refunds_send
 
 CONFIRM_PATH = "/v1/checkout/confirm"
@@ -31,7 +32,8 @@ class RazorpayRail(OutsideRail):
         if order.state != State.AUTHORIZED or not order.rail_reference:
             return None
         rail_order = RailOrder.objects.get(pk=order.id)
-        if not under_current_key(rail_order):
+        closed = rail_order.pay_by <= clock.now() or reason_to_stop(order)
+        if closed or not under_current_key(rail_order):
             return None
         page = reverse("pay", args=[rail_order.page_token])
         return {

@@ -5,6 +5,7 @@ from itertools import permutations
 import pytest
 
 from kernel.models import RailIncident, State
+from tests.support import cast
 from tests.support import razorpay_standin as faults
 from tests.support.razorpay_account import Webhook, sign
 from tests.support.razorpay_standin import Fault
@@ -187,3 +188,27 @@ def test_without_a_secret_every_webhook_is_refused(shop, account, settings):
         shop.deliver(Webhook("", body, {"X-Razorpay-Signature": sign(body, "")})).status_code == 403
     )
     assert shop.state(order) == State.AUTHORIZED
+
+
+@pytest.mark.parametrize("status", [200, 202, 402])
+def test_the_payer_learns_nothing_of_who_approved_or_why(shop, account, status):
+    order = cast.approve(shop.large_order(), by=cast.approver("meera"))
+    order.refresh_from_db()
+    confirmation = account.pay(order.rail_reference, "failed" if status == 202 else "authorized")
+    if status == 402:
+        shop.stop("wallet")
+    response = shop.confirm(confirmation)
+    assert (response.status_code, response.json()["id"]) == (status, order.id)
+    for private in ("meera", "above_threshold", order.digest, order.mandate_id, "idempotency_key"):
+        assert private not in response.text
+
+
+@pytest.mark.parametrize("why", ["too late", "frozen"])
+def test_the_agent_is_not_told_to_pay_what_would_not_settle(shop, why):
+    order = shop.order()
+    if why == "too late":
+        shop.wait(hours=2)
+    else:
+        shop.stop("seller")
+    seen = shop.get_order(order)
+    assert (seen["state"], seen["next"], seen["payment"]) == ("AUTHORIZED", "wait", None)
