@@ -112,3 +112,17 @@ def test_bad_input_names_its_cause_and_changes_nothing(run, line, status, cause)
     assert (finished.status, finished.out) == (status, "")
     assert cause in finished.err
     assert Event.objects.count() == events
+
+
+def test_a_password_from_a_windows_file_is_the_password_that_was_typed(run):
+    run("user add ana --role owner --password-stdin", stdin=f"\ufeff{cast.PASSWORD}\r\n")
+    assert User.objects.get(username="ana").check_password(cast.PASSWORD)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"), [(b"caf\xe9 au lait 42", "Unicode"), (b"abc", "short")]
+)
+def test_an_unusable_password_is_refused_with_its_cause(run, typed, cause):
+    refused = run("user add ana --role owner --password-stdin", stdin=typed)
+    assert (refused.status, cause in refused.err) == (1, True)
+    assert not User.objects.filter(username="ana").exists()

@@ -31,7 +31,7 @@ class Command(KavachCommand):
     ) -> None:
         """Add a person who can sign in to the console."""
         made_up = None if password_stdin else secrets.token_urlsafe(15)
-        password = made_up or sys.stdin.readline().rstrip("\r\n")
+        password = made_up or _read_password()
         user = user_add(
             actor=SHELL,
             username=name,
@@ -52,3 +52,8 @@ class Command(KavachCommand):
         """Issue a person's token for the approvers' API. It replaces their last one."""
         token = user_issue_token(actor=SHELL, user=user_named(name))
         self.report({"token": token}, f"Token of {name}, shown once: {token}", as_json=as_json)
+
+
+def _read_password() -> str:
+    """Bytes that are not UTF-8 are kept as they are, for `user_add` to refuse by name."""
+    return sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
