@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.kernel.rails.test_page import CHECKOUT, CHECKOUT_URL
+from tests.support.razorpay_checkout import CHECKOUT_URL, replace_checkout
 from tests.support.razorpay_standin import StandIn
 
 
@@ -21,10 +21,7 @@ def test_checkout_opens_only_for_an_order_that_the_kernel_allowed(install, stand
         opened_for.append(options["amount"])
         return standin.account.pay(options["order_id"]) if len(opened_for) > 1 else None
 
-    page.expose_function("payerActs", close_then_pay)
-    page.route(
-        CHECKOUT_URL, lambda route: route.fulfill(body=CHECKOUT, content_type="text/javascript")
-    )
+    replace_checkout(page, close_then_pay)
 
     visitor.start()
     assert visitor.skip_to_the_end()["order"]["state"] == "REFUSED"

@@ -6,21 +6,7 @@ from playwright.sync_api import expect
 from kernel.models import State
 from tests.support import cast
 from tests.support import razorpay_standin as faults
-
-CHECKOUT_URL = "https://checkout.razorpay.com/v1/checkout.js"
-CHECKOUT = """
-window.Razorpay = class {
-  constructor(options) { this.options = options; }
-  on(event, listener) { this[event] = listener; }
-  async open() {
-    const { handler, modal, ...options } = this.options;
-    const result = await window.payerActs(options);
-    if (result === null) modal.ondismiss();
-    else if (result.error) this["payment.failed"](result);
-    else handler(result);
-  }
-};
-"""
+from tests.support.razorpay_checkout import CHECKOUT_URL, replace_checkout
 
 
 @pytest.fixture
@@ -31,10 +17,7 @@ def order(shop, live_server, settings):
 
 
 def open_page(page, shop, order, payer):
-    page.route(
-        CHECKOUT_URL, lambda route: route.fulfill(body=CHECKOUT, content_type="text/javascript")
-    )
-    page.expose_function("payerActs", payer)
+    replace_checkout(page, payer)
     return page.goto(shop.get_order(order)["payment"]["url"])
 
 
