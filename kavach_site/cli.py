@@ -1,5 +1,6 @@
 """The `kavach` command. Django is imported late, so that help is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -48,10 +49,14 @@ def _start_django() -> None:
     from django.core.exceptions import ImproperlyConfigured
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kavach_site.settings")
+    # What start-up builds lasts as long as the process, so the collector need never look at it.
+    gc.disable()
     try:
         django.setup()
     except ImproperlyConfigured as error:
         _fail(str(error))
+    gc.freeze()
+    gc.enable()
 
 
 def _run(name: str, *arguments: str) -> None:
