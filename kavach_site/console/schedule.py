@@ -38,7 +38,7 @@ def schedule_set(*, actor: Actor, job: PeriodicTask, cron: str, enabled: bool) -
     before = {"when": _when(job), "enabled": job.enabled}
     job.crontab, job.enabled = _crontab(cron), enabled
     job.interval = job.solar = job.clocked = None
-    job.save()
+    job.save()  # type: ignore[no-untyped-call]
     after = {"when": _when(job), "enabled": job.enabled}
     journal_note(actor=actor, action="schedule.changed", job=job.name, before=before, after=after)
 

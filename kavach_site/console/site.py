@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponseRedirect
-from django.urls import URLPattern, path
+from django.urls import path
 from unfold.forms import AuthenticationForm
 from unfold.sites import UnfoldAdminSite
 
@@ -31,7 +31,7 @@ class ConsoleSite(UnfoldAdminSite):
             return HttpResponseRedirect(navigation.INBOX)
         return dashboard.dashboard(request)
 
-    def get_urls(self) -> list[URLPattern]:
+    def get_urls(self) -> list[Any]:
         own = [
             path("attention/", self.admin_view(attention.attention), name="attention"),
             path("attention/<kind>/<key>/<action>/", self.admin_view(attention.act), name="act"),

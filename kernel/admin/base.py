@@ -17,7 +17,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from django import forms
 from django.contrib import admin
@@ -108,7 +108,7 @@ class RecordList(ChangeList):
     def narrowed_by(self) -> list[tuple[str, str, str]]:
         """Each filter in use, its value, and the address of the list without it."""
         return [
-            (spec.title, value, self.get_query_string({spec.parameter_name: None}))
+            (str(spec.title), value, self.get_query_string({str(spec.parameter_name): None}))
             for spec in self.filter_specs
             if isinstance(spec, admin.SimpleListFilter) and (value := spec.value())
         ]
@@ -120,7 +120,7 @@ class RecordAdmin(RoleAdmin):
     actions = None
     list_filter_submit = True
     list_per_page = 50
-    ordering: Sequence[str] = ["-pk"]
+    ordering = ["-pk"]
     paginator = InfinitePaginator
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
@@ -128,6 +128,8 @@ class RecordAdmin(RoleAdmin):
     change_list_template = "console/list.html"
 
     record_template = "console/record.html"
+    # What a record's page shows, written as `list_display` is.
+    fields: ClassVar[Any] = None
     # A sentence above the list that says what these records are.
     about = ""
     # Where a record says that it is of the sandbox, such as "wallet__sandbox".

@@ -8,7 +8,6 @@ import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
-from functools import partial
 from typing import Any
 
 from django import forms
@@ -84,7 +83,8 @@ def import_response(request: HttpRequest) -> StreamingHttpResponse:
             return _rendered(columns or _columns_in(chosen), chosen, error=error.message)
         return _reported(report, chosen, saved=saving, seller=data["seller"])
 
-    lines = _with_progress(partial(copy_context().run, work))  # the context has the request's id
+    context = copy_context()  # it has the request's id, for the audit log
+    lines = _with_progress(lambda progress: context.run(work, progress))
     return StreamingHttpResponse(
         (json.dumps(line) + "\n" for line in lines),
         "application/x-ndjson",

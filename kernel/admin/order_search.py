@@ -8,11 +8,13 @@ from kernel.admin.fields import read_amount
 from kernel.admin.filters import choice_filter, date_filters, text_filter
 from kernel.admin.rule_table import DECIDING_RULES
 from kernel.errors import InvalidError
-from kernel.models import Answer, RailPayment, Refund, State, Wallet
+from kernel.models import Answer, Order, RailPayment, Refund, State, Wallet
 
 
 def order_matches(term: str) -> Q:
     """Whatever the term names exactly, or the start of an order's id."""
+    if Order.objects.filter(pk=term).exists():  # the usual search, which needs no scan
+        return Q(pk=term)
     exact = ("idempotency_key", "rail_reference", "agent_id", "seller_id", "wallet_id")
     found = Q(*((name, term) for name in exact), id__startswith=term, _connector=Q.OR)
     found |= Q(pk__in=RailPayment.objects.filter(pk=term).values("order"))

@@ -6,21 +6,22 @@ from django.test import Client
 from tests.support import cast
 
 
-def signed_in(actor):
-    client = Client()
-    client.force_login(actor.user, "django.contrib.auth.backends.ModelBackend")
-    return client
-
-
 @pytest.fixture
 def browse(db):
     """`browse("owner")` is a client signed in as someone with these roles."""
-    return lambda *roles: signed_in(cast.person("-".join(roles) or "roleless", *roles))
+
+    def signed_in(*roles):
+        client = Client()
+        user = cast.person("-".join(roles) or "roleless", *roles).user
+        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return signed_in
 
 
 @pytest.fixture
 def shop(db):
-    """One order each that was paid, refused, and is waiting."""
+    """One order each that was paid, was refused, and is waiting."""
     bot = cast.buyer()
     lamp = cast.product("Lamp", 15_000, stock=10, category="Lighting", attributes={"colour": "red"})
     quote = bot.quote(cast.product("Desk", 30_000))

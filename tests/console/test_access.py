@@ -1,0 +1,196 @@
+"""Who may do what. A new page fails this test until it is listed here."""
+
+from datetime import timedelta
+
+import pytest
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.test import Client
+from django.urls import get_resolver, reverse
+from django_celery_beat.models import IntervalSchedule, PeriodicTask
+
+from agents.runs.create import run_create
+from agents.runs.plan import Plan
+from approvals.notify.manage import webhook_set, webhook_test
+from kernel import clock
+from kernel.access import SHELL
+from kernel.admin.display import list_url, url_of
+from kernel.models import Agent, Event, Order
+from kernel.services.catalog import review_save
+from kernel.services.heartbeats import heartbeat_record
+from kernel.services.people import user_update
+from tests.console.reading import soup
+from tests.support import cast
+
+OWNER, APPROVER, AUDITOR, OPERATOR = {"owner"}, {"approver"}, {"auditor"}, {"operator"}
+READERS = OWNER | AUDITOR | OPERATOR
+STAFF = READERS | APPROVER
+READ = {"changelist": READERS, "change": READERS}
+FREEZE = {"freeze": OPERATOR, "unfreeze": OPERATOR}
+# Django's own pages, which are open to nobody unless a model lists one of its own.
+STOCK = {"add": set(), "delete": set()}
+
+
+def owners(*pages):
+    return dict.fromkeys(pages, OWNER)
+
+
+MODEL_PAGES = {
+    "kernel.Order": READ
+    | dict.fromkeys(["replay", "replays", "verdicts", "export"], READERS)
+    | {"evidence": AUDITOR, "refund": OPERATOR},
+    "kernel.Errand": READ,
+    "kernel.Hold": READ,
+    "kernel.LedgerEntry": READ | {"export": READERS},
+    "kernel.Event": READ | {"export": READERS},
+    "kernel.Wallet": READ | FREEZE | owners("add", "fund", "policy") | {"statement": READERS},
+    "kernel.Agent": READ | FREEZE | owners("add", "rotate", "revoke", "sign"),
+    "kernel.Mandate": READ | owners("add", "revoke"),
+    "marketplace.Seller": READ | FREEZE | owners("add", "edit"),
+    "marketplace.Product": READ | owners("add", "upload", "edit", "marks", "review"),
+    "marketplace.Review": READ | owners("edit", "remove"),
+    "auth.User": dict.fromkeys(READ, OWNER | AUDITOR) | owners("add", "edit", "password"),
+    "agents.Run": READ,
+    "approvals.Webhook": READ | owners("new", "edit", "test", "rotate", "remove"),
+    "approvals.Delivery": READ | dict.fromkeys(["retry", "discard", "retry_all"], OPERATOR),
+    "django_celery_beat.PeriodicTask": READ | {"edit": OPERATOR},
+}
+SITE_PAGES = {
+    "index": READERS,
+    "attention": READERS,
+    "act": OPERATOR,
+    "token": APPROVER,
+    **FREEZE,
+    **dict.fromkeys(["password_change", "password_change_done", "jsi18n"], STAFF),
+}
+OTHER_ROUTES = {
+    "/inbox/": APPROVER,
+    "/inbox/history/": APPROVER,
+    "/v1/orders": {"agent"},
+    "/v1/mandates": {"agent"},
+    "/v1/approvals": set(),
+    "/metrics": set(),
+}
+
+
+@pytest.fixture
+def one_of_everything(shop):
+    owner = cast.owner()
+    review_save(actor=owner, product_id=shop.lamp.id, rating=5, text="Bright")
+    run_create(mandate=shop.bot.mandate, plan=Plan(goal="A lamp"))
+    webhook = webhook_set(actor=owner, name="Chat", url="http://127.0.0.1:9/hook")
+    webhook_test(actor=owner, webhook_id=webhook.id)
+    hourly = IntervalSchedule.objects.create(every=1, period="hours")
+    PeriodicTask.objects.create(name="Report", task="reports.send", interval=hourly)
+    heartbeat_record("audit", ok=False)
+    return shop
+
+
+def console_routes():
+    """The address of every page that the site serves, with the roles that may open it."""
+    site = get_resolver().namespace_dict["admin"][1]
+    names = {getattr(pattern, "name", None) for pattern in site.url_patterns}
+    assert names - {None, "login", "logout"} == set(SITE_PAGES)
+    for name, roles in SITE_PAGES.items():
+        args = ["check", "audit", "again"] if name == "act" else []
+        yield reverse(f"admin:{name}", args=args), roles
+
+    for model, model_admin in admin.site._registry.items():
+        pages, record = STOCK | MODEL_PAGES[model._meta.label], model.objects.earliest("pk")
+        prefix = f"{model._meta.app_label}_{model._meta.model_name}_"
+        patterns = {each.name.removeprefix(prefix): each for each in model_admin.urls}
+        assert set(patterns) == set(pages), model
+        for name, roles in pages.items():
+            of_record = "object_id" in patterns[name].pattern.converters
+            yield url_of(record, name) if of_record else list_url(model, name), roles
+
+
+def test_every_page_opens_for_its_roles_and_for_nobody_else(one_of_everything, browse):
+    clients = {role: browse(role) for role in STAFF}
+    clients |= {"superuser": browse(), "agent": Client(headers=one_of_everything.bot.headers)}
+    clients["nobody"] = Client()
+    User.objects.filter(username="roleless").update(is_superuser=True)
+    secrets = [*Agent.objects.values_list("key_hash", flat=True), cast.owner().user.password]
+    events = Event.objects.count()
+
+    for url, allowed in [*console_routes(), *OTHER_ROUTES.items()]:
+        for who, client in clients.items():
+            response = client.get(url)
+            if who in allowed:
+                assert response.status_code == 200, (who, url)
+                page = response.getvalue().decode()
+                assert not [secret for secret in secrets if secret in page], (who, url)
+                continue
+            assert turned_away(response), (who, url, response.status_code)
+            if url.startswith("/admin/"):
+                assert turned_away(client.post(url, {"reason": "x", "amount": "1"})), (who, url)
+    assert Event.objects.count() == events
+
+
+def turned_away(response):
+    if response.status_code == 302:
+        return response.url.startswith(("/admin/login/", "/inbox/"))
+    return response.status_code in (401, 403, 404)
+
+
+def test_no_role_can_save_or_delete_a_record_the_stock_way(shop, browse):
+    everyone = browse(*sorted(STAFF))
+    User.objects.update(is_superuser=True)
+    for record in (shop.paid, shop.paid.hold, shop.paid.entries.get(), shop.paid.wallet):
+        for url in (url_of(record), url_of(record, "delete"), list_url(type(record))):
+            change = {"total": 1, "post": "yes", "action": "delete_selected"}
+            assert everyone.post(url, change).status_code == 403, url
+    assert Order.objects.get(pk=shop.paid.pk).total == 15_000
+
+
+def test_a_list_cannot_be_filtered_by_a_secret(shop, browse):
+    owner = browse("owner")
+    assert owner.get(list_url(Agent), {"key_hash__startswith": "a"}).status_code == 400
+    assert owner.get(list_url(User), {"password__startswith": "m"}).status_code == 400
+
+
+def test_the_menu_and_buttons_offer_only_what_opens(shop, browse):
+    operator = browse("operator")
+    page = soup(operator.get(url_of(shop.paid.wallet)))
+    links = {link["href"] for link in page.select("#nav-sidebar-apps a, .k-page a.k-button")}
+    assert {url_of(shop.paid.wallet, "freeze"), "/demo/pay", "/v1/docs"} <= links
+    assert [url for url in links if operator.get(url).status_code != 200] == []
+
+
+def sign_in(name, password=cast.PASSWORD, **options):
+    form = {"username": name, "password": password, "next": "/admin/"}
+    return Client().post("/admin/login/", form, **options)
+
+
+@pytest.mark.django_db
+def test_an_approver_is_led_to_the_inbox_and_someone_without_a_role_is_told_why():
+    cast.approver()
+    assert sign_in("approver", follow=True).redirect_chain[-1] == ("/inbox/", 302)
+    cast.person("visitor")
+    assert "You hold no role" in sign_in("visitor").text
+
+
+def test_a_role_that_is_taken_away_stops_working_at_once(browse):
+    auditor = browse("auditor")
+    assert auditor.get(list_url(Order)).status_code == 200
+    user_update(actor=SHELL, user=cast.auditor().user, groups=["approver"])
+    assert auditor.get(list_url(Order)).status_code == 403
+
+
+@pytest.mark.django_db
+def test_guessing_pauses_one_name_at_one_address(time_machine):
+    cast.owner(), cast.auditor()
+    statuses = [sign_in("owner", "a wrong guess").status_code for _ in range(10)]
+    assert statuses == [200] * 9 + [429]
+    assert "Too many attempts" in sign_in("owner").text
+    assert sign_in("auditor").status_code == 302
+    assert sign_in("owner", REMOTE_ADDR="127.0.0.2").status_code == 302
+    time_machine.move_to(clock.now() + timedelta(minutes=16))
+    assert sign_in("owner").status_code == 302
+
+
+def test_pages_allow_no_inline_or_foreign_script(browse):
+    policy = browse("owner").get("/admin/")["Content-Security-Policy"]
+    directives = {part.split()[0]: set(part.split()[1:]) for part in policy.split(";")}
+    assert directives["default-src"] == {"'self'"}
+    assert directives["script-src"] == {"'self'", "'unsafe-eval'"}
