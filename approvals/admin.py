@@ -73,10 +73,10 @@ class WebhookAdmin(RecordAdmin):
         display.column("Host", manage.origin_of),
         "format",
         display.column("Sends", _topics),
+        display.column("Sandbox", lambda webhook: "Included" if webhook.sandbox else "Left out"),
         display.column("State", _switch),
         display.column("Undelivered", _failing),
     ]
-    fields = [*list_display, "sandbox"]  # type: ignore[list-item]
 
     def related(self, record: Webhook) -> dict[str, str]:
         return {"Deliveries": display.list_url(Delivery, destination=record.id)}
@@ -147,7 +147,7 @@ def _unsent(delivery: Delivery) -> bool:
 
 @admin.register(Delivery)
 class DeliveryAdmin(RecordAdmin):
-    about = "Mail and webhook messages. One that fails is tried ten times over about three days."
+    about = "Mail and webhook messages. One that fails is tried ten times in under three days."
     record_template = "inbox/admin/delivery.html"
     list_display = [
         "event",
@@ -157,9 +157,9 @@ class DeliveryAdmin(RecordAdmin):
         display.column("Last error", lambda delivery: delivery.error[:80] or "-"),
         display.time_column("Queued", "created_at"),
     ]
-    fields = [
+    fields: list[Any] = [
         "id",
-        *list_display[:4],  # type: ignore[list-item]
+        *list_display[:4],
         display.time_column("Queued", "created_at"),
         display.time_column("Last or next attempt", "due_at"),
         display.column("Order", lambda delivery: delivery.order_id or "-"),

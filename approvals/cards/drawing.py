@@ -1,7 +1,8 @@
 """Cards as HTML. A drawing is the same for every reader, so one serves all open inboxes."""
 
+import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
@@ -20,6 +21,7 @@ RECENT = 6
 class Drawing:
     card: Card
     html: SafeString
+    at: float = field(default_factory=time.monotonic)
 
     @property
     def step(self) -> int:

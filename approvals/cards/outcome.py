@@ -28,7 +28,8 @@ def outcome_of(order: Order) -> Outcome:
         case State.AWAITING_APPROVAL:
             return Outcome("wait", "Waiting", f"{approved}Waiting for an answer.")
         case State.AUTHORIZED:
-            return Outcome("wait", "Approved, not yet paid", f"{approved}Payment is under way.")
+            pending = f"{approved}{order.rail.title()} has yet to confirm the payment."
+            return Outcome("wait", "Approved, not yet paid", pending)
         case State.SETTLED:
             return Outcome("good", "Paid", f"{approved}Paid in full.")
         case State.DENIED:

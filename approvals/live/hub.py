@@ -116,6 +116,8 @@ class Hub:
 
 
 def _pause(lookout: Lookout, pinged_at: float) -> float:
+    if lookout.backlog:
+        return 0
     until_ping = pinged_at + PULSE_SECONDS - time.monotonic()
     return min(until_ping, _TOUCH_UP_SECONDS) if lookout.outdated else until_ping
 

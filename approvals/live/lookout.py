@@ -1,5 +1,6 @@
 """Finding what has changed since the last look, and drawing each change once."""
 
+import time
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -8,6 +9,9 @@ from approvals.board import Board, Viewer
 from approvals.cards.drawing import RECENT, Drawing, draw, draw_recent
 from approvals.selectors import decided_orders
 from kernel.models import Wallet
+
+_AT_ONCE = 10
+_FRESH_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,9 @@ class Lookout:
         self._decided = _recently_decided()
         self._recent = draw_recent()
         self._drawings: dict[str, Drawing] = {}
-        # Cards whose order is as it was, but whose wallet has moved on. Oldest drawing first.
+        # Changed orders that the next look will draw: a freeze can end thousands at once.
+        self.backlog: list[str] = []
+        # Cards whose order is as it was, but whose surroundings may not be. Oldest drawing first.
         self.outdated: list[str] = []
 
     def look(self) -> News | None:
@@ -32,16 +38,21 @@ class Lookout:
         before, now = self.board.requests, board.requests
         changed = {id for id in before.keys() | now.keys() if before.get(id) != now.get(id)}
         changed |= {id for id, _ in decided - self._decided}
-        drawings = self._draw(changed)
+        backlog = list(dict.fromkeys([*sorted(changed), *self.backlog]))
+        drawings, self.backlog = self._draw(backlog[:_AT_ONCE]), backlog[_AT_ONCE:]
         recent = draw_recent() if decided != self._decided else None
         self.board, self._decided, self._recent = board, decided, recent or self._recent
         self._drawings = {id: each for id, each in self._drawings.items() if id in now}
         self._find_outdated()
-        return News(drawings, recent) if drawings else None
+        return News(drawings, recent) if drawings or recent else None
 
     def touch_up(self) -> News | None:
-        """Redraw one outdated card: what is left afterwards, and its related orders."""
-        return News(self._draw([self.outdated.pop(0)]), None) if self.outdated else None
+        """Redraw one outdated card: what is left afterwards, related orders, who may approve."""
+        if not self.outdated:
+            return None
+        order_id = self.outdated.pop(0)
+        before, drawings = self._drawings[order_id], self._draw([order_id])
+        return None if drawings[order_id].html == before.html else News(drawings, None)
 
     def snapshot(self, viewer: Viewer) -> messages.Message:
         self._draw(set(self.board.page_for(viewer)) - self._drawings.keys())
@@ -57,8 +68,11 @@ class Lookout:
         drawn = {id: each.card.order.wallet for id, each in self._drawings.items()}
         wallets = Wallet.objects.filter(pk__in={wallet.pk for wallet in drawn.values()})
         today = set(wallets.values_list("pk", "balance", "held"))
+        too_old = time.monotonic() - _FRESH_SECONDS
         self.outdated = [
-            id for id, was in drawn.items() if (was.pk, was.balance, was.held) not in today
+            id
+            for id, was in drawn.items()
+            if (was.pk, was.balance, was.held) not in today or self._drawings[id].at < too_old
         ]
 
 

@@ -1,6 +1,7 @@
 """Who is told what about an order."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -12,6 +13,7 @@ from approvals.notify.alerts import staff_alert
 from approvals.notify.letters import Letter, listening
 from approvals.shapes import request_json
 from approvals.templatetags.inbox import utc
+from kernel import clock
 from kernel.access import Role
 from kernel.models import Notice
 from kernel.orders.answers import eligible_approvers
@@ -39,6 +41,7 @@ def changed(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
 
 def reminder(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
     letter = _asking(card, "approval.reminder", "Still waiting for approval")
+    letter = replace(letter, at=clock.now())
     listeners = listening(webhooks, Topic.REQUESTS, sandbox=card.order.sandbox)
     mail = letter.by_mail(_yet_to_answer(card), _text("request", card))
     return mail + letter.by_webhook(listeners)

@@ -14,7 +14,7 @@ from kernel.text import make_storable
 
 logger = logging.getLogger(__name__)
 
-# After each failed attempt, in seconds: ten attempts over about three days.
+# After each failed attempt, in seconds: ten attempts in 62 hours.
 BACK_OFF = (5, 30, 300, 1_800, 7_200, 18_000, 36_000, 72_000, 86_400)
 KEEP = timedelta(days=30)
 

@@ -19,7 +19,9 @@ async function send(card, button, onMessage) {
   problem.hidden = true;
   card.ariaBusy = "true";
   card.dataset.sent = "";
-  const { status, message } = await request(card.action, { method: "POST", body }).catch(() => ({}));
+  const { status, message } = await request(card.action, { method: "POST", body }).catch(
+    () => ({}),
+  );
   card.ariaBusy = null;
   if (status !== 200) delete card.dataset.sent;
   if (message?.cards) onMessage(message);

@@ -36,7 +36,8 @@ export class Cards {
       for (const each of news) {
         const card = document.getElementById(each.id);
         if (card) this.#update(card, each);
-        else if (!this.single && each.state === WAITING && !this.#gone.has(each.id)) this.#add(each);
+        else if (!this.single && each.state === WAITING && !this.#gone.has(each.id))
+          this.#add(each);
       }
     });
     this.tidy();
@@ -51,9 +52,12 @@ export class Cards {
     if (inUse(this.#list)) return;
     const leaving = this.all.filter((card) => this.#leaveAt.get(card) < Date.now());
     const sorted = this.all.filter((card) => !leaving.includes(card)).sort(byDeadline);
-    if (!leaving.length && sorted.every((card, index) => card === this.#list.children[index])) return;
+    const propped = this.all.filter((card) => card.style.minHeight);
+    const inOrder = sorted.every((card, index) => card === this.#list.children[index]);
+    if (inOrder && !leaving.length && !propped.length) return;
     steadily(this.#list, () => {
       for (const card of leaving) this.#remove(card);
+      for (const card of propped) card.style.minHeight = "";
       const focused = document.activeElement;
       sorted.forEach((card, index) => {
         const there = this.#list.children[index];

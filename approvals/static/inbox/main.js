@@ -44,14 +44,19 @@ function start() {
 
   async function read(url) {
     const { status, message } = await request(url).catch(() => ({}));
-    if (status === 200 && message) onMessage(message);
+    if (status === 200 && message) onReply(message);
   }
 
-  function onMessage(message) {
+  /** The socket's count is never older than a reply's, which may have been slow to come. */
+  function onReply(message) {
+    onMessage(message, { recount: document.body.dataset.connection !== "live" });
+  }
+
+  function onMessage(message, { recount = true } = {}) {
     setClock(message.now);
     if (message.type === "ping") return;
     cards.show(message.cards);
-    showCount(message.count);
+    if (recount) showCount(message.count);
     if (message.type === "snapshot") catchUp(message.cards);
     if (cards.single) return;
     if (message.recent) byId("recent").innerHTML = message.recent;
@@ -71,7 +76,7 @@ function start() {
   }
 
   setClock(Number(list.dataset.now));
-  takeAnswers(list, { onMessage, onDismiss: (card) => cards.dismiss(card) });
+  takeAnswers(list, { onMessage: onReply, onDismiss: (card) => cards.dismiss(card) });
   showState("connecting");
   connect({ source, onMessage, onState: showState });
 }

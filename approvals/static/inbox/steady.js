@@ -20,7 +20,8 @@ function pointedAt() {
 
 /** Whether someone is pointing at, touching or typing in the list. */
 export function inUse(list) {
-  const typing = list.contains(document.activeElement) && document.activeElement.type === "textarea";
+  const typing =
+    list.contains(document.activeElement) && document.activeElement.type === "textarea";
   const inside = !document.hidden && (typing || list.contains(pointedAt()));
   return inside || Date.now() - touchedAt < 4_000;
 }
@@ -29,21 +30,30 @@ function top(element) {
   return element.getBoundingClientRect().top;
 }
 
-/** The element to hold still: the controls in use or, once scrolled, the first ones in sight. */
+/** The card to hold still: the one in use or, once the page is scrolled, the first in sight. */
 function anchorIn(list) {
-  const card = pointedAt()?.closest(".card") ?? document.activeElement?.closest(".card");
-  if (card) return card.querySelector(".answer");
-  const inSight = [...list.querySelectorAll(".answer")].find((each) => top(each) > 0);
-  return scrollY > 0 ? inSight : null;
+  const used = pointedAt()?.closest(".card") ?? document.activeElement?.closest(".card");
+  const inSight = [...list.children].find((card) => card.getBoundingClientRect().bottom > 0);
+  return used ?? (scrollY > 0 ? inSight : null);
+}
+
+/** Notes where a card is. The result says how far its buttons, or failing those it, have moved. */
+function watch(card) {
+  const parts = [card.querySelector(".controls"), card].filter((part) => part?.offsetParent);
+  const tops = parts.map(top);
+  return () => {
+    const index = parts.findIndex((part) => part.offsetParent);
+    return index < 0 ? 0 : top(parts[index]) - tops[index];
+  };
 }
 
 /** Runs `change`, and scrolls to undo any shift. An Approve that slid into reach rests briefly. */
 export function steadily(list, change) {
   const anchor = anchorIn(list);
-  const anchorTop = anchor && top(anchor);
+  const shift = anchor && watch(anchor);
   const before = new Map([...list.querySelectorAll(".approve")].map((each) => [each, top(each)]));
   change();
-  if (anchor?.isConnected) scrollBy(0, top(anchor) - anchorTop);
+  if (shift) scrollBy(0, shift());
   for (const button of list.querySelectorAll(".approve")) {
     const stayed = Math.abs(top(button) - before.get(button)) < 4;
     const inReach = pointer ? pointedAt() === button : touchedAt > 0;
