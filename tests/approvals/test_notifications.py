@@ -48,7 +48,8 @@ def mailbox(settings):
 
 
 @pytest.fixture(autouse=True)
-def worker_at_hand():
+def worker_at_hand(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
     with mock.patch("approvals.notify.sending.current_app") as celery:
         celery.send_task = lambda name, args, **_: tasks.deliver(*args)
         yield

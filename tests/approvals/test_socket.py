@@ -2,12 +2,14 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from functools import partial
 from unittest import mock
 
 import pytest
 from channels.db import database_sync_to_async
 from channels.testing import WebsocketCommunicator
 from django.contrib.sessions.models import Session
+from django.db.transaction import atomic
 
 from approvals.bell import Bell
 from approvals.cards import drawing
@@ -15,6 +17,7 @@ from approvals.live.hub import NOT_AN_APPROVER, SIGNED_OUT
 from kavach_site.asgi import application
 from kernel import clock
 from kernel.access import SHELL
+from kernel.services.freezes import freeze_set
 from kernel.services.people import user_update
 from tests.approvals.doors import TWO_PEOPLE, signed_in
 from tests.support import cast
@@ -90,6 +93,18 @@ async def test_a_denial_reaches_the_cards_that_it_bears_on(bot, order, ana):
         await do(lambda: cast.deny(other, reason="Never this shop"))
 
         assert "Never this shop" in (await next_card(socket, id=order.id))["html"]
+
+
+async def test_a_freeze_that_ends_many_orders_at_once_reaches_every_card(bot, ana, monkeypatch):
+    monkeypatch.setattr("approvals.live.lookout._AT_ONCE", 1)
+    orders = await do(lambda: [bot.buy(cast.product(price=110_000)) for _ in range(3)])
+    freeze = partial(freeze_set, scope="all", frozen=True, reason="Drill")
+    async with inbox_of(ana) as socket:
+        await do(atomic(lambda: freeze(actor=cast.operator())))
+
+        ended = {(await next_card(socket, state="REFUSED"))["id"] for _ in orders}
+
+    assert ended == {order.id for order in orders}
 
 
 async def test_without_the_bell_the_pulse_brings_the_news(bot, ana, monkeypatch):

@@ -1,0 +1,322 @@
+"""Two approvers in Chromium, on a real server: embedded or, given DATABASE_URL, on Redis."""
+
+import json
+import os
+import time
+from itertools import count
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+from redis import Redis
+
+from tests.approvals.receivers import Hooks, Mailbox
+from tests.support.api import order_body
+from tests.support.cast import PASSWORD
+from tests.support.processes import eventually
+
+SET_UP = """
+import json
+from approvals.notify.manage import webhook_set
+from tests.approvals.doors import signed_in
+from tests.support import cast
+
+policy = '''
+[[review.tiers]]
+above = "1000.00"
+[[review.tiers]]
+above = "2000.00"
+approvers = 2
+[[review.tiers]]
+above = "3000.00"
+window = "3s"
+[[review.tiers]]
+above = "4000.00"
+window = "1h"
+'''
+cast.wallet(funds=10**8, policy=policy)
+bot = cast.buyer(budget=10**8)
+for price in (1_500, 2_500, 3_500, 4_500):
+    cast.product(f"Crate{price}", price * 100)
+webhook_set(actor=cast.owner(), name="Payments", url=HOOK_URL)
+people = [cast.approver(name) for name in ("ana", "ben")]
+sessions = {each.name: signed_in(each).cookies["sessionid"].value for each in people}
+print(json.dumps({"headers": bot.headers, "mandate": bot.mandate.id, "sessions": sessions}))
+"""
+
+DIE_AFTER_ANSWERING = """
+import os
+from approvals.models import Lane
+from kernel.models import Order
+from kernel.signals import order_changed
+from tests.support import cast
+
+Lane.objects.all().delete()  # spares the wait for a lease that the killed server held
+order_changed.receivers.clear()
+order_changed.connect(lambda **_: os._exit(0), weak=False)
+cast.approve(Order.objects.get(pk=ORDER_ID), cast.approver("ana"))
+raise SystemExit("It should have died at the commit.")
+"""
+
+ONE_PERSON, TWO_PEOPLE, FLEETING, URGENT = 1_500, 2_500, 3_500, 4_500
+
+
+class Company:
+    def __init__(self, server, hooks, mailbox):
+        self.server, self.hooks, self.mailbox = server, hooks, mailbox
+        made = server.python(SET_UP.replace("HOOK_URL", repr(hooks.url))).json
+        self.mandate, self.sessions = made["mandate"], made["sessions"]
+        server.http.headers.update(made["headers"])
+        self._keys, self.placed = count(), []
+
+    def post(self, path, body=None):
+        headers = {"Idempotency-Key": str(next(self._keys))}
+        return self.server.http.post(f"/v1{path}", json=body, headers=headers).json()
+
+    def order(self, price):
+        errand = self.post("/errands", {"mandate_id": self.mandate, "goal": "Restock"})["id"]
+        (item,) = self.post(f"/errands/{errand}/search", {"query": f"Crate{price}"})["items"]
+        offer = {"seller_id": "shop", "lines": [{"product_id": item["id"], "quantity": 1}]}
+        quote = self.post(f"/errands/{errand}/offers", offer)["quote"]
+        order = self.post("/orders", order_body(quote))
+        assert order["state"] == "AWAITING_APPROVAL", order
+        self.placed.append(order["id"])
+        return order["id"]
+
+    def read(self, order_id):
+        return self.server.http.get(f"/v1/orders/{order_id}").json()
+
+    def cancel(self, order_id):
+        self.post(f"/orders/{order_id}/cancel")
+
+
+@pytest.fixture(scope="module")
+def running(install):
+    with Hooks() as hooks, Mailbox() as mailbox:
+        mail = {"EMAIL_HOST": "127.0.0.1", "EMAIL_PORT": mailbox.port, "EMAIL_SECURITY": "none"}
+        server = install(scaled=bool(os.environ.get("DATABASE_URL")), no_proxy="*", **mail)
+        company = Company(server, hooks, mailbox)
+        server.start()
+        yield company
+        server.python("from tests.support.books import assert_books_agree as check; check()")
+        server.kill()
+
+
+@pytest.fixture
+def company(running):
+    yield running
+    while running.placed:
+        running.cancel(running.placed.pop())
+
+
+@pytest.fixture
+def inbox(company, new_page):
+    pages = []
+
+    def open_inbox(name, *, before=lambda page: None, **options):
+        page = new_page(**options)
+        cookie = {"name": "sessionid", "value": company.sessions[name], "url": company.server.url}
+        page.context.add_cookies([cookie])
+        before(page)
+        page.goto(f"{company.server.url}/inbox/")
+        expect(page.locator("#connection")).to_have_text("Live")
+        pages.append(page)
+        return page
+
+    yield open_inbox
+    for page in pages:
+        assert page.outside_requests == []
+        assert [error for error in page.errors if "ERR_CONNECTION" not in error] == []
+
+
+def card(page, order_id):
+    return page.locator(f"#{order_id}")
+
+
+def approve(page, order_id):
+    card(page, order_id).get_by_role("button", name="Approve").click()
+
+
+def draft(page, order_id, reason):
+    card(page, order_id).get_by_text("Deny…").click()
+    card(page, order_id).get_by_label("Reason").fill(reason)
+
+
+def serious_faults(page):
+    found = Axe().run(page).response["violations"]
+    return [
+        (each["id"], [node["target"] for node in each["nodes"]])
+        for each in found
+        if each["impact"] in ("serious", "critical")
+    ]
+
+
+def test_two_approvers_see_arrival_approval_denial_and_expiry(company, inbox):
+    ana, ben = inbox("ana"), inbox("ben")
+    expect(ana.get_by_text("Nothing is waiting")).to_be_visible()
+    fleeting = company.order(FLEETING)
+
+    shared = company.order(TWO_PEOPLE)
+    approve(ana, shared)
+    expect(card(ben, shared)).to_contain_text("1 of 2 approvals: ana")
+    expect(card(ana, shared).get_by_text("You have approved")).to_be_visible()
+    expect(card(ana, shared).get_by_role("button", name="Approve")).to_be_hidden()
+    approve(ben, shared)
+    expect(card(ana, shared)).to_contain_text("Approved by ana and ben. Paid in full.")
+
+    unwanted = company.order(ONE_PERSON)
+    draft(ana, unwanted, "I was about to say")
+    card(ben, unwanted).get_by_text("Deny…").press("Enter")
+    ben.keyboard.type("Too dear")
+    ben.keyboard.press("Tab")
+    ben.keyboard.press("Enter")
+    expect(card(ana, unwanted)).to_contain_text("Denied by ben.")
+    expect(ana.locator("#announcer")).to_contain_text("1,500.00 USD to shop. Denied by ben.")
+    assert "Too dear" in company.read(unwanted)["summary"]
+
+    ben.mouse.move(0, 0)
+    for page in (ana, ben):
+        expect(page.locator(f"#recent a[href*={fleeting}]")).to_contain_text("Expired")
+        expect(page).to_have_title("Inbox · Kavach")
+    expect(ben.get_by_text("Nothing is waiting")).to_be_visible()
+    expect(card(ana, unwanted).get_by_label("Reason")).to_have_value("I was about to say")
+    eventually(lambda: company.hooks.events(shared) == ["approval.requested", "order.settled"])
+    eventually(lambda: "Denied: 1,500.00 USD to shop" in company.mailbox.subjects("ana"))
+
+
+def test_nothing_moves_under_the_pointer_or_wipes_a_reason(company, inbox):
+    above, mine = company.order(ONE_PERSON), company.order(TWO_PEOPLE)
+    ana = inbox("ana", viewport={"width": 1400, "height": 1300})
+    draft(ana, mine, "Half a thou")
+    button = card(ana, mine).get_by_role("button", name="Approve")
+    button.hover()
+    place = button.bounding_box()
+
+    urgent = company.order(URGENT)
+    company.cancel(above)
+    expect(card(ana, above)).to_contain_text("Cancelled")
+    expect(ana).to_have_title("(2) Inbox · Kavach")
+    ana.keyboard.type("ght")
+
+    assert button.bounding_box() == pytest.approx(place, abs=1)
+    expect(card(ana, mine).get_by_label("Reason")).to_have_value("Half a thought")
+    expect(ana.locator("#cards .card").last).to_have_id(urgent)
+
+    ana.get_by_role("heading", name="Waiting for approval").click()
+    expect(ana.locator("#cards .card").first).to_have_id(urgent)
+    expect(card(ana, mine).get_by_label("Reason")).to_have_value("Half a thought")
+
+
+def test_it_is_accessible_on_a_phone_in_light_and_dark_and_tells_local_time(company, inbox):
+    company.order(ONE_PERSON)
+    order = company.order(TWO_PEOPLE)
+    phone = {"viewport": {"width": 360, "height": 740}, "timezone_id": "Asia/Kolkata"}
+    ana = inbox("ana", **phone)
+    draft(ana, order, "No")
+    card(ana, order).get_by_text("Negotiation and checks").click()
+
+    expect(card(ana, order).locator(".deadline")).to_contain_text("GMT+5:30")
+    assert ana.evaluate("document.documentElement.scrollWidth") <= 360
+    for scheme in ("light", "dark"):
+        ana.emulate_media(color_scheme=scheme)
+        assert serious_faults(ana) == []
+
+
+def test_a_link_leads_through_sign_in_to_a_card_that_works_without_javascript(company, new_page):
+    order, page = company.order(ONE_PERSON), new_page(java_script_enabled=False)
+
+    page.goto(f"{company.server.url}/inbox/{order}/")
+    page.fill("[name=username]", "ben")
+    page.fill("[name=password]", PASSWORD)
+    page.press("[name=password]", "Enter")
+    approve(page, order)
+
+    expect(card(page, order)).to_contain_text("Approved by ben. Paid in full.")
+
+
+def test_a_silent_socket_is_noticed_and_answering_needs_none(company, inbox):
+    ended, opened = company.order(ONE_PERSON), []
+
+    def fall_silent(route):
+        """The first socket says one thing, and those after it nothing at all."""
+        if not opened:
+            route.send(json.dumps({"type": "ping", "now": time.time() * 1000}))
+        opened.append(route)
+
+    def before(page):
+        page.clock.install()
+        page.route_web_socket("**/ws/inbox/", fall_silent)
+
+    ana = inbox("ana", before=before)
+    company.cancel(ended)
+    missed = company.order(ONE_PERSON)
+    ana.clock.fast_forward(11_000)
+
+    expect(ana.locator("#warning")).to_contain_text("Live updates are interrupted")
+    expect(ana.locator(f"#{ended}[data-standing=open]")).to_have_count(0)
+    approve(ana, missed)
+    expect(card(ana, missed)).to_contain_text("Approved by ana. Paid in full.")
+
+
+def test_signing_out_elsewhere_is_shown_and_hides_the_list(company, new_page, sign_in):
+    order, page = company.order(ONE_PERSON), new_page()
+    sign_in(page, company.server, "ben", PASSWORD)
+    page.goto(f"{company.server.url}/inbox/")
+    expect(page.locator("#connection")).to_have_text("Live")
+
+    other_tab = page.context.new_page()
+    other_tab.goto(f"{company.server.url}/inbox/history/")
+    other_tab.get_by_role("button", name="Sign out").click()
+
+    expect(page.locator("#warning")).to_contain_text("You are signed out.")
+    expect(card(page, order)).to_be_hidden()
+
+
+def test_a_request_and_its_answer_survive_killed_processes(company, inbox):
+    ana, server = inbox("ana"), company.server
+    answered, untouched = company.order(ONE_PERSON), company.order(TWO_PEOPLE)
+    draft(ana, untouched, "Still here")
+    eventually(lambda: company.hooks.events(untouched))
+
+    server.web.kill()
+    expect(ana.locator("#warning")).to_contain_text("may be out of date")
+    server.python(DIE_AFTER_ANSWERING.replace("ORDER_ID", repr(answered)))
+    server.web.start()
+
+    expect(ana.locator("#connection")).to_have_text("Live")
+    expect(ana.locator("#warning")).to_be_hidden()
+    expect(card(ana, answered)).to_contain_text("Approved by ana. Paid in full.")
+    expect(card(ana, untouched).get_by_label("Reason")).to_have_value("Still here")
+    assert company.read(untouched)["state"] == "AWAITING_APPROVAL"
+    eventually(lambda: "order.settled" in company.hooks.events(answered))
+
+
+def test_a_socket_left_idle_for_twenty_seconds_still_delivers(company, inbox):
+    sockets = []
+    ana = inbox("ana", before=lambda page: page.on("websocket", lambda each: sockets.append(each)))
+    logged = len(company.server.web.output)
+
+    ana.wait_for_timeout(20_000)
+
+    expect(card(ana, company.order(ONE_PERSON))).to_be_visible()
+    assert [each.is_closed() for each in sockets] == [False]
+    assert "cannot hear of changes" not in company.server.web.output[logged:]
+
+
+@pytest.mark.postgres
+@pytest.mark.redis
+def test_ordering_answering_and_the_inbox_go_on_while_redis_is_down(company, inbox):
+    ana, ben, redis = inbox("ana"), inbox("ben"), company.server.redis
+
+    redis.kill()
+    try:
+        order = company.order(ONE_PERSON)
+        expect(card(ben, order)).to_be_visible()
+        approve(ana, order)
+        expect(ben.locator(f"#recent a[href*={order}]")).to_contain_text("Approved by ana")
+    finally:
+        redis.start()
+
+    with Redis.from_url(redis.url) as client:
+        eventually(lambda: client.zcard("asgi:group:inbox"))
+    eventually(lambda: "order.settled" in company.hooks.events(order))
