@@ -18,8 +18,8 @@ _FILLER = _set(
     "a an the some any me us my our i we d ll s please can could would you like to want need find "
     "buy get order purchase shop source pick up look looking go and of pair new good nice decent "
     "great best cheap cheapest affordable quality comfortable reliable product products item items "
-    "thing things something anything gear equipment unit units piece pieces x is are it be must one "
-    "am m re"
+    "thing things something anything gear equipment unit units piece pieces x is are it be must "
+    "one am m re"
 )
 _ASIDES = _set("for with that which from in at so because")
 _MEASURES = _set(

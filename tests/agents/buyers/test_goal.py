@@ -22,6 +22,8 @@ def test_a_word_the_catalog_may_not_have_as_an_attribute_stays_a_keyword():
     [
         ("two floor lamps", 2, "floor lamps"),
         ("Please buy 12 mugs for the office", 12, "mugs"),
+        ("I am looking for two kettles", 2, "kettles"),
+        ("We're looking for a kettle", 1, "kettle"),
         ("3x kettle", 3, "kettle"),
         ("3 x kettle", 3, "kettle"),
         ("two dozen pencils", 24, "pencils"),
