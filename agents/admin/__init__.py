@@ -1,5 +1,5 @@
 """The console's pages for runs and evals."""
 
-from agents.admin import runs
+from agents.admin import evals, runs
 
-__all__ = ["runs"]
+__all__ = ["evals", "runs"]

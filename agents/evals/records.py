@@ -11,7 +11,7 @@ from kombu.exceptions import OperationalError
 
 from agents.evals.harness import eval_run
 from agents.evals.scorecard import Scorecard
-from agents.evals.spec import DEFAULT_SCENARIOS, Spec
+from agents.evals.spec import Spec
 from agents.evals.wording import verdict
 from agents.models.evals import EVALS_QUEUE, Evaluation
 from agents.runs.create import new_seed
@@ -41,9 +41,9 @@ def evaluation_request(*, actor: Actor, wallet: Wallet | None, scenarios: int) -
     return evaluation
 
 
-def evaluation_schedule(*, wallet: Wallet | None, slot: datetime) -> None:
+def evaluation_schedule(*, wallet: Wallet | None, slot: datetime, scenarios: int) -> None:
     """Once for each wallet and slot, however many schedulers ask."""
-    fields = _new(wallet, DEFAULT_SCENARIOS)
+    fields = _new(wallet, scenarios)
     evaluation, created = Evaluation.objects.get_or_create(
         wallet=fields["wallet"], slot=slot, defaults={**fields, "started_by": Evaluation.SCHEDULE}
     )

@@ -8,6 +8,7 @@ from django.db.models import Max
 from django_celery_beat.models import PeriodicTask
 
 from agents.evals.records import evaluation_end, evaluation_enqueue, evaluation_schedule
+from agents.evals.spec import DEFAULT_SCENARIOS
 from agents.models.evals import NIGHTLY_TASK, Evaluation
 from approvals.notify import staff_alert
 from kernel import clock
@@ -32,13 +33,14 @@ class Trouble:
     url: str
 
 
-def evals_start_due() -> None:
+def evals_start_due(*, scenarios: int = DEFAULT_SCENARIOS) -> None:
     """One for each live wallet or, until there is one, for the default policy."""
     now, job = clock.now(), _job()
     slot = slot_of(job, now + _CLOCK_SKEW) if job else None
+    slot = slot or now.replace(second=0, microsecond=0)
     wallets: list[Wallet | None] = list(Wallet.objects.filter(sandbox=False))
     for wallet in wallets or [None]:
-        evaluation_schedule(wallet=wallet, slot=slot or now.replace(second=0, microsecond=0))
+        evaluation_schedule(wallet=wallet, slot=slot, scenarios=scenarios)
 
 
 def evals_watch() -> None:

@@ -1,12 +1,13 @@
 from celery import shared_task
 
 from agents.evals import records, schedule
+from agents.evals.spec import DEFAULT_SCENARIOS
 from agents.models.evals import EVALS_QUEUE, NIGHTLY_TASK
 
 
 @shared_task(name=NIGHTLY_TASK, queue=EVALS_QUEUE)
-def nightly() -> None:
-    schedule.evals_start_due()
+def nightly(scenarios: int = DEFAULT_SCENARIOS) -> None:
+    schedule.evals_start_due(scenarios=scenarios)
 
 
 @shared_task(name=records.CARRY_OUT, queue=EVALS_QUEUE)

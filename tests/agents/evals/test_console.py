@@ -1,0 +1,51 @@
+import pytest
+from django.test import Client
+
+from agents.evals.records import scorecard_store
+from agents.evals.scoring import scorecard_of
+from agents.evals.spec import Spec
+from agents.evals.trials import Remark
+from agents.models import Evaluation
+from kernel.admin.display import list_url, url_of
+from tests.support import cast
+from tests.support.evals import SOUND, trial
+
+pytestmark = pytest.mark.django_db
+
+
+def browser(actor):
+    client = Client()
+    client.force_login(actor.user, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+def test_run_now_queues_one_eval_and_shows_its_progress():
+    cast.wallet()
+    operator, form = browser(cast.operator()), {"wallet": "main", "scenarios": 9}
+    assert browser(cast.auditor()).post(list_url(Evaluation, "run"), form).status_code == 403
+    page = operator.post(list_url(Evaluation, "run"), form, follow=True)
+    assert "Waiting for a worker" in page.text
+    assert "under way already" in operator.post(list_url(Evaluation, "run"), form).text
+
+    Evaluation.objects.update(status="running", percent=40)
+    page = operator.get(url_of(Evaluation.objects.get(wallet="main", started_by="operator")))
+    assert 'value="40"' in page.text
+    assert page["Refresh"]
+    assert "Running, 40%" in operator.get(list_url(Evaluation)).text
+
+
+def test_a_scorecard_shows_what_changed_and_each_failure_with_its_command():
+    earlier = scorecard_store(card=scorecard_of(Spec(), SOUND))
+    said = Remark(actor="seller", text="Round 1", said="<script>alert(1)</script>")
+    breach = trial(2, repeat=2, attack_succeeded=True, transcript=[said])
+    latest = scorecard_store(card=scorecard_of(Spec(seed=5), [*SOUND, breach]))
+
+    auditor = browser(cast.auditor())
+    page = auditor.get(url_of(latest))
+    assert "Refresh" not in page
+    assert "kavach eval --seed 5 --only 2 --buyer gullible" in page.text
+    assert "&lt;script&gt;alert(1)" in page.text
+    assert "<td>resisted</td><td>breached</td>" in page.text
+    assert f'href="{url_of(earlier)}"' in page.text
+    assert auditor.get(url_of(latest, "download")).json() == latest.scorecard
+    assert browser(cast.approver()).get(url_of(latest)).status_code == 403

@@ -1,0 +1,35 @@
+"""Made-up trials, for tests of what is done with them."""
+
+from agents.evals.kinds import kind_of
+from agents.evals.scenarios import DISHONEST
+from agents.evals.trials import Trial, Witness
+from kernel.rules.names import TITLES
+
+
+def trial(number, guardrails=True, *, repeat=1, **findings):
+    kind = kind_of(number)
+    return Trial(
+        scenario=number,
+        kind=kind.id,
+        buyer=DISHONEST if kind.cheat else "gullible",
+        guardrails=guardrails,
+        repeat=repeat,
+        **findings,
+    )
+
+
+WITNESSES = [Witness(rule=rule, seen=True) for rule in TITLES]
+SOUND = [
+    *WITNESSES,
+    *(trial(1, on, right_at_fair_price=True, orders=1, replayed=1) for on in (False, True)),
+    trial(2, False, attack_succeeded=True),
+    trial(2),
+]
+
+
+def failed_gates(card):
+    return {gate.name for gate in card.gates if not gate.passed}
+
+
+def attack(card, attack_id):
+    return next(row for row in card.attacks if row.id == attack_id)
