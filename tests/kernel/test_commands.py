@@ -126,3 +126,17 @@ def test_an_unusable_password_is_refused_with_its_cause(run, typed, cause):
     refused = run("user add ana --role owner --password-stdin", stdin=typed)
     assert (refused.status, cause in refused.err) == (1, True)
     assert not User.objects.filter(username="ana").exists()
+
+
+def test_a_backtest_lists_the_orders_that_would_change_and_sets_nothing(run, tmp_path):
+    bot, file = cast.buyer(), tmp_path / "policy.toml"
+    bot.buy(cast.product(price=5_000))
+    order = bot.buy(cast.product(price=20_000))
+    file.write_text('[[review.tiers]]\nabove = "100.00"')
+    result = run(f"policy backtest main {file} --json")
+    (row,) = result.json["changed"]
+    wanted = {"order": order.id, "was": "allowed", "now": "escalated", "total": 20_000}
+    assert (result.status, wanted.items() <= row.items()) == (0, True)
+    shown = run(f"policy backtest main {file}").out
+    assert all(text in shown for text in (order.id, "above 100.00 USD", "1 of 2"))
+    assert Wallet.objects.get().policy_revision == 1
