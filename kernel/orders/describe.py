@@ -7,6 +7,7 @@ from pydantic import Field
 
 from kernel.audit.chains import chain_name
 from kernel.clock import from_micros, rfc3339, to_micros
+from kernel.firewall import screen
 from kernel.models import Event, Order, State
 from kernel.money import format_amount
 from kernel.orders.answers import eligible_approvers
@@ -74,7 +75,7 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
         final=order.final and not dry_run,
         summary=_forecast(decision) if dry_run else _summary(order, decision, approval),
         next=_next(order, decision, payable=payment is not None),
-        violations=decision.violations,
+        violations=tuple(map(_screened, decision.violations)),
         approval=approval,
         payment=payment,
         receipt=order.receipt or None,
@@ -90,6 +91,13 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
         dry_run=dry_run,
         created_at=order.created_at,
     )
+
+
+def _screened(violation: Violation) -> Violation:
+    """What GR-7 observed is a seller's category or attribute, on its way to the buyer."""
+    if violation.rule != "GR-7" or not isinstance(violation.observed, str):
+        return violation
+    return violation.model_copy(update={"observed": screen(violation.observed).text})
 
 
 def _approval(order: Order, decision: Decision, *, dry_run: bool) -> ApprovalView | None:

@@ -1,23 +1,31 @@
 """What time alone brings about. Every step is safe to run twice, or in two processes at once."""
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef, Sum
 
 from kernel import clock
 from kernel.models import Order, Wallet
 from kernel.orders.waiting import expire_if_overdue, waiting_orders
 from kernel.store import locks
+from kernel.store.counters import ContendedError
 from kernel.store.standing import UNREVIEWED_WINDOW
 
 
 def orders_sweep() -> int:
     """Expire the overdue waiting orders and return how many there were."""
     overdue = list(waiting_orders().filter(deadline__lte=clock.now()).values_list("id", flat=True))
-    expired = 0
+    expired, faults = 0, []
     for order_id in overdue:
-        with transaction.atomic():
-            expired += expire_if_overdue(locks.lock_order(order_id))
+        try:
+            with transaction.atomic():
+                expired += expire_if_overdue(locks.lock_order(order_id))
+        except (ContendedError, IntegrityError) as fault:
+            # Its books are damaged. It stays first in line, and must not keep others' holds.
+            fault.add_note(f"Order {order_id} could not be expired; run `kavach audit verify`.")
+            faults.append(fault)
     _retire_unreviewed_spend()
+    if faults:
+        raise faults[0]
     return expired
 
 
