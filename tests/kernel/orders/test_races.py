@@ -3,7 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from functools import partial
-from threading import Barrier, BrokenBarrierError
+from threading import Barrier, BrokenBarrierError, Event
 
 import pytest
 
@@ -119,6 +119,40 @@ def test_no_order_is_paid_after_a_freeze_has_returned():
 
     *orders, paid_when_frozen = race(*attempts, freeze)
     assert states(orders)["SETTLED"] == paid_when_frozen
+
+
+def paid_after_a_freeze_in_mid_decision(monkeypatch, *, patience):
+    """The order has read its facts when the freeze starts, and waits a while for it."""
+    bot, operator = cast.buyer(), cast.operator()
+    quote, decide = bot.quote(cast.product()), judge.decide
+    has_read, has_frozen = Event(), Event()
+
+    def decide_slowly(facts, policy):
+        has_read.set()
+        has_frozen.wait(patience)
+        return decide(facts, policy)
+
+    def freeze():
+        has_read.wait(60)
+        freeze_set(actor=operator, scope="all", frozen=True, reason="Drill")
+        paid = Order.objects.filter(state="SETTLED").count()
+        has_frozen.set()
+        return paid
+
+    monkeypatch.setattr(judge, "decide", decide_slowly)
+    order, paid_when_frozen = race(partial(bot.order, quote), freeze)
+    assert order.state == "SETTLED"
+    return 1 - paid_when_frozen
+
+
+def test_a_freeze_waits_for_the_decision_in_flight(monkeypatch):
+    assert paid_after_a_freeze_in_mid_decision(monkeypatch, patience=1) == 0
+
+
+@pytest.mark.postgres
+def test_control_without_the_wallets_locks_an_order_is_paid_after_the_freeze(monkeypatch):
+    monkeypatch.setattr(locks, "lock_all_wallets", lambda: None)
+    assert paid_after_a_freeze_in_mid_decision(monkeypatch, patience=60) == 1
 
 
 def test_parallel_offers_to_one_seller_all_get_a_usable_quote():
