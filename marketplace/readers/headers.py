@@ -18,17 +18,25 @@ _PLAIN = {
     "price": (
         "price, prices, unit price, item price, product price, price each, price per unit, "
         "regular price, selling price, sell price, sales price, net price, current price, "
-        "final price, our price, preis, verkaufspreis, einzelpreis, stückpreis, prix, "
+        "final price, our price, your price, customer price, contract price, "
+        "preis, verkaufspreis, einzelpreis, stückpreis, prix, "
         "prix unitaire, prix de vente, precio, precio unitario, precio de venta, preço, prezzo, "
         "prijs, pris, cena, harga, fiyat, цена, 価格, 价格, कीमत, मूल्य "
         "> retail price, list price, rate, unit rate"
     ),
     "sale_price": (
         "sale price, special price, offer price, discounted price, discount price, promo price, "
+        "promotional price, deal price, reduced price, clearance price, "
         "angebotspreis, sonderpreis, prix promo, precio de oferta"
     ),
-    "sale_starts": "sale starts, sale start, sale start date, sale from, special price from date",
-    "sale_ends": "sale ends, sale end, sale end date, sale until, special price to date",
+    "sale_starts": (
+        "sale starts, sale start, sale start date, sale from, special price from date, "
+        "special from date, date sale price starts, sale price start date"
+    ),
+    "sale_ends": (
+        "sale ends, sale end, sale end date, sale until, special price to date, "
+        "special to date, date sale price ends, sale price end date"
+    ),
     "sale_dates": "sale price effective date, sale dates",
     "floor_price": "floor price, price floor, minimum price, min price, lowest price > floor",
     "currency": "currency, currency code, price currency, währung, devise, moneda, moeda, valuta",
@@ -104,7 +112,12 @@ HEADERS = {"shopify": _SHOPIFY, "woocommerce": _WOOCOMMERCE, "feed": _PLAIN, "pl
 PRICE_QUALIFIERS = re.compile("in|inc|incl|including|ex|exc|excl|excluding|vat|gst|tax|ht|ttc")
 MINOR_UNITS = re.compile(r"(?:^|_)(?:cents?|paise|pence|minor)(?:_|$)")
 
-# The two below are matched against a header in lower snake case.
+# The three below are matched against a header in lower snake case.
+MAY_DATE_A_SALE = re.compile(
+    r"(?=.*(?:sale|special|offer|promo|discount|deal|angebot|aktion))"
+    r"(?:.*_)?(?:starts?|begins?|ends?|from|to|until|till|expir\w+|valid\w*|dates?|ab|bis)(?:_|$)"
+    r"|(?:valid_(?:from|to|until|till)|(?:start|end)_date|gültig_(?:ab|bis))$"
+)
 # Buyers see attributes, so any doubt about a column that may reveal a margin keeps it out.
 PRIVATE = re.compile(
     r"price|preis|prijs|cost(?!um)|wholesale|margin|profit|einkauf|kosten|цен[аы]|себестоим|原価|成本"

@@ -36,7 +36,7 @@ class Layout:
             cells += [""] * (len(self.columns) - len(cells))
             fields = {name: cells[at] for name, at in self.fields.items() if cells[at]}
             attributes = {name: cells[at] for name, at in self.attributes.items() if cells[at]}
-            # Spreadnotes and shops put an apostrophe before a code to keep it text.
+            # Spreadsheets and shops put an apostrophe before a code to keep it text.
             fields["sku"] = fields.get("sku", "").removeprefix("'")
             skip = _SHIFTED if any(cells[len(self.columns) :]) else ""
             drafts.append(Draft(number, (), fields, attributes, skip))
@@ -157,6 +157,7 @@ def _layout(
             fields[field] = _only_price_column(field, found[field], cells, options.currency)
     field_at = {at: field for field, at in fields.items()}
     ignored = {at for header in options.ignore for at in _places_of(header, cells)}
+    _check_sale_dates(fields, cells, ignored)
     columns, attributes = [], dict[str, int]()
     for at, header in enumerate(cells):
         name = _attribute_of(header, format_)
@@ -171,6 +172,20 @@ def _layout(
             attributes[name] = at
             columns.append(Column(header, "attribute", name))
     return Layout(format_, columns, fields, attributes, note)
+
+
+def _check_sale_dates(fields: dict[str, int], cells: list[str], ignored: set[int]) -> None:
+    """Overlooking the column that ends a sale would make an old sale's price today's."""
+    if "sale_price" not in fields or {"sale_starts", "sale_ends"} <= fields.keys():
+        return
+    settled = ignored.union(fields.values())
+    for at, header in enumerate(cells):
+        if at not in settled and headers.MAY_DATE_A_SALE.match(attribute_name(header)):
+            raise _column_error(
+                f"The column {quoted(header)} may say when the sale price counts. Name it with "
+                "--column sale_starts=HEADER or sale_ends=HEADER, or leave it out with --ignore.",
+                cells,
+            )
 
 
 def _attribute_of(header: str, format_: str) -> str:

@@ -151,4 +151,4 @@ def _filled(records: Iterable[list[str]]) -> Iterator[Row]:
 
 
 def too_large(limit: str) -> CatalogFileError:
-    return CatalogFileError("filetoo_large", f"The file is over the limit of {limit}; split it.")
+    return CatalogFileError("file_too_large", f"The file is over the limit of {limit}; split it.")

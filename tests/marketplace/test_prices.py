@@ -109,6 +109,25 @@ def test_a_sale_counts_only_inside_its_dates(starts, ends, prices):
     assert values(read(content), "price") == prices
 
 
+@pytest.mark.parametrize("ends", ["Date sale price ends", "special_to_date", "Sale Price End Date"])
+def test_an_ended_sale_is_seen_under_any_known_header(ends):
+    catalog = read(f"Name,Regular price,Sale price,{ends}\nLamp,10,8,2020-01-31")
+    assert values(catalog, "price") == [1000]
+
+
+@pytest.mark.parametrize("ends", ["Offer valid till", "Promo expiry", "Valid until", "Angebot bis"])
+def test_a_column_that_may_end_the_sale_is_not_overlooked(ends):
+    content = f"Name,Price,Offer price,{ends},Expiry date\nTea,10,8,2020-01-31,2031-01-31"
+    assert "sale_ends=HEADER" in refusal(content)
+    assert values(read(content, columns={"sale_ends": ends}), "price") == [1000]
+    assert values(read(content, ignore=[ends]), "price") == [800]
+
+
+@pytest.mark.parametrize("header", ["Your price", "Contract price", "Deal price"])
+def test_the_list_price_gives_way_to_the_price_on_offer(header):
+    assert values(read(f"Item,List price,{header}\nLamp,10,8"), "price") == [800]
+
+
 def test_a_floor_is_never_above_the_price():
     catalog = read("name,price,Floor price\nA,10,8\nB,10,12\nC,10,")
     assert values(catalog, "floor_price") == [800, 1000, None]
