@@ -11,11 +11,12 @@ from rich.console import RenderableType
 from rich.progress import Progress as ProgressBar
 
 from kernel.cli import AsJson, AsUser, KavachCommand, fields, table
-from kernel.firewall import screen
+from kernel.firewall import ALL
 from kernel.money import format_amount
+from kernel.services.browsing import Screening, listing_of
 from kernel.services.catalog import ImportReport, catalog_import
 from kernel.store.locks import get
-from marketplace.models import Product, Seller
+from marketplace.models import Seller
 from marketplace.readers import FIELDS, MAX_BYTES, Progress, ReadOptions, Skipped
 
 _SHOWN = 10
@@ -84,7 +85,8 @@ class Command(KavachCommand):
         """Show every product that a seller has on sale."""
         products = get(Seller.objects.all(), seller_id).products.filter(listed=True).order_by("id")
         if as_json:
-            self.report([_product_json(product) for product in products.iterator()], as_json=True)
+            listings = (listing_of(product, Screening(ALL)) for product in products.iterator())
+            self.report([listing.model_dump() for listing in listings], as_json=True)
             return
         lines = (
             (p.id, p.sku, p.title, p.category, format_amount(p.price, p.currency), p.available)
@@ -116,17 +118,6 @@ def _mapping(pairs: list[str]) -> dict[str, str]:
             )
         mapping[field] = header
     return mapping
-
-
-def _product_json(product: Product) -> dict[str, object]:
-    """The text as stored. `quarantined` says whether the firewall keeps any of it from agents."""
-    texts = (product.title, product.description, product.category, *product.attributes.values())
-    names = ("id", "seller_id", "sku", "title", "description", "category", "attributes")
-    return {
-        **{name: getattr(product, name) for name in (*names, "price", "currency")},
-        "stock": product.available,
-        "quarantined": any(screen(text).quarantined for text in texts),
-    }
 
 
 def _import_json(report: ImportReport) -> dict[str, object]:
