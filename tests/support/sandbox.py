@@ -1,14 +1,21 @@
 """Playing sandbox runs in the test's own process."""
 
+from unittest import mock
+
 from agents.runs.execute import run_execute
 from agents.runs.report import run_report
 from agents.sandbox.options import SandboxOptions
 from agents.sandbox.runs import sandbox_run_create
+from agents.sellers.cast import SELLERS, STALLS
 
 
 def create(*, market=False, **options):
-    options = {"seller": "seller_01", "seed": 1, **options}
-    return sandbox_run_create(options=SandboxOptions(**options), market=market)
+    """Opens only the shops that the run visits: stocking all of them takes longer than a run."""
+    options = SandboxOptions(**{"seller": "seller_01", "seed": 1, **options})
+    visited = STALLS if market else {options.seller}
+    shops = [profile for id_, profile in (SELLERS | STALLS).items() if id_ in visited]
+    with mock.patch("agents.sandbox.setup._CAST", shops):
+        return sandbox_run_create(options=options, market=market)
 
 
 def finish(run):
