@@ -85,6 +85,13 @@ def test_rest_and_mcp_share_one_rate_limit(host, settings):
         assert 1 <= int(response["Retry-After"]) <= 60
 
 
+def test_a_host_that_asks_for_an_event_stream_is_told_that_there_is_none(host):
+    response = host.client.get(
+        "/mcp", headers={"Accept": "text/event-stream", **host.buyer.headers}
+    )
+    assert (response.status_code, response["Allow"]) == (405, "POST")
+
+
 def test_a_repeated_call_does_not_buy_twice(host):
     quote_id = host.offer(cast.product())["quote"]["id"]
     first, again = (host.call("place_order", quote_id=quote_id) for _ in range(2))
