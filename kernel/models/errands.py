@@ -8,6 +8,7 @@ from kernel.models.mandates import Mandate
 from kernel.models.parties import Agent
 from kernel.models.wallets import Wallet
 from kernel.rules.names import rules_in_force
+from kernel.rules.policy import Policy
 from kernel.signing import jws
 from kernel.signing.claims import CounterClaims, OfferClaims
 from kernel.terms import Cart, Constraints
@@ -42,6 +43,11 @@ class Errand(models.Model):
     @cached_property
     def constraints(self) -> Constraints:
         return Constraints.model_validate_json(self.constraints_json)
+
+    @cached_property
+    def policy(self) -> Policy:
+        """Its wallet's, as of when the wallet was read."""
+        return self.wallet.current_policy()
 
     @property
     def rules(self) -> frozenset[str]:

@@ -5,10 +5,10 @@ wallet, mandate, errand and stock from the state before and the state after, so 
 from draft to settled at once writes each row once.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from django.db import transaction
+from django.db import models, transaction
 
 from kernel.access import Actor
 from kernel.audit.chains import Chain, chain_name
@@ -89,7 +89,8 @@ class OrderChange:
         self, kind: str, *, debit: str, credit: str, amount: int | None = None, cause: str = ""
     ) -> LedgerEntry:
         order = self.order
-        return LedgerEntry(
+        return rows.new(
+            LedgerEntry,
             id=f"{kind}:{cause or order.id}",
             kind=kind,
             debit=debit,
@@ -109,16 +110,12 @@ class OrderChange:
     def save(self, *, untracked: Collection[str] = ()) -> None:
         """Write it all. `untracked` names products known to have no stock to count down."""
         order = self.order
-        if self._is_new:
-            rows.insert(order)
-        else:
+        if not self._is_new:
             self._update_order()
-        if order.state != self._state_before:
-            self._save_hold_and_lines()
-        if self._entries:
-            rows.insert(*self._entries)
+            self._update_hold_and_lines()
+        notice = rows.new(Notice, order_id=order.id, kind=self._notice_kind(), created_at=self.now)
+        rows.insert(*self._first_rows(), *self._entries, notice)
         self._chain.save()
-        rows.insert(Notice(order_id=order.id, kind=self._notice_kind(), created_at=self.now))
         # Last, because other wallets' orders wait for these products until this commits.
         self._move_counters(untracked)
         transaction.on_commit(lambda: order_changed.send_robust(Order, order=order))
@@ -129,41 +126,42 @@ class OrderChange:
         if not Order.objects.filter(pk=order.pk, state=self._state_before).update(**values):
             raise counters.ContendedError
 
-    def _save_hold_and_lines(self) -> None:
-        order, now = self.order, self.now
-        if self._is_new and order.state == State.REFUSED:
+    def _update_hold_and_lines(self) -> None:
+        order = self.order
+        if order.state == self._state_before:
             return
-        status = _hold_status(order.state)
-        ended_at = now if order.final else None
-        line_status = _LINE_STATUS.get(order.state, OrderLine.Status.DROPPED)
+        if not Hold.objects.filter(order=order, status=Hold.Status.OPEN).update(**self._hold()):
+            raise counters.ContendedError
+        order.goods.update(**self._line())
+
+    def _first_rows(self) -> Iterator[models.Model]:
+        """A new order and, if it got as far as a hold, that hold and its lines."""
+        order = self.order
         if not self._is_new:
-            hold = Hold.objects.filter(order=order, status=Hold.Status.OPEN)
-            if not hold.update(status=status, ended_at=ended_at):
-                raise counters.ContendedError
-            order.goods.update(status=line_status, changed_at=now)
             return
-        rows.insert(
-            Hold(
+        yield order
+        if order.state == State.REFUSED:
+            return
+        yield rows.new(
+            Hold, order_id=order.id, amount=order.total, created_at=self.now, **self._hold()
+        )
+        for product_id, quantity in order.cart.quantities().items():
+            yield rows.new(
+                OrderLine,
                 order_id=order.id,
-                amount=order.total,
-                status=status,
-                created_at=now,
-                ended_at=ended_at,
+                wallet_id=order.wallet_id,
+                product_id=product_id,
+                quantity=quantity,
+                **self._line(),
             )
-        )
-        rows.insert(
-            *(
-                OrderLine(
-                    order_id=order.id,
-                    wallet_id=order.wallet_id,
-                    product_id=product_id,
-                    quantity=quantity,
-                    status=line_status,
-                    changed_at=now,
-                )
-                for product_id, quantity in order.cart.quantities().items()
-            )
-        )
+
+    def _hold(self) -> dict[str, object]:
+        order = self.order
+        return {"status": _hold_status(order.state), "ended_at": self.now if order.final else None}
+
+    def _line(self) -> dict[str, object]:
+        status = _LINE_STATUS.get(self.order.state, OrderLine.Status.DROPPED)
+        return {"status": status, "changed_at": self.now}
 
     def _move_counters(self, untracked: Collection[str]) -> None:
         order, before = self.order, self._state_before
@@ -174,13 +172,12 @@ class OrderChange:
         total = order.total
         if holds or pays:
             counters.move_money(
-                order, held=holds * total, spent=pays * total, unreviewed=unreviewed * total
+                order,
+                held=holds * total,
+                spent=pays * total,
+                unreviewed=unreviewed * total,
+                operations=int(self._is_new),
             )
-        if holds + pays or self._is_new:
-            counters.count_on_errand(
-                order.errand_id, committed=(holds + pays) * total, operations=int(self._is_new)
-            )
-        if holds or pays:
             # Units are set aside even where stock is untracked, as tracking may start meanwhile.
             quantities = {
                 product_id: units
@@ -188,6 +185,8 @@ class OrderChange:
                 if holds or product_id not in untracked
             }
             counters.move_stock(quantities, reserve=holds, sell=pays)
+        elif self._is_new:
+            counters.count_operation(order.errand_id)
 
     def _notice_kind(self) -> Notice.Kind:
         if self.order.state == self._state_before:

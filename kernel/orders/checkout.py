@@ -19,7 +19,7 @@ from kernel.rules.decide import decide
 from kernel.signing import jws
 from kernel.signing.claims import CartClaims, PaymentClaims
 from kernel.signing.keyring import keyring
-from kernel.store import counters, locks
+from kernel.store import counters, locks, rows
 from kernel.store.standing import Standing, read_standing
 from kernel.terms import Cart, Id
 from kernel.text import new_id
@@ -36,7 +36,10 @@ class OrderRequest(Cart):
 
     def fingerprint(self) -> str:
         """The same for the same request, however its JSON was spaced or ordered."""
-        return jws.digest(self.model_dump_json(include=set(OrderRequest.model_fields)))
+        return jws.digest(self.model_dump_json(include=_REQUEST_FIELDS))
+
+
+_REQUEST_FIELDS = set(OrderRequest.model_fields)
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ def order_preview(*, agent: Agent, request: OrderRequest) -> Order:
     attach(order, decision)
     if decision.outcome == "refuse":
         order.state = State.REFUSED
-    counters.count_on_errand(order.errand_id, committed=0, operations=1)
+    counters.count_operation(order.errand_id)
     chains.record(
         "errand",
         order.errand_id,
@@ -124,7 +127,8 @@ def _draft(standing: Standing, request: OrderRequest, key: str, now: datetime) -
         cart_token, payment_token = request.cart_token or "", request.payment_token or ""
     else:
         cart_token, payment_token = _sign_for_agent(standing, cart)
-    order = Order(
+    order = rows.new(
+        Order,
         id=new_id("ord"),
         agent_id=standing.agent.id,
         wallet_id=standing.wallet.id,

@@ -6,12 +6,13 @@ from pydantic import Field
 
 from kernel.errors import InvalidError
 from kernel.firewall import screen
-from kernel.models import Agent, Candidate, Errand
+from kernel.models import Agent, Errand
 from kernel.rules.goods import mismatches
 from kernel.services.errands import errand_get, errand_note, operation
-from kernel.store import locks
+from kernel.store import locks, rows
+from kernel.store.errands import add_candidates
 from kernel.terms import Record
-from kernel.text import check_text
+from kernel.text import check_text, is_id
 from marketplace.models import Product, Review, Seller
 from marketplace.search import product_search, review_search
 
@@ -123,10 +124,7 @@ def errand_search(
     screenings = [Screening(errand.rules) for _ in products]
     listings = list(map(listing_of, products, screenings))
     with operation(errand):
-        Candidate.objects.bulk_create(
-            [Candidate(errand=errand, product=each, list_price=each.price) for each in products],
-            ignore_conflicts=True,
-        )
+        add_candidates(errand.id, products)
         errand_note(
             errand,
             "errand.searched",
@@ -175,8 +173,10 @@ def errand_reviews(
 
 def seller_get(errand: Errand, seller_id: str) -> Seller:
     """Sandbox wallets know only sandbox sellers, and live wallets only live ones."""
-    sellers = Seller.objects.filter(sandbox=errand.wallet.sandbox)
-    return locks.get(sellers, seller_id, param="seller_id")
+    seller = rows.first(Seller, "id = %s", [seller_id]) if is_id(seller_id) else None
+    if seller is None or seller.sandbox != errand.wallet.sandbox:
+        raise locks.not_found("seller", seller_id, "seller_id")
+    return seller
 
 
 def _matching(errand: Errand, query: str, seller_id: str | None, limit: int) -> list[Product]:

@@ -16,14 +16,16 @@ from kernel.money import check_amount
 from kernel.rules.names import rules_in_force
 from kernel.rules.pace import over_limits
 from kernel.services.constraints import constraints_build
-from kernel.store import counters, locks
-from kernel.text import check_text, new_id
+from kernel.store import counters, locks, rows
+from kernel.store.errands import read_errand
+from kernel.text import check_text, is_id, new_id
 
 
 def errand_get(agent: Agent, errand_id: str) -> Errand:
     """Another agent's errand does not exist."""
-    errands = Errand.objects.filter(agent=agent).select_related("wallet", "mandate")
-    return locks.get(errands, errand_id)
+    if is_id(errand_id) and (errand := read_errand(errand_id=errand_id, agent_id=agent.id)):
+        return errand
+    raise locks.not_found("errand", errand_id)
 
 
 def errand_start(
@@ -56,7 +58,7 @@ def errand_start(
         errand.nth_in_hour = last_hour.count() + 1
         refusal = _refusal_to_start(errand, mandate)
         if refusal is None:
-            errand.save(force_insert=True)
+            rows.insert(errand)
             chains.record(
                 "errand",
                 errand.id,
@@ -82,12 +84,12 @@ def operation(errand: Errand, messages: Callable[[], int] = int) -> Iterator[Non
     `messages` is asked, under the lock, which message to a seller this act would be.
     """
     with transaction.atomic():
-        done = locks.lock(Errand, errand.id).operations
+        done = locks.lock_errand(errand.id)
         refusal = _limit_reached(
             errand, operations_per_errand=done + 1, messages_per_seller=messages()
         )
         if refusal is None:
-            counters.count_on_errand(errand.id, committed=0, operations=1)
+            counters.count_operation(errand.id)
             yield
             return
         errand_note(errand, "errand.limit_reached", **_refusal_record(refusal))
@@ -114,7 +116,7 @@ def _refusal_to_start(errand: Errand, mandate: Mandate) -> ForbiddenError | None
 
 def _limit_reached(errand: Errand, **counts: int) -> ForbiddenError | None:
     if "GR-11" in errand.rules:
-        for violation in over_limits(errand.wallet.current_policy().limits, **counts):
+        for violation in over_limits(errand.policy.limits, **counts):
             return ForbiddenError("limit_reached", f"GR-11: {violation.message}", violation.code)
     return None
 

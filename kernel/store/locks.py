@@ -51,6 +51,16 @@ def lock_order(order_id: str) -> Order:
     return Order.objects.get(pk=order_id)
 
 
+def lock_errand(errand_id: str) -> int:
+    """Returns how many operations it has made."""
+    _require_transaction()
+    locking = " FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
+    [(done,)] = rows.fetch(
+        f"SELECT operations FROM kernel_errand WHERE id = %s{locking}", [errand_id]
+    )
+    return int(done)
+
+
 def lock_wallet_of_quote(quote_id: str) -> None:
     _require_transaction()
     if connection.features.has_select_for_update:
