@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: run test lint bench lock
+.PHONY: run test lint bench faults lock
 
 # ARGS goes to the tool: make run ARGS="--port 9000", make test ARGS=tests/kernel
 run: .venv/.runtime
@@ -21,6 +21,9 @@ lint: .venv/.tools
 
 bench: .venv/.tools
 	$(BIN)/python -m benchmarks $(ARGS)
+
+faults: .venv/.tools
+	$(BIN)/python -m benchmarks.faults $(ARGS)
 
 # After a change to the dependencies in pyproject.toml. Needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate

@@ -4,6 +4,7 @@ import errno
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 import uvicorn
 from django.conf import settings
@@ -41,6 +42,7 @@ class WebServer(uvicorn.Server):
             timeout_graceful_shutdown=_REQUEST_GRACE_SECONDS,
         )
         config.load()
+        import_module(settings.ROOT_URLCONF)  # now, or the first requests would wait for it
         super().__init__(config)
 
     def stop(self) -> None:
