@@ -63,7 +63,13 @@ class Cart(Record):
 
     def bare(self) -> "Cart":
         """The cart alone, out of a request or a token that carries more."""
-        return Cart.model_construct(**{name: getattr(self, name) for name in Cart.model_fields})
+        return Cart(
+            lines=self.lines,
+            tax=self.tax,
+            shipping=self.shipping,
+            total=self.total,
+            currency=self.currency,
+        )
 
 
 class Constraints(Record):

@@ -109,5 +109,5 @@ def _answer_of(exchange: Exchange) -> Answer:
 
 def _quote_expiry(errand: Errand) -> int:
     """A day to order, and then the longest that an approver may take."""
-    longest = max(tier.window for tier in errand.wallet.current_policy().review.tiers)
+    longest = max(tier.window for tier in errand.policy.review.tiers)
     return int(clock.now().timestamp()) + DAY + longest

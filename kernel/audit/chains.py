@@ -1,10 +1,11 @@
 """Appending to audit chains, inside the transaction that the events describe."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, Self
 
-from django.db import connection
+from django.db import connection, models
 from django.db.transaction import TransactionManagementError
 
 from kernel import clock
@@ -56,7 +57,8 @@ class Chain:
         body = event_body(chain=self.name, seq=self.seq, prev=self.head, rest=rest)
         self.head = event_hash(body)
         self._unsaved.append(
-            Event(
+            rows.new(
+                Event,
                 chain=self.name,
                 seq=self.seq,
                 body=body,
@@ -67,15 +69,19 @@ class Chain:
             )
         )
 
-    def save(self) -> None:
+    def save(self, *described: models.Model) -> None:
+        """Insert the new events, and in the same round trip any new rows that they describe."""
         if not connection.in_atomic_block:
             raise TransactionManagementError("An event must commit with what it describes.")
-        if not self._unsaved:
-            return
-        at = self._unsaved[-1].at
-        rows.insert(*self._unsaved)
-        rows.insert(UnsealedHead(chain=self.name, seq=self.seq, hash=self.head, created_at=at))
+        rows.insert(*described, *self._unsaved, *self._new_head())
         self._unsaved = []
+
+    def _new_head(self) -> Iterator[UnsealedHead]:
+        if self._unsaved:
+            at = self._unsaved[-1].at
+            yield rows.new(
+                UnsealedHead, chain=self.name, seq=self.seq, hash=self.head, created_at=at
+            )
 
 
 def record(

@@ -114,8 +114,7 @@ class OrderChange:
             self._update_order()
             self._update_hold_and_lines()
         notice = rows.new(Notice, order_id=order.id, kind=self._notice_kind(), created_at=self.now)
-        rows.insert(*self._first_rows(), *self._entries, notice)
-        self._chain.save()
+        self._chain.save(*self._first_rows(), *self._entries, notice)
         # Last, because other wallets' orders wait for these products until this commits.
         self._move_counters(untracked)
         transaction.on_commit(lambda: order_changed.send_robust(Order, order=order))

@@ -74,7 +74,12 @@ class Keyring(Record):
 
 
 def keyring_path() -> Path:
-    return Path(settings.KAVACH_HOME, "keys", "kernel.json")
+    return _path_in(settings.KAVACH_HOME)
+
+
+@lru_cache(maxsize=4)
+def _path_in(home: Path) -> Path:
+    return Path(home, "keys", "kernel.json")
 
 
 def keyring() -> Keyring:

@@ -196,9 +196,10 @@ def test_nothing_is_paid_when_a_write_fails(monkeypatch, failing):
     quote = bot.quote(cast.product(stock=1))
 
     def insert_or_fail(*instances):
-        if isinstance(instances[0], failing):
-            raise DatabaseError("disk full")
-        insert(*instances)
+        for each in instances:
+            if isinstance(each, failing):
+                raise DatabaseError("disk full")
+            insert(each)
 
     with monkeypatch.context() as patch:
         patch.setattr(rows, "insert", insert_or_fail)
@@ -259,5 +260,8 @@ def test_a_checkout_is_one_commit_of_a_fixed_number_of_statements():
     with CaptureQueriesContext(connection) as captured:
         bot.order(quote)
     verbs = [query["sql"].split()[0] for query in captured]
-    lock = ["SELECT"] if connection.vendor == "postgresql" else []
-    assert verbs == ["BEGIN", *lock, *["SELECT"] * 2, *["INSERT"] * 7, *["UPDATE"] * 4, "COMMIT"]
+    if connection.vendor == "postgresql":  # the lock, two reads, the inserts, the money, the stock
+        statements = [*["SELECT"] * 3, *["WITH"] * 2, "UPDATE"]
+    else:
+        statements = [*["SELECT"] * 2, *["INSERT"] * 7, *["UPDATE"] * 4]
+    assert verbs == ["BEGIN", *statements, "COMMIT"]
