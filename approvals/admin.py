@@ -157,7 +157,7 @@ class DeliveryAdmin(RecordAdmin):
         display.column("Last error", lambda delivery: delivery.error[:80] or "-"),
         display.time_column("Queued", "created_at"),
     ]
-    fields: list[Any] = [
+    fields = [
         "id",
         *list_display[:4],
         display.time_column("Queued", "created_at"),
