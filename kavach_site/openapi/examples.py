@@ -4,10 +4,15 @@ from typing import Any
 
 from kavach_site.openapi import samples
 from kavach_site.openapi.samples import Json, error
+from kernel.api.checkout import UnpaidPayerView
 
 
 def _page(item: Json) -> Json:
     return {"items": [item], "next": None}
+
+
+def _for_payer(order: Json) -> Json:
+    return {name: value for name, value in order.items() if name in UnpaidPayerView.model_fields}
 
 
 # What a status means on any route, unless the route says more below.
@@ -153,17 +158,12 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
             "razorpay_payment_id": "pay_Nc3lW2rH7dYp9F",
             "razorpay_signature": "9f" * 32,
         },
-        200: ("Settled.", samples.PAID),
+        200: ("Settled.", _for_payer(samples.PAID)),
         202: (
             "Razorpay has not confirmed it yet.",
-            {
-                **samples.WAITING,
-                "state": "AUTHORIZED",
-                "approval": None,
-                "summary": "80.00 INR is held.",
-            },
+            _for_payer({**samples.WAITING, "state": "AUTHORIZED", "summary": "80.00 INR is held."}),
         ),
-        402: ("The order had ended, so the money goes back.", samples.REFUSED),
+        402: ("The order had ended, so the money goes back.", _for_payer(samples.REFUSED)),
         409: (
             "`payment_mismatch` or `keys_changed`.",
             error("conflict", "keys_changed", "This order was opened under other Razorpay keys."),
