@@ -212,7 +212,8 @@ class RecordAdmin(RoleAdmin):
         return RecordList
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
-        return [*self.list_display, *(["realm"] if self.sandbox_field else [])]
+        first, *rest = self.list_display  # the label comes early, so it is never scrolled away
+        return [first, "realm", *rest] if self.sandbox_field else [first, *rest]
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         realm = [realm_filter(self.sandbox_field)] if self.sandbox_field else []

@@ -24,7 +24,7 @@ class ErrandAdmin(RecordAdmin):
     ]
     list_display = [
         "id",
-        column("Goal", lambda errand: Truncator(errand.goal).chars(50)),
+        column("Goal", lambda errand: Truncator(errand.goal).chars(36)),
         link_column("Agent", Agent, "agent_id"),
         money_column("Spent or held", "committed", "wallet.currency"),
         column("Guardrails", lambda errand: "On" if errand.guardrails else badge("Off", "warn")),

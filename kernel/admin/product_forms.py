@@ -56,7 +56,7 @@ class ProductChangeForm(ProductForm):
             field.show_hidden_initial = True
             self.initial[name] = getattr(product, name)
         for name in _PRICES:
-            self.fields[name].label = f"{self[name].label} ({product.currency})"
+            self[name].label = f"{self[name].label} ({product.currency})"
             self.initial[name] = self.initial[name] and plain_amount(
                 self.initial[name], product.currency
             )
