@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.urls import reverse
 
+from agents.evals.schedule import evals_in_trouble
 from kavach_site.console.concerns import KINDS, stalls
 from kernel.access import Role
 from kernel.admin.fields import ReasonForm
@@ -32,6 +33,7 @@ def attention(request: HttpRequest) -> HttpResponseBase:
         title="Needs attention",
         sections=sections,
         stalls=list(stalls()),
+        evals=evals_in_trouble(),
         may_act=holds(request, Role.OPERATOR),
     )
 

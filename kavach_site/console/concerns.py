@@ -9,6 +9,7 @@ from celery import current_app
 from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
 
+from agents.evals.schedule import evals_in_trouble
 from agents.models import Run
 from approvals.models import Delivery
 from approvals.notify.manage import delivery_retry
@@ -165,7 +166,7 @@ KINDS = {
 
 
 def concerns_count() -> int:
-    return sum(kind.rows().count() for kind in KINDS.values())
+    return sum(kind.rows().count() for kind in KINDS.values()) + len(evals_in_trouble())
 
 
 def stalls() -> Iterator[str]:

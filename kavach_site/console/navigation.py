@@ -38,6 +38,7 @@ _SECTIONS = {
         "kernel.Hold": "lock_clock",
     },
     _OPERATIONS: {
+        "agents.Evaluation": "fact_check",
         "approvals.Webhook": "webhook",
         "approvals.Delivery": "outgoing_mail",
         "django_celery_beat.PeriodicTask": "schedule",
@@ -85,7 +86,7 @@ def sidebar(request: HttpRequest, admins: Mapping[type[Model], ModelAdmin[Any]])
         sections[title] = [
             list_item(label, icon) for label, icon in icons.items() if label in models
         ]
-    sections[_OPERATIONS] += [list_item(label, "fact_check") for label in list(models)]
+    sections[_OPERATIONS] += [list_item(label, "list") for label in list(models)]
     sections["Try it"] = [
         item("Checkout floor", "science", "/demo/pay"),
         item("API reference", "api", "/v1/docs"),

@@ -9,6 +9,7 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
+from agents.evals.records import evaluation_request
 from agents.runs.create import run_create
 from agents.runs.plan import Plan
 from approvals.notify.manage import webhook_set, webhook_test
@@ -51,6 +52,7 @@ MODEL_PAGES = {
     "marketplace.Review": READ | owners("edit", "remove"),
     "auth.User": dict.fromkeys(READ, OWNER | AUDITOR) | owners("add", "edit", "password"),
     "agents.Run": READ,
+    "agents.Evaluation": READ | {"run": OWNER | OPERATOR, "download": READERS},
     "approvals.Webhook": READ | owners("new", "edit", "test", "rotate", "remove"),
     "approvals.Delivery": READ | dict.fromkeys(["retry", "discard", "retry_all"], OPERATOR),
     "django_celery_beat.PeriodicTask": READ | {"edit": OPERATOR},
@@ -78,6 +80,7 @@ def one_of_everything(shop):
     owner = cast.owner()
     review_save(actor=owner, product_id=shop.lamp.id, rating=5, text="Bright")
     run_create(mandate=shop.bot.mandate, plan=Plan(goal="A lamp"))
+    evaluation_request(actor=owner, wallet=None, scenarios=40)
     webhook = webhook_set(actor=owner, name="Chat", url="http://127.0.0.1:9/hook")
     webhook_test(actor=owner, webhook_id=webhook.id)
     hourly = IntervalSchedule.objects.create(every=1, period="hours")

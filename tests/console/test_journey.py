@@ -62,7 +62,7 @@ def import_catalog(page):
     submit(page, "Preview", seller="acme", currency="USD")
     page.get_by_label("Thing").select_option(label="Title")
     shows(page, "2 products to import")
-    assert "ask us" in downloaded(page, "Download all 1 as CSV")
+    assert "ask us" in downloaded(page, "Download every skipped row")
     submit(page, "Import")
     shows(page, "2 products imported")
 

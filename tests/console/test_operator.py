@@ -5,6 +5,7 @@ import time_machine
 from django.conf import settings
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
+from agents.evals.records import evaluation_end, evaluation_request
 from agents.models import Run
 from agents.sandbox.setup import sandbox_prepare
 from approvals.models import Delivery
@@ -142,6 +143,14 @@ def test_a_failed_run_and_an_undelivered_notice_can_be_seen_to(shop, operator):
     assert "Mailbox full Kavach keeps trying." in act(operator, "Send it again now")
     logged = Event.objects.filter(actor="operator").order_by("seq")
     assert [event.action for event in logged] == ["run.failure_seen", "delivery.retried"]
+
+
+def test_a_failed_eval_needs_attention(operator):
+    evaluation = evaluation_request(actor=cast.operator(), wallet=None, scenarios=40)
+    evaluation_end(evaluation, "It broke off.")
+    page = soup(operator.get(ATTENTION))
+    assert "It broke off." in page.text
+    assert operator.get(page.find("a", string="Run an eval now")["href"]).status_code == 200
 
 
 def test_a_schedule_can_change_when_a_job_runs_and_nothing_else(operator):
