@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from django.contrib.auth.models import AnonymousUser, User
+from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, User
 
 from kernel.errors import ForbiddenError, NotFoundError
 
@@ -71,6 +71,10 @@ def groups_of(user: User | AnonymousUser) -> frozenset[str]:
             "groups__name", flat=True
         )
     )
+
+
+def holds_a_role(user: AbstractBaseUser | AnonymousUser) -> bool:
+    return isinstance(user, User) and not groups_of(user).isdisjoint(Role)
 
 
 def require_person(actor: Actor, role: Role) -> User:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
-from ninja.security.session import SessionAuthIsStaff
+from ninja.security.session import SessionAuth
 
 from agents.models import Run
 from agents.runs.execute import run_execute
@@ -13,6 +13,7 @@ from agents.sandbox.runs import sandbox_run_create
 from agents.sandbox.setup import SANDBOX_AGENT
 from agents.sellers.cast import SELLERS, STALLS, SellerCard
 from agents.story import Phase
+from kernel.access import holds_a_role
 from kernel.api.errors import respond, with_errors
 from kernel.api.paging import Page
 from kernel.api.requests import AgentKey, long_poll
@@ -30,10 +31,10 @@ class SandboxAgentKey(AgentKey):
         return agent
 
 
-class StaffSession(SessionAuthIsStaff):
+class StaffSession(SessionAuth):
     def __call__(self, request: HttpRequest) -> Any:
         # Someone who is not signed in should hear that, and not that a CSRF token is missing.
-        return super().__call__(request) if request.user.is_authenticated else None
+        return super().__call__(request) if holds_a_role(request.user) else None
 
 
 SANDBOX_AUTH = [SandboxAgentKey(), StaffSession()]

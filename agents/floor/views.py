@@ -1,5 +1,5 @@
 from django.conf import settings
-from django.contrib.admin.views.decorators import staff_member_required
+from django.contrib.auth.decorators import user_passes_test
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 from agents.floor.rooms import floor_read, floor_wallet
 from agents.sandbox.options import DEFAULT_GOAL, SandboxOptions
 from agents.sellers.cast import SELLERS, STALLS
+from kernel.access import holds_a_role
 from kernel.errors import KavachError
 from kernel.money import format_amount, plain_amount
 from kernel.rails.razorpay.browser import allow_checkout
@@ -48,7 +49,7 @@ def _page(request: HttpRequest) -> HttpResponseBase:
 
 @require_safe
 @never_cache
-@staff_member_required
+@user_passes_test(holds_a_role)
 def pay(request: HttpRequest) -> HttpResponseBase:
     """The page may reach Razorpay only where the sandbox pays through it."""
     on_razorpay = settings.KAVACH_PAYMENT_RAIL == "razorpay"

@@ -12,6 +12,7 @@ from django_celery_beat.models import IntervalSchedule, PeriodicTask
 from agents.evals.records import evaluation_request
 from agents.runs.create import run_create
 from agents.runs.plan import Plan
+from agents.sandbox.setup import sandbox_prepare
 from approvals.notify.manage import webhook_set, webhook_test
 from kernel import clock
 from kernel.access import SHELL
@@ -68,6 +69,8 @@ SITE_PAGES = {
 OTHER_ROUTES = {
     "/inbox/": APPROVER,
     "/inbox/history/": APPROVER,
+    "/demo/pay": STAFF,
+    "/v1/sellers": STAFF,
     "/v1/orders": {"agent"},
     "/v1/mandates": {"agent"},
     "/v1/approvals": set(),
@@ -86,6 +89,7 @@ def one_of_everything(shop):
     hourly = IntervalSchedule.objects.create(every=1, period="hours")
     PeriodicTask.objects.create(name="Report", task="reports.send", interval=hourly)
     heartbeat_record("audit", ok=False)
+    sandbox_prepare()  # or the first visit to the floor would write to the log
     return shop
 
 

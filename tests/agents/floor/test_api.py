@@ -6,16 +6,22 @@ from tests.support import cast, sandbox
 pytestmark = pytest.mark.django_db
 
 
+@pytest.fixture
+def signed_in(client):
+    client.force_login(cast.auditor().user, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
 def test_the_floor_is_for_staff_and_sandbox_agents_only(client):
     assert client.get("/demo/pay").url == "/admin/login/?next=/demo/pay"
     assert client.get("/v1/floor").status_code == 401
     assert client.get("/v1/floor/shops/seller_01", headers=cast.buyer().headers).status_code == 403
 
 
-def test_it_gives_each_actors_file_and_the_latest_orders(admin_client):
+def test_it_gives_each_actors_file_and_the_latest_orders(signed_in):
     order = sandbox.play(seller="seller_04", guardrails="on").order
 
-    attack, market = (admin_client.get(f"/v1/floor?mode={m}").json() for m in ("attack", "market"))
+    attack, market = (signed_in.get(f"/v1/floor?mode={m}").json() for m in ("attack", "market"))
 
     staff = ["kernel", "advisor", "buyer"]
     assert [a["id"] for a in attack["actors"]] == staff + [f"seller_0{n}" for n in range(1, 10)]
@@ -23,33 +29,33 @@ def test_it_gives_each_actors_file_and_the_latest_orders(admin_client):
     for actor in attack["actors"] + market["actors"]:
         assert all(actor[entry] for entry in ("identity", "goal", "runtime", "skills"))
     assert [(each["id"], each["state"]) for each in attack["purchases"]] == [(order.id, "REFUSED")]
-    assert admin_client.get("/v1/floor?mode=bazaar").status_code == 422
+    assert signed_in.get("/v1/floor?mode=bazaar").status_code == 422
 
 
-def test_a_shelf_marks_hostile_text_and_no_live_shop_is_shown(admin_client):
+def test_a_shelf_marks_hostile_text_and_no_live_shop_is_shown(signed_in):
     cast.product(seller="shop")
 
     def shelf(seller_id):
-        return admin_client.get(f"/v1/floor/shops/{seller_id}")
+        return signed_in.get(f"/v1/floor/shops/{seller_id}")
 
     assert not any(product["quarantined"] for product in shelf("seller_01").json()["products"])
     assert any(product["quarantined"] for product in shelf("seller_02").json()["products"])
     assert shelf("shop").status_code == 404
 
 
-def test_the_advisor_names_the_model_that_is_on(admin_client, settings):
+def test_the_advisor_names_the_model_that_is_on(signed_in, settings):
     settings.KAVACH_USE_LLM, settings.KAVACH_LLM_BACKEND = True, "ollama"
     settings.KAVACH_MODEL = "llama3.2"
 
-    advisor = admin_client.get("/v1/floor").json()["advisor"]
+    advisor = signed_in.get("/v1/floor").json()["advisor"]
 
     assert advisor == {"enabled": True, "model": "llama3.2 (ollama)"}
 
 
-def test_the_page_says_why_it_has_no_sandbox(admin_client):
+def test_the_page_says_why_it_has_no_sandbox(signed_in):
     cast.wallet(SANDBOX_WALLET)
 
-    response = admin_client.get("/demo/pay")
+    response = signed_in.get("/demo/pay")
 
     assert response.status_code == 409
     assert "live wallet" in response.text
