@@ -15,6 +15,7 @@ from kernel.models import Agent, Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.gather import gather_facts
 from kernel.orders.judge import attach, deciding, judge
+from kernel.rails import outside_rail
 from kernel.rules.decide import decide
 from kernel.signing import jws
 from kernel.signing.claims import CartClaims, PaymentClaims
@@ -89,6 +90,8 @@ def order_preview(*, agent: Agent, request: OrderRequest) -> Order:
     attach(order, decision)
     if decision.outcome == "refuse":
         order.state = State.REFUSED
+    elif rail := outside_rail(order.rail):
+        rail.check(currency=order.currency, amount=order.total)
     counters.count_operation(order.errand_id)
     chains.record(
         "errand",

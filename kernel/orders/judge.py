@@ -1,7 +1,6 @@
 """Run the rules on an order, record why, and do what they say."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 from django.db import IntegrityError, transaction
@@ -86,7 +85,8 @@ def _carry_out(change: OrderChange, facts: Facts, decision: Decision) -> None:
         order.unreviewed = not decision.approved_by
         change.move(State.AUTHORIZED, approved_by=decision.approved_by)
         if rail:
-            transaction.on_commit(partial(rail.collect, order.id), robust=True)
+            # Not a `partial`: Django logs a failed robust callback by its `__qualname__`.
+            transaction.on_commit(lambda: rail.collect(order.id), robust=True)
         else:
             change.settle()
 

@@ -6,7 +6,9 @@ import pytest
 
 from kernel.errors import KavachError
 from kernel.models import Order, State
+from kernel.orders.checkout import OrderRequest, order_preview
 from kernel.rails.razorpay.rail import RazorpayRail
+from tests.support import cast
 from tests.support import razorpay_standin as faults
 
 RECEIPT_BEHAVIOURS = ["reject", "duplicate", "same"]
@@ -127,3 +129,17 @@ def test_an_amount_or_currency_the_rail_cannot_take_is_named(shop, standin):
     with pytest.raises(KavachError, match="only INR"):
         shop.add_wallet("dollars", "USD")
     assert (Order.objects.count(), standin.requests) == (0, [])
+
+
+def test_a_crash_in_calling_the_rail_still_answers_with_the_order(shop):
+    with mock.patch("kernel.rails.razorpay.rail.ask", side_effect=RuntimeError):
+        response = shop.post_order()
+    assert (response.status_code, response.json()["next"]) == (202, "wait")
+    shop.sweep()
+    assert shop.repeat_last_post().json()["next"] == "pay"
+
+
+def test_a_dry_run_does_not_promise_what_the_rail_cannot_take(shop):
+    quote = shop.buyer.quote(cast.product(price=99, currency="INR"))
+    with pytest.raises(KavachError, match=r"no less than 1\.00 INR"):
+        order_preview(agent=shop.buyer.agent, request=OrderRequest.of_cart(quote.id, quote.cart))
