@@ -6,13 +6,20 @@ Here each transaction first waits on a lock, which wakes a waiter the moment tha
 import fcntl
 import threading
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
 _thread_locks: dict[str, threading.Lock] = {}
+
+
+@cache
+def _turn_file(database: str) -> BinaryIO:
+    """Open for as long as the process lives, since opening it costs more than locking it."""
+    return Path(f"{database}-turn").open("ab", buffering=0)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -27,8 +34,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if not among_threads.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
             raise OperationalError("database is locked")
         self._turn.callback(among_threads.release)
-        among_processes = self._turn.enter_context(Path(f"{name}-turn").open("ab", buffering=0))  # noqa: SIM115
+        among_processes = _turn_file(name)
         fcntl.flock(among_processes, fcntl.LOCK_EX)
+        self._turn.callback(fcntl.flock, among_processes, fcntl.LOCK_UN)
 
     def _start_transaction_under_autocommit(self) -> None:
         try:
