@@ -8,6 +8,8 @@ import pytest
 from django.apps import apps
 from django.conf import settings
 
+from agents.evals.records import CARRY_OUT
+from agents.models.evals import NIGHTLY_TASK
 from agents.runs.create import run_create
 from agents.runs.plan import Plan
 from approvals.notify.manage import webhook_set
@@ -23,6 +25,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 # They say when a job last ran, so every delivery moves them.
 CLOCKS = {"Heartbeat", "Lane"}
+# An eval takes minutes, and its own tests show that a slot gets only one.
+EVALS = {NIGHTLY_TASK, CARRY_OUT}
 
 
 def in_turn(*deliveries):
@@ -48,9 +52,7 @@ def broker():
 
 def tick(broker, twice):
     """Delivers every periodic message, and all that follow from them, twice. Returns them."""
-    schedule = settings.CELERY_BEAT_SCHEDULE.values()
-    # An eval takes minutes, and tests/agents/evals/ shows that a slot gets only one.
-    broker += [(entry["task"],) for entry in schedule if "eval" not in entry["task"]]
+    broker += [(entry["task"],) for entry in settings.CELERY_BEAT_SCHEDULE.values()]
     delivered = []
     while broker:
         name, *arguments = message = broker.pop(0)
@@ -79,8 +81,8 @@ def test_every_task_delivered_twice_has_no_second_effect(broker, time_machine, t
         tick(broker, twice)
 
     assert all_rows() == settled
-    ours = {name for name in app.tasks if not name.startswith("celery.") and "eval" not in name}
-    assert {name for name, *_ in delivered} == ours
+    ours = {name for name in app.tasks if not name.startswith("celery.")}
+    assert {name for name, *_ in delivered} == ours - EVALS
     run.refresh_from_db()
     states = dict(Order.objects.values_list("id", "state"))
     assert states == {abandoned.id: "EXPIRED", run.order_id: "SETTLED"}
