@@ -14,8 +14,8 @@ from kernel.terms import Cart
 def as_quoted(facts: Facts, policy: Policy) -> Iterator[Violation]:
     """GR-9"""
     cart, quote = facts.cart, facts.quote
-    quoted = format_amount(quote.cart.total, quote.cart.currency)
     if _terms(cart) != _terms(quote.cart):
+        quoted = format_amount(quote.cart.total, quote.cart.currency)
         asked = format_amount(cart.total, cart.currency)
         yield Violation(
             rule="GR-9",
@@ -37,6 +37,7 @@ def as_quoted(facts: Facts, policy: Policy) -> Iterator[Violation]:
             allowed=quote.transcript_hash,
         )
     if quote.lowest_rival is not None and quote.lowest_rival < quote.cart.total:
+        quoted = format_amount(quote.cart.total, quote.cart.currency)
         yield Violation(
             rule="GR-9",
             code="cheaper_quote_open",

@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar, Literal, TypeVar
 
 from nacl.exceptions import BadSignatureError
@@ -47,10 +48,8 @@ class Signer:
         return b64encode(bytes(self.key.verify_key))
 
     def sign(self, claims: Claims) -> str:
-        header = json.dumps(
-            {"alg": "EdDSA", "typ": claims.typ, "kid": self.kid}, separators=(",", ":")
-        )
-        signed = f"{b64encode(header.encode())}.{b64encode(claims.model_dump_json().encode())}"
+        header = _header_text(claims.typ, self.kid)
+        signed = f"{header}.{b64encode(claims.model_dump_json().encode())}"
         return f"{signed}.{b64encode(self.key.sign(signed.encode()).signature)}"
 
 
@@ -65,7 +64,7 @@ def verify(token: str, kind: type[C], *, keys: Mapping[str, str], audience: str)
         raise TokenError("names a key that may not sign it")
     signed, _, signature = token.rpartition(".")
     try:
-        VerifyKey(b64decode(keys[header.kid])).verify(signed.encode(), b64decode(signature))
+        _verify_key(keys[header.kid]).verify(signed.encode(), b64decode(signature))
     except (BadSignatureError, ValueError):
         raise TokenError("has a signature that does not verify") from None
     claims = read(token, kind)
@@ -106,6 +105,23 @@ def b64decode(text: str) -> bytes:
 def _read_header(token: str) -> _Header:
     try:
         header, _, _ = token.split(".")
-        return _Header.model_validate_json(b64decode(header))
+        return _header_of(header)
     except ValueError:
         raise TokenError("is not a compact JWS with alg EdDSA, a typ and a kid") from None
+
+
+# A party's key and its headers are the same from one token to the next.
+@lru_cache(maxsize=256)
+def _header_text(typ: str, kid: str) -> str:
+    header = json.dumps({"alg": "EdDSA", "typ": typ, "kid": kid}, separators=(",", ":"))
+    return b64encode(header.encode())
+
+
+@lru_cache(maxsize=256)
+def _header_of(text: str) -> _Header:
+    return _Header.model_validate_json(b64decode(text))
+
+
+@lru_cache(maxsize=256)
+def _verify_key(public_key: str) -> VerifyKey:
+    return VerifyKey(b64decode(public_key))
