@@ -22,13 +22,24 @@ except OperationalError:
 
 @pytest.fixture(scope="module")
 def server(install):
-    return install(scaled=True, KAVACH_STALL_SECONDS=3600).start()
+    server = install(scaled=True, KAVACH_STALL_SECONDS=3600)
+    server.second_beat = server.process("beat", ready=server.beat.ready)
+    return server.start()
 
 
 def sql(installation, statement):
     with psycopg.connect(installation.env["DATABASE_URL"]) as database:
         cursor = database.execute(statement)
         return cursor.fetchall() if cursor.description else None
+
+
+def test_two_schedulers_share_one_schedule_and_either_is_enough(server, settings):
+    eventually(lambda: server.http.get("/health").json()["last"]["worker"])
+    assert server.beat.stop() == 0
+    sql(server, "DELETE FROM kernel_heartbeat")
+    eventually(lambda: server.http.get("/health").json()["last"]["worker"])
+    names = [name for (name,) in sql(server, "SELECT name FROM django_celery_beat_periodictask")]
+    assert all(names.count(name) == 1 for name in settings.CELERY_BEAT_SCHEDULE)
 
 
 def test_health_fails_while_the_worker_is_stopped(server):
