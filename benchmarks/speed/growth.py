@@ -1,5 +1,6 @@
 """The same work on two installations, one with ten times the orders and products."""
 
+import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -17,7 +18,7 @@ from kernel.services.browsing import errand_search
 from kernel.services.errands import errand_start
 
 SIZES = (10_000, 100_000)
-_ROUNDS, _WARM_UP, _WAITING = 15, 3, 20
+_ROUNDS, _WARM_UP, _WAITING = 11, 2, 20
 QUERIES = (
     catalog.product(7).title,
     catalog.product(7).sku,
@@ -48,6 +49,7 @@ def growth(lab: Lab) -> Figure:
 
 
 def _prepare(size: int) -> None:
+    logging.disable(logging.INFO)  # a line for each page would bury the results
     history_grow(size)
     for purchase in purchases(_WAITING, quantity=BULK):
         purchase.submit(State.AWAITING_APPROVAL)

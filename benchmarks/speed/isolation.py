@@ -6,9 +6,6 @@ from pathlib import Path
 
 import django
 
-# Where the benchmark makes, and afterwards drops, databases of its own.
-POSTGRESQL_SERVER = os.environ.get("DATABASE_URL") or "postgres:///postgres"
-
 _SETTINGS = ("KAVACH_", "DATABASE_URL", "REDIS_URL", "EMAIL_", "RAZORPAY_", "ANTHROPIC_", "DJANGO_")
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, ParamSpec, TypeVar
 from urllib.parse import urlsplit
@@ -15,8 +16,9 @@ from urllib.parse import urlsplit
 import psycopg
 from django.db import connection
 
+from benchmarks.faults.stack import Postgres
 from benchmarks.speed.company import company_create
-from benchmarks.speed.isolation import POSTGRESQL_SERVER, django_start
+from benchmarks.speed.isolation import django_start
 from kavach_site.home import pool_close
 from tests.support.processes import Installation, Redis
 
@@ -51,7 +53,7 @@ class Lab:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self._folder)))
             if database == "PostgreSQL":
                 original = urlsplit(template.env["DATABASE_URL"]).path.lstrip("/")
-                settings["DATABASE_URL"] = stack.enter_context(_database(copy_of=original))
+                settings["DATABASE_URL"] = stack.enter_context(self._database(copy_of=original))
             if redis:
                 server = Redis(folder)
                 stack.callback(server.kill)
@@ -65,12 +67,27 @@ class Lab:
         if database not in self._templates:
             folder = self._folder / database
             folder.mkdir()
-            url = self._cleanup.enter_context(_database()) if database == "PostgreSQL" else ""
+            url = self._cleanup.enter_context(self._database()) if database == "PostgreSQL" else ""
             template = Installation(folder, DATABASE_URL=url)
             with _site_of(template) as site:
                 site.run(company_create)
             self._templates[database] = template
         return self._templates[database]
+
+    @contextmanager
+    def _database(self, copy_of: str = "template1") -> Iterator[str]:
+        name = f"bench_{secrets.token_hex(6)}"
+        with psycopg.connect(self._server_url, autocommit=True) as server:
+            server.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of}")
+            yield urlsplit(self._server_url)._replace(path=name).geturl()
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+    @cached_property
+    def _server_url(self) -> str:
+        data = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kavach-postgres-"))
+        server = Postgres(Path(data), self._folder / "postgres.log")
+        self._cleanup.callback(server.kill)
+        return server.start().url
 
 
 @contextmanager
@@ -91,21 +108,3 @@ def _site_of(installation: Installation) -> Iterator[Site]:
 def _disconnect() -> None:
     connection.close()
     pool_close()
-
-
-@contextmanager
-def _database(copy_of: str = "template1") -> Iterator[str]:
-    name, given = f"kavach_bench_{secrets.token_hex(6)}", urlsplit(POSTGRESQL_SERVER)
-    try:
-        server = psycopg.connect(POSTGRESQL_SERVER, autocommit=True)
-    except psycopg.OperationalError as error:
-        raise SystemExit(
-            "Start PostgreSQL, or set DATABASE_URL to a server where this user may create "
-            f"databases. {error}"
-        ) from None
-    with server:
-        server.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of}")
-        try:
-            yield f"postgresql://{given.netloc}/{name}?{given.query}".rstrip("?")
-        finally:
-            server.execute(f"DROP DATABASE {name} WITH (FORCE)")

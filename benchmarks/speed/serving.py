@@ -19,7 +19,7 @@ from kernel.terms import Cart
 from tests.support.processes import PATIENCE
 
 CONNECTIONS = 16
-_ROUNDS, _BURST = 7, WALLETS * ORDERS_PER_ERRAND
+_ROUNDS, _WARM_UP, _BURST = 7, 2, WALLETS * ORDERS_PER_ERRAND
 _ORDERS_BEFORE_WEIGHING = 10_000
 
 
@@ -69,7 +69,7 @@ def http_vs_one_write(lab: Lab) -> Figure:
 
 def _rates(site: Site) -> tuple[list[float], list[float]]:
     site.run(table_create)
-    bursts = [site.run(company.purchases, _BURST) for _ in range(_ROUNDS + 1)]
+    bursts = [site.run(company.purchases, _BURST) for _ in range(_ROUNDS + _WARM_UP)]
     site.installation.start()
     with Callers(site) as callers:
         write = partial(callers.post, "/baseline/notes", '{"text": "Hello"}', {}, 201)
@@ -80,8 +80,8 @@ def _rates(site: Site) -> tuple[list[float], list[float]]:
             mixed = (each for n in range(ORDERS_PER_ERRAND) for each in burst[n::ORDERS_PER_ERRAND])
             return [callers.rate([callers.order(each) for each in mixed])]
 
-        rivals = {"orders": orders, "writes": lambda: [callers.rate([write] * 3 * _BURST)]}
-        rates = take_turns(rivals, rounds=_ROUNDS)
+        rivals = {"orders": orders, "writes": lambda: [callers.rate([write] * 2 * _BURST)]}
+        rates = take_turns(rivals, rounds=_ROUNDS, warm_up=_WARM_UP)
     return rates["orders"], rates["writes"]
 
 
