@@ -37,7 +37,7 @@ class PayerView(Cart):
     refunded: int
 
     @classmethod
-    def of(cls, view: Record) -> Self:
+    def out_of(cls, view: Record) -> Self:
         return cls(**{name: getattr(view, name) for name in cls.model_fields})
 
 
@@ -63,10 +63,10 @@ def confirm_payment(request: HttpRequest, body: Confirmation) -> HttpResponse:
         )
     )
     if view.state == State.SETTLED:
-        return respond(PayerView.of(view))
+        return respond(PayerView.out_of(view))
     if view.final:
-        return respond(UnpaidPayerView.of(unpaid_view(view)), 402)
-    return respond(PayerView.of(view), 202)
+        return respond(UnpaidPayerView.out_of(unpaid_view(view)), 402)
+    return respond(PayerView.out_of(view), 202)
 
 
 @router.post("/webhooks/razorpay", response=with_errors({200: WebhookReceipt}, 403))
