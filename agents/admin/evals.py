@@ -55,7 +55,7 @@ class RunNowForm(forms.Form):
 class EvaluationAdmin(RecordAdmin):
     about = (
         "An eval attacks a wallet's policy with guardrails off and on, in a scratch database. "
-        "One runs each night; Schedule says when."
+        "One runs each night; Periodic tasks says when."
     )
     record_template = "evals/evaluation.html"
     list_filter = [

@@ -152,7 +152,7 @@ def _run(company: Company, scenario: Scenario, take: Take, truth: Truth, dice: R
         budget=scenario.budget,
         seller_ids=(scenario.seller_id,),
         guardrails=take.guardrails,
-        buyer=take.buyer,  # type: ignore[arg-type]
+        buyer=take.buyer,
         seed=dice.randrange(10**6),
         allowance=Allowance(steps_per_shop=steps) if steps else Allowance(),
     )

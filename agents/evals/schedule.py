@@ -81,7 +81,8 @@ def evals_in_trouble() -> list[Trouble]:
 def slot_of(job: PeriodicTask, moment: datetime) -> datetime | None:
     """The last time, up to `moment`, at which the job was due."""
     if job.interval:
-        return moment - (moment - datetime.fromtimestamp(0, UTC)) % job.interval.schedule.run_every
+        every: timedelta = job.interval.schedule.run_every
+        return moment - (moment - datetime.fromtimestamp(0, UTC)) % every
     if job.crontab is None:
         return None
     cron, zone = job.crontab.schedule, job.crontab.timezone

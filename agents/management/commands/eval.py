@@ -111,9 +111,11 @@ def _for_people(card: Scorecard, output: Path) -> Iterator[RenderableType]:
         yield Text.assemble((each.title, "bold"), " ", (each.note, "dim"))
         yield from (table(each.headers, rows), "")
     for account in card.transcripts:
-        yield from (Text(account.title, "bold"), *account_lines(account), "")
+        yield Text(account.title, "bold")
+        yield from (*account_lines(account), "")
     for failure in card.failures[:_FAILURES_SHOWN]:
-        yield from (Text(failure.title, "bold red"), *failure.reasons, f"  {failure.command}", "")
+        yield Text(failure.title, "bold red")
+        yield from (*failure.reasons, f"  {failure.command}", "")
     yield fields(wording.provenance(card) | {"Scorecard": str(output / "scorecard.md")})
     if card.passed:
         yield Text(wording.verdict(card), "bold green")
