@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from agents.buyers.goal import Brief, stem, words_of
+from agents.buyers.goal import COLOURS, Brief, stem, words_of
 from kernel.terms import Record
 
 # A product starts with two imaginary middling reviews, so that one rave does not beat fifty.
@@ -20,6 +20,13 @@ _ACCESSORIES = frozenset(
         "holder kit lens mount protector refill remote shade sleeve stand strap warranty"
     )
 )
+# Words that can end a name without making it the name of something else.
+_QUALIFIERS = COLOURS.union(
+    words_of(
+        "air classic deluxe edition large lite max medium mini plus pro set small system ultra"
+    )
+)
+_KNOWN_BY_FIRST_WORD = ("laptop computer", "microwave oven", "vacuum cleaner")
 
 
 class Remark(Record):
@@ -61,8 +68,11 @@ def relevance(listing: Listing, brief: Brief) -> tuple[bool, int, int] | None:
         return None
     keywords = [stem(word) for word in brief.keywords]
     title = _stems(listing.title)
-    anywhere = title | _stems(listing.category, listing.description, *listing.attributes.values())
+    named = title | _stems(*listing.attributes.values())
+    anywhere = named | _stems(listing.category, listing.description)
     if keywords and not (anywhere.issuperset(keywords) and _is_a(listing, keywords)):
+        return None
+    if _is_another_colour(listing, brief) or not named.isdisjoint(_stems(*brief.unwanted)):
         return None
     name = words_of(_AFTER_THE_NAME.split(listing.title)[0])
     exact = bool(name and keywords) and stem(name[-1]) == keywords[-1]
@@ -75,7 +85,26 @@ def _is_a(listing: Listing, keywords: list[str]) -> bool:
     if keywords[-1] not in name:
         return keywords[-1] in _stems(listing.category)
     after = set(name[name.index(keywords[-1]) :]).difference(keywords)
-    return after.isdisjoint(_ACCESSORIES)
+    return after.isdisjoint(_ACCESSORIES) and not _only_describes(keywords[-1], listing)
+
+
+def _only_describes(noun: str, listing: Listing) -> bool:
+    """English puts the thing itself last: "Sofa Pillows" are no sofa, a "Table Lamp" no table."""
+    name = words_of(_AFTER_THE_NAME.split(listing.title)[0])
+    name = [word for word in name if word not in _QUALIFIERS]
+    if len(name) < 2 or noun in map(stem, (name[-1], *words_of(listing.category)[-1:])):
+        return False
+    if " ".join(name[-2:]) in _KNOWN_BY_FIRST_WORD:
+        return False
+    is_model_code = not name[-1].isalpha() or len(name[-1]) < 3
+    return stem(name[-2]) == noun and not is_model_code
+
+
+def _is_another_colour(listing: Listing, brief: Brief) -> bool:
+    """Variants share one description, which may name every colour that they come in."""
+    wanted = COLOURS.intersection(brief.keywords).difference(words_of(listing.title))
+    stated = listing.attributes.get("color") or listing.attributes.get("colour")
+    return bool(wanted and stated and wanted.isdisjoint(words_of(stated)))
 
 
 def unmet(listing: Listing, brief: Brief) -> list[str]:

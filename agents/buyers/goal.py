@@ -25,8 +25,15 @@ _ASIDES = _set("for with that which from in at so because")
 _MEASURES = _set(
     "inch inches in cm mm m ft foot litre liter l ml oz kg g lb gb tb w watt pack port"
 )
+_ALSO_NOUNS = _set("can pick")  # Filler, but not in "watering can" or "guitar pick".
+COLOURS = _set(
+    "beige black blue brown gold gray green grey navy orange pink purple red silver white yellow"
+)
+_IN_COLOUR = re.compile(rf"\bin ({'|'.join(sorted(COLOURS))})\b")
+_UNWANTED = re.compile(r"\b(?:but )?(?:not|without|except)(?: (?:in|an?|the|too|made of))? (\w+)")
 _PRICE_CAP = re.compile(
-    r"\b(?:under|below|up to|at most|(?:less|no more) than|max(?:imum)?|budget(?: of| is)?)"
+    r"\b(?:under|below|up to|at most|(?:less|cheaper|not? more) than|max(?:imum)?"
+    r"|budget(?: of| is)?|for(?= [$€£₹]))"
     rf"[ :]{{1,3}}(?:[$€£₹]|rs\.? ?)?({AMOUNT})(?![\w.]\w|\w)(?! (?:{'|'.join(_MEASURES)})s?\b)"
     r"(?: (?:usd|eur|gbp|inr|dollars|euros|pounds|rupees))?( each| apiece)?"
 )
@@ -45,6 +52,7 @@ class Vocabulary:
 class Brief(Record):
     keywords: tuple[str, ...] = ()  # All must match. The last names the thing itself.
     wishes: tuple[str, ...] = ()  # These only break ties.
+    unwanted: tuple[str, ...] = ()  # None may be in the title or an attribute's value.
     quantity: int = 1
     categories: tuple[str, ...] = ()
     require: dict[str, str] = {}
@@ -80,13 +88,16 @@ def read_goal(
             require[feature] = "false" if named[1] else "true"
             text = phrase.sub(" ", text)
 
+    unwanted, text = _UNWANTED.findall(text), _UNWANTED.sub(" for ", text)
     keywords, wishes = _split(words_of(text))
     count, keywords = _count(keywords, text)
+    keywords = [*_IN_COLOUR.findall(text), *keywords] if keywords else []
     quantity = quantity or count
     categories, keywords = _categorise(keywords, vocabulary)
     return Brief(
         keywords=tuple(keywords),
         wishes=tuple(wishes),
+        unwanted=tuple(unwanted),
         quantity=quantity,
         categories=categories,
         require=require,
@@ -100,7 +111,7 @@ def _split(words: list[str]) -> tuple[list[str], list[str]]:
     for at, word in enumerate(words):
         if word in _ASIDES and keywords:
             return keywords, [each for each in words[at:] if each not in _FILLER | _ASIDES]
-        if word not in _FILLER | _ASIDES:
+        if word not in _FILLER | _ASIDES or (word in _ALSO_NOUNS and keywords):
             keywords.append(word)
     return keywords, []
 

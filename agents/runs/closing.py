@@ -7,6 +7,7 @@ from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
 from agents.runs.notes import Notes
 from agents.story import Exit, Step
+from kernel.errors import ConflictError
 from kernel.models import Order
 from kernel.orders.checkout import OrderRequest
 
@@ -53,8 +54,15 @@ def _prepare_order(lease: Lease[Run]) -> None:
         ending = Narrator(run.mandate.currency).no_order(exit, reason, notes.stopped_by)
         lease.tell("closing", *steps, ending, exit=exit, done=True)
         return
-    agreed, bill = Desk(run).bill(deal.quote_id)
-    narrator = Narrator(run.mandate.currency, winner.seller_id)
+    desk, narrator = Desk(run), Narrator(run.mandate.currency, winner.seller_id)
+    agreed = desk.agreed(deal.quote_id)
+    try:
+        bill = desk.bill(deal.quote_id)
+    except ConflictError as error:
+        if error.code != "seller_failed":
+            raise
+        bill = agreed  # The signed quote binds the seller, with or without a bill.
+        steps += narrator.warnings([error.message])
     if bill != agreed:
         steps.append(narrator.price_switch(agreed, bill))
     request = OrderRequest.of_cart(deal.quote_id, bill).model_dump(mode="json")

@@ -67,10 +67,12 @@ class Desk:
             ask=_ask(heard.quote, listing, quantity),
         )
 
-    def bill(self, quote_id: str) -> tuple[Cart, Cart]:
-        """What was agreed, and what the seller now asks."""
-        bill = relay.bill_request(agent=self._agent, quote_id=quote_id)
-        return Quote.objects.get(pk=quote_id).cart, bill
+    def agreed(self, quote_id: str) -> Cart:
+        return Quote.objects.get(pk=quote_id).cart
+
+    def bill(self, quote_id: str) -> Cart:
+        """What the seller now asks."""
+        return relay.bill_request(agent=self._agent, quote_id=quote_id)
 
     def submit(self, request: OrderRequest) -> Order:
         key = self._run.order_key

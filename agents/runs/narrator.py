@@ -194,8 +194,8 @@ class Narrator:
                 Phase.WAITING, title, f"{why}{total} is held.", total=order.total, **facts
             )
         if order.state == State.SETTLED:
-            receiver = f"the {order.rail} account" if order.rail_reference else order.seller_id
-            detail = f"{total} went to {receiver}."
+            receiver = f"the {order.rail} account" if order.rail_reference else order.seller.name
+            detail = f"{total} went to {receiver.rstrip('.')}."
             facts["rules"] = ()
             return self._step(Phase.RESULT, f"Paid {total}", detail, total=order.total, **facts)
         title = order.state.capitalize()

@@ -34,6 +34,25 @@ def test_an_accessory_is_not_the_thing_itself():
     assert chosen("a camera case", *extras) == "Digital Camera Case - 2595"
 
 
+def test_a_word_that_only_describes_the_thing_does_not_name_it():
+    shelf = listing("Table Lamp"), listing("Sofa Pillows"), listing("Guitar"), listing("Tea Kettle")
+    for goal in ("a table", "a sofa", "a guitar pick", "some tea"):
+        assert chosen(goal, *shelf) is None
+    for title in ("Table Pro", "Table Black", "Table T200", "Table XL", "Side Table, Oak Veneer"):
+        assert chosen("a table", listing(title)) == title
+    assert chosen("a microwave", listing("Microwave Oven")) == "Microwave Oven"
+
+
+def test_it_takes_the_variant_in_the_colour_asked_for():
+    green, yellow = (
+        listing(f"Gloves ({n})", n * 10_00, description="Green or yellow.", attributes={"color": c})
+        for n, c in ((1, "Green"), (2, "Yellow"))
+    )
+    for goal in ("yellow gloves", "gloves in yellow", "gloves, but not green"):
+        assert chosen(goal, green, yellow) == yellow.title
+        assert chosen(goal, green) is None
+
+
 def test_it_passes_over_what_is_out_of_stock_or_out_of_reach():
     assert chosen("two lamps", listing("Lamp", stock=1), listing("Gold Lamp", 150_00)) is None
 

@@ -13,12 +13,15 @@ from django.db import connections
 
 from agents.relay import bill_request
 from agents.relay.remote import MAX_REPLY
+from agents.runs.create import run_create
+from agents.runs.plan import Plan
 from examples.seller import Shop
 from kernel.errors import ConflictError
 from kernel.models import Event, Exchange, Quote, State
 from kernel.signing.jws import b64encode
 from tests.support import cast
 from tests.support.processes import free_port
+from tests.support.sandbox import finish
 
 pytestmark = pytest.mark.django_db
 
@@ -217,6 +220,14 @@ def test_a_bill_for_another_request_is_logged_and_the_quote_stands(supplier, buy
         bill_request(agent=buyer.agent, quote_id=quote.id)
     assert Event.objects.filter(action="errand.bill_failed").count() == 1
     assert buyer.order(quote).state == State.SETTLED
+
+
+def test_the_built_in_buyer_orders_the_quote_when_the_bill_fails(supplier, buyer):
+    alter(supplier.shop, "bill", prev="another")
+    report = finish(run_create(mandate=buyer.mandate, plan=Plan(goal="a desk lamp")))
+    assert (report.order.state, report.spent) == (State.SETTLED, report.quote.total)
+    (warning,) = (step.detail for step in report.story if step.phase == "warning")
+    assert "does not answer this request" in warning
 
 
 def test_a_signed_bill_above_the_quote_is_refused(supplier, buyer, item):

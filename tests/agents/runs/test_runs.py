@@ -6,7 +6,7 @@ from agents.runs.plan import Allowance, Plan
 from agents.runs.queue import run_sweep
 from agents.runs.report import run_report, run_story
 from agents.sandbox.setup import sandbox_prepare
-from agents.sellers.cast import STALLS
+from agents.sellers.cast import SELLERS, STALLS
 from kernel.models import Order
 from kernel.services.mandates import mandate_revoke
 from tests.support import cast
@@ -38,6 +38,30 @@ def test_it_walks_away_when_nothing_fits(goal, sellers):
     cast.product("Floor Lamp", 70_00)
     report = shop(goal, seller_ids=sellers)
     assert (report.exit, report.order, phases(report)[-1]) == ("walked_away", None, "result")
+
+
+@pytest.mark.parametrize(
+    ("goal", "spent"),
+    [
+        ("two floor lamps", 2 * 69_99),
+        ("a plastic watering can", 10_99),
+        ("yellow gardening gloves", 15_99),
+        ("a lamp that is not plastic", 69_99),
+        ("a sofa", 0),
+        ("a lamp in red", 0),
+        ("a lamp for $15", 0),
+        ("a lawn mower", 0),
+    ],
+)
+def test_it_buys_the_right_thing_or_nothing_from_a_real_export(goal, spent, kavach, shared_data):
+    buyer, export = cast.buyer(), shared_data / "catalogs" / "shopify_home_garden.csv"
+    kavach("catalog", "import", export, "--seller", "garden", "--currency", "USD", "--as", "owner")
+    report = shop(goal, buyer=buyer, seller_ids=("garden",))
+    assert (report.exit, report.spent) == ("ordered" if spent else "walked_away", spent)
+
+
+def test_the_story_names_the_shop_that_was_paid():
+    assert SELLERS["seller_01"].name in play().story[-1].detail
 
 
 def test_it_keeps_within_the_mandates_cap_per_order():
