@@ -10,7 +10,7 @@ from django.db import transaction
 from kernel.access import SHELL, SYSTEM, Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import ConflictError, ForbiddenError, InvalidError, UnauthenticatedError
-from kernel.models import PersonToken
+from kernel.models import Installation, PersonToken
 from kernel.services.common import create_unique, new_secret, secret_hash
 from kernel.store import locks
 from kernel.text import check_text
@@ -48,6 +48,7 @@ def user_update(
 ) -> User:
     """Change what is given. A name never changes, because the audit log goes by it."""
     _require_administrator(actor)
+    locks.lock(Installation, 1)  # or two owners could each demote the other, and leave none
     user = locks.lock(User, user.pk)
     before = _view(user)
     user.is_active = user.is_active if active is None else active

@@ -11,8 +11,9 @@ from kernel.rails import WALLET_RAIL, outside_rail
 from kernel.rules.policy import Policy
 from kernel.services.common import create_unique
 from kernel.services.policies import revision_add
+from kernel.signing.jws import digest
 from kernel.store import locks
-from kernel.text import check_id, new_id
+from kernel.text import check_id, check_text, new_id
 
 
 def wallet_get(wallet_id: str) -> Wallet:
@@ -43,9 +44,16 @@ def wallet_add(
 
 
 @transaction.atomic
-def wallet_fund(*, actor: Actor, wallet_id: str, amount: int) -> Wallet:
+def wallet_fund(*, actor: Actor, wallet_id: str, amount: int, key: str | None = None) -> Wallet:
+    """Repeating a `key` funds nothing more."""
     wallet = locks.lock(Wallet, wallet_id, param="wallet")
     require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
+    cause = new_id("fun") if key is None else digest(f"{wallet.id}:{check_text(key, param='key')}")
+    if earlier := wallet.entries.filter(pk=f"funding:{cause}").first():
+        if earlier.amount != amount:
+            used_for = format_amount(earlier.amount, wallet.currency)
+            raise InvalidError("key_reused", f"That key was used to fund {used_for}.", "key")
+        return wallet
     before = wallet.balance
     wallet.balance += check_amount(amount, wallet.currency)
     if wallet.balance > MAX_AMOUNT:
@@ -53,7 +61,7 @@ def wallet_fund(*, actor: Actor, wallet_id: str, amount: int) -> Wallet:
         raise InvalidError("amount_out_of_range", f"A wallet holds at most {most}.", "amount")
     wallet.save(update_fields=["balance"])
     entry = LedgerEntry.objects.create(
-        id=f"funding:{new_id('fun')}",
+        id=f"funding:{cause}",
         kind=LedgerEntry.Kind.FUNDING,
         debit=FUNDING_ACCOUNT,
         credit=wallet_account(wallet.id),

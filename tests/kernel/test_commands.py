@@ -63,6 +63,13 @@ def test_a_freeze_refuses_what_waits_and_what_comes_until_it_is_lifted(run):
     assert bot.buy(cast.product()).state == "SETTLED"
 
 
+def test_funding_happens_once_per_key(run):
+    cast.wallet(funds=100)
+    for _ in range(2):
+        assert run("wallet fund main 5.00 --key march --as owner --json").json["balance"] == 600
+    assert "used to fund 5.00 USD" in run("wallet fund main 6.00 --key march --as owner").err
+
+
 def test_a_refund_happens_once_per_key_and_restores_no_budget(run):
     order = cast.buyer().buy(cast.product(price=10_000))
     refund = f"order refund {order.id} --reason Dented --as operator"

@@ -59,11 +59,13 @@ class Command(KavachCommand):
         wallet_id: WalletId,
         amount: Annotated[str, typer.Argument(help="With its decimals, such as 2000.00.")],
         user: AsUser,
+        key: Annotated[str | None, typer.Option(help="The same key again adds nothing.")] = None,
         as_json: AsJson = False,
     ) -> None:
         """Put money in."""
         minor = parse_amount(amount, wallet_get(wallet_id).currency)
-        self._show(wallet_fund(actor=self.actor(user), wallet_id=wallet_id, amount=minor), as_json)
+        wallet = wallet_fund(actor=self.actor(user), wallet_id=wallet_id, amount=minor, key=key)
+        self._show(wallet, as_json)
 
     @command()
     def show(self, wallet_id: WalletId, as_json: AsJson = False) -> None:
