@@ -221,9 +221,8 @@ class RecordAdmin(RoleAdmin):
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Only the declared filters. Django would allow any column, a key's hash included."""
-        declared = (each[0] if isinstance(each, tuple) else each for each in self.list_filter)
-        names = [getattr(each, "parameter_name", each) for each in declared]
-        return any(lookup == name or lookup.startswith(f"{name}__") for name in [*names, "realm"])
+        declared = (getattr(each, "parameter_name", None) for each in self.list_filter)
+        return lookup in {"realm", *declared}
 
     @admin.display(description="")
     def realm(self, record: Model) -> str:

@@ -154,6 +154,9 @@ def test_a_list_cannot_be_filtered_by_a_secret(shop, browse):
     owner = browse("owner")
     assert owner.get(list_url(Agent), {"key_hash__startswith": "a"}).status_code == 400
     assert owner.get(list_url(User), {"password__startswith": "m"}).status_code == 400
+    for by_way_of_a_filter in ("agent__key_hash", "wallet__orders__answers__user__password"):
+        for url in (list_url(Order), list_url(Order, "export")):
+            assert owner.get(url, {f"{by_way_of_a_filter}__startswith": "a"}).status_code == 400
 
 
 def test_the_menu_and_buttons_offer_only_what_opens(shop, browse):
