@@ -8,10 +8,12 @@ from approvals.notify.sending import deliveries_hurry, deliveries_prune, lane_de
 
 @shared_task(name="approvals.notify")
 def notify() -> None:
-    notices_drain()
-    reminders_queue()
     alert_on_failed_audit()
-    deliveries_hurry()
+    try:
+        notices_drain()
+        reminders_queue()
+    finally:  # an order that was tampered with must not silence the alert about it
+        deliveries_hurry()
 
 
 @shared_task(name="approvals.deliver")

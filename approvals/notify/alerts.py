@@ -10,6 +10,10 @@ from kernel.text import make_storable
 
 _MAX_SUBJECT = 200
 _MAX_TEXT = 3_000
+_AUDIT_JOBS = {
+    "audit": "Kavach's audit log failed its check",
+    "seal": "Kavach's audit log cannot be sealed",
+}
 
 
 @transaction.atomic
@@ -28,11 +32,11 @@ def staff_alert(*, key: str, subject: str, text: str) -> None:
 
 
 def alert_on_failed_audit() -> None:
-    """Once a day for as long as it fails."""
-    for check in Heartbeat.objects.filter(name="audit", ok=False):
+    """Once a day for as long as verifying or sealing fails."""
+    for check in Heartbeat.objects.filter(name__in=_AUDIT_JOBS, ok=False):
         staff_alert(
-            key=f"audit:{check.at.date()}",
-            subject="Kavach's audit log failed its check",
+            key=f"{check.name}:{check.at.date()}",
+            subject=_AUDIT_JOBS[check.name],
             text=f"{check.detail}\n\nRun `kavach audit verify` for the whole report.\n"
             f"{settings.KAVACH_BASE_URL}/admin/",
         )

@@ -4,6 +4,7 @@ from unittest import mock
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from pydantic import ValidationError
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
@@ -15,7 +16,7 @@ from approvals.notify.notices import notices_drain
 from approvals.notify.sending import BACK_OFF, lane_deliver
 from approvals.selectors import undelivered
 from kernel import clock
-from kernel.models import Notice
+from kernel.models import Notice, Order
 from kernel.services.agents import agent_add
 from kernel.services.heartbeats import heartbeat_record
 from kernel.services.mandates import mandate_grant
@@ -247,14 +248,26 @@ def test_an_alert_reaches_operators_and_webhooks_once(webhook, hooks, mailbox):
     assert hooks.events() == ["staff.alert"]
 
 
-def test_a_failed_audit_alerts_daily_until_it_passes(calendar, webhook, hooks):
+@pytest.mark.parametrize("job", ["audit", "seal"])
+def test_a_failed_audit_alerts_daily_until_it_passes(calendar, webhook, hooks, job):
     for ok, alerts in [(True, 0), (False, 1), (False, 2), (True, 2)]:
-        heartbeat_record("audit", ok=ok, detail="A row was altered.")
+        heartbeat_record(job, ok=ok, detail="A row was altered.")
         tasks.notify(), tasks.notify()
         assert len(hooks.posts) == alerts
         calendar.shift(timedelta(days=1))
 
     assert "A row was altered." in hooks.posts[0].json["data"]["text"]
+
+
+def test_an_unreadable_order_does_not_silence_the_alert_about_it(order, webhook, hooks):
+    Order.objects.filter(pk=order.pk).update(decision_json="{}")
+    heartbeat_record("audit", ok=False, detail="A row was altered.")
+
+    with pytest.raises(ValidationError):
+        tasks.notify()
+    Order.objects.filter(pk=order.pk).update(decision_json=order.decision_json)
+
+    assert hooks.events() == ["staff.alert"]
 
 
 def test_operators_hear_when_too_few_people_can_approve(order, mailbox):
