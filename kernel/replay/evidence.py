@@ -64,7 +64,8 @@ def evidence_verify(content: str | bytes, keys: Collection[VerifierKey]) -> Repl
         evidence = Evidence.model_validate(parts, strict=True)
     except ValidationError as error:
         fault = error.errors()[0]
-        return _broken(f"The file's {fault['loc'][0]!r:.40} part is malformed ({fault['msg']}).")
+        part = f"The file's {fault['loc'][0]!r:.40} part" if fault["loc"] else "A part's name"
+        return _broken(f"{part} is malformed ({fault['msg']}).")
     try:
         signed_by = jws.kid_of(evidence.manifest)
         candidates = trust_candidates(keys, evidence.rotations)

@@ -64,6 +64,12 @@ def altered(value):
             yield 0
 
 
+def test_a_part_whose_name_is_not_unicode_fails(parts):
+    replay = verify(parts | {"\ud800": 1})
+    assert replay.signatures == "fail"
+    assert replay.problems[0].startswith("A part's name is malformed")
+
+
 def test_any_change_anywhere_in_the_file_fails_and_names_its_part(parts, monkeypatch):
     assert verify(parts).ok
     # The manifest must do this alone, and it is far quicker without the replay that follows.
