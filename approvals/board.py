@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from django.contrib.auth.models import AnonymousUser, User
+from pydantic import ValidationError
 
 from kernel.access import Role, groups_of
 from kernel.models import Answer, State
@@ -74,7 +75,8 @@ class Board:
             answers = Answer.objects.filter(order__state=State.AWAITING_APPROVAL).order_by()
             for order_id, name in answers.values_list("order_id", "by"):
                 answered[order_id].add(name)
-        return cls({id: Request(_decision(text), frozenset(answered[id])) for id, text in rows})
+        decisions = ((id, _decision(text)) for id, text in rows)
+        return cls({id: Request(each, frozenset(answered[id])) for id, each in decisions if each})
 
     def standing(self, order_id: str, viewer: Viewer) -> Standing:
         request = self.requests.get(order_id)
@@ -91,5 +93,9 @@ class Board:
 
 
 @lru_cache(maxsize=4096)
-def _decision(text: str) -> Decision:
-    return Decision.model_validate_json(text)
+def _decision(text: str) -> Decision | None:
+    """None for a row that was tampered with: the audit names it, and every page must still open."""
+    try:
+        return Decision.model_validate_json(text)
+    except ValidationError:
+        return None

@@ -150,5 +150,8 @@ class PersonAdmin(RecordAdmin):
             user_update(actor=actor_of(request), user=user, **data)
             return "The password was set."
 
-        intro = f"This signs {user.username} out everywhere."
+        intro = (
+            f"This signs {user.username} out of every browser. An approver's API token keeps "
+            "working until they issue another, or lose the role."
+        )
         return self.form_page(request, user, submit, PasswordForm(posted(request)), intro=intro)

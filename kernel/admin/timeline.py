@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from kernel.admin.display import STATE_TONES, Tone
 from kernel.admin.rule_table import RuleRow, rule_table
 from kernel.admin.wording import constraints_sentence, flattened
+from kernel.audit.reading import UNREADABLE
 from kernel.clock import SECOND, from_micros
 from kernel.models import Event, Order
 from kernel.money import format_amount
@@ -135,7 +136,7 @@ class Narrator:
             ]
             tell(entry, data)
         # An auditor needs this page most when someone has tampered with the record.
-        except (ValueError, LookupError, TypeError, ArithmeticError, jws.TokenError):
+        except (*UNREADABLE, LookupError, ArithmeticError, jws.TokenError):
             return Entry(
                 event, entry.title, "bad", "This event cannot be read. Replay or verify it."
             )
@@ -217,6 +218,10 @@ class Narrator:
             quote = jws.read(data["quote"]["token"], QuoteClaims)
             entry.text = f"It signed a quote for {format_amount(quote.total, quote.currency)}."
 
+    def _errand_seller_failed(self, entry: Entry, data: Data) -> None:
+        entry.title, entry.tone = f"{data['seller']} gave no usable answer", "warn"
+        entry.text = data["reason"]
+
     def _errand_bill_requested(self, entry: Entry, data: Data) -> None:
         entry.title = "The agent asked for the bill"
 
@@ -226,6 +231,13 @@ class Narrator:
         entry.values = [
             self._line(line.product_id, line.quantity, line.unit_price) for line in bill.lines
         ]
+
+    def _errand_bill_failed(self, entry: Entry, data: Data) -> None:
+        entry.title, entry.tone = f"{data['seller']} sent no usable bill", "warn"
+        entry.text = f"{data['reason']} The quote still stood."
+
+    def _errand_limit_reached(self, entry: Entry, data: Data) -> None:
+        entry.title, entry.tone, entry.text = "A limit stopped the agent", "bad", data["message"]
 
     def _errand_dry_run(self, entry: Entry, data: Data) -> None:
         cart, outcome = Cart(**data["cart"]), Decision(**data["decision"]).outcome

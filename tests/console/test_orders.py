@@ -1,4 +1,5 @@
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
@@ -7,7 +8,9 @@ from django.test.utils import CaptureQueriesContext
 from kernel.admin.display import list_url, url_of
 from kernel.admin.spreadsheet import csv_text
 from kernel.admin.timeline import narrate
+from kernel.errors import ConflictError, ForbiddenError
 from kernel.models import Errand, Event, Hold, LedgerEntry, Mandate, Order, Wallet
+from kernel.services.bills import bill_fail
 from marketplace.models import Product, Seller
 from tests.console.reading import listed, sheet, soup, words
 from tests.support import cast
@@ -90,6 +93,39 @@ def test_every_event_is_told_and_a_damaged_one_is_flagged(shop):
     for body in ("not JSON", '{"data": {}}', '{"data": {"facts": 1, "decision": []}}'):
         (entry,) = narrate([Event(action="order.decided", body=body)], "USD")
         assert "cannot be read" in entry.text
+
+
+def test_a_value_of_the_wrong_kind_is_flagged_too():
+    (entry,) = narrate([Event(action="errand.searched", body='{"data": {"found": []}}')], "USD")
+    assert "cannot be read" in entry.text
+
+
+def test_an_unreadable_waiting_order_shuts_nobody_out(shop, browse):
+    Order.objects.filter(pk=shop.waiting.pk).update(decision_json="{}")
+    staff = browse("approver", "operator")
+    for url in ("/admin/", "/admin/freeze/", "/inbox/"):
+        assert staff.get(url).status_code == 200, url
+    assert "own record cannot be read" in words(staff.get(url_of(shop.waiting)))
+
+
+def test_a_limit_that_stopped_the_agent_is_told(shop, browse):
+    cast.set_policy("main", "[limits]\nmessages_per_seller = 1")
+    errand = shop.bot.errand()
+    shop.bot.quote(shop.lamp, errand=errand)
+    with pytest.raises(ForbiddenError) as refusal:
+        shop.bot.quote(shop.lamp, errand=errand)
+    told = words(browse("auditor").get(url_of(errand)))
+    assert "A limit stopped the agent" in told
+    assert refusal.value.message in told
+
+
+def test_a_bill_that_never_came_is_told(shop, browse):
+    quote = shop.bot.quote(shop.lamp)
+    with pytest.raises(ConflictError):
+        bill_fail(request=SimpleNamespace(quote=quote), reason="It did not answer.")
+    told = words(browse("auditor").get(url_of(quote.errand)))
+    assert "shop sent no usable bill" in told
+    assert "It did not answer. The quote still stood." in told
 
 
 def test_replay_tells_an_edited_order_from_the_others(shop, browse):
