@@ -21,6 +21,7 @@ from kernel.rules.policy import DEFAULT_THRESHOLD_MAJOR, Policy
 from kernel.services.backtest import policy_backtest
 from kernel.services.policies import policy_set
 from kernel.services.wallets import wallet_add, wallet_fund
+from kernel.text import new_id
 
 
 class WalletForm(forms.Form):
@@ -108,6 +109,8 @@ class WalletAdmin(freezing.FreezableAdmin):
 
         form = forms.Form(posted(request))
         form.fields["amount"] = amount_field("Amount", wallet.currency, help_text="Such as 2,000.")
+        # So that a page sent twice funds once.
+        form.fields["key"] = forms.CharField(widget=forms.HiddenInput, initial=new_id("console"))
         intro = (
             f"{wallet.id} holds {format_amount(wallet.balance, wallet.currency)}. "
             "Funding is a ledger entry, and cannot be taken back."

@@ -47,7 +47,11 @@ def test_a_wallet_is_added_and_funded_in_the_owners_name(owner):
     add = list_url(Wallet, "add")
     edit(owner, add, id="ops", currency="eur", rail="wallet", approve_above="250")
     wallet = Wallet.objects.get()
-    owner.post(url_of(wallet, "fund"), {"amount": "2,000"})
+    key = owner.get(url_of(wallet, "fund")).context["form"]["key"].value()
+    for _ in range(2):  # a page sent twice funds once
+        assert (
+            owner.post(url_of(wallet, "fund"), {"amount": "2,000", "key": key}).status_code == 302
+        )
     wallet.refresh_from_db()
     assert (wallet.currency, wallet.balance) == ("EUR", 200_000)
     assert wallet.current_policy().review.threshold == 25_000
