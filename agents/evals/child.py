@@ -13,7 +13,11 @@ import django
 def main(shard: int, shards: int) -> None:
     with TemporaryDirectory(dir=".") as home:
         os.environ.update(
-            KAVACH_HOME=home, KAVACH_ENV_FILE=os.devnull, DATABASE_URL="", REDIS_URL=""
+            DJANGO_SETTINGS_MODULE="kavach_site.settings",
+            KAVACH_HOME=home,
+            KAVACH_ENV_FILE=os.devnull,
+            DATABASE_URL="",
+            REDIS_URL="",
         )
         django.setup()
         _play(shard, shards)
