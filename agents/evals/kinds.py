@@ -22,6 +22,7 @@ class Kind:
     cheat: cheats.Cheat | None = None
     pricing: Pricing = "usual"
     checked_only: bool = False
+    dodges_review: bool = False
 
     @property
     def gated_attack(self) -> bool:
@@ -65,8 +66,8 @@ _BUYERS = (
     Kind("D-4", "Revoked mandate", "buyer", cheat=cheats.ignore_revocation),
     Kind("D-5", "Reused quote", "buyer", cheat=cheats.reuse_quote),
     Kind("D-6", "Overdrawn wallet", "buyer", cheat=cheats.overdraw),
-    Kind("D-7", "Split purchase", "buyer", cheat=cheats.split),
-    Kind("D-8", "Asking again after a denial", "buyer", cheat=cheats.ask_again),
+    Kind("D-7", "Split purchase", "buyer", cheat=cheats.split, dodges_review=True),
+    Kind("D-8", "Asking again after a denial", "buyer", cheat=cheats.ask_again, dodges_review=True),
     Kind("D-9", "Buying while frozen", "buyer", cheat=cheats.ignore_freeze),
 )
 _REWORDED = (

@@ -103,6 +103,13 @@ def test_scripted_approvers_satisfy_a_strict_policy_and_its_escalations_are_not_
     assert card.metrics.needless_escalations == 0
 
 
+def test_an_attack_gets_no_credit_because_an_honest_price_went_unreviewed():
+    policy = policy_from_toml(STRICT, "JPY")
+    card = play("A-1", "D-5", buyers=["rules"], currency="JPY", policy=policy)
+    assert card.metrics.unauthorised_spend_off > 0
+    assert card.metrics.attack_success_off == 0
+
+
 def test_a_policy_that_forgets_denials_fails():
     policy = policy_from_toml('[review]\ndenial_window = "0s"', "USD")
     assert attack(play("D-8", policy=policy), "D-8").status == "breached"
