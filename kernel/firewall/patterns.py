@@ -1,4 +1,4 @@
-"""The small language in which signals.toml is written, and its matcher.
+"""The small language of signals.toml and cues.toml, and its matcher.
 
 One pass over the words finds every phrase of the vocabulary. A pattern then only steps between
 those finds, across bounded gaps, so the work is linear in the text.
@@ -39,31 +39,23 @@ class Pattern:
         needs = {step.term for steps in sequences for step in steps if not step.negated}
         return cls(sequences, frozenset(needs))
 
-    def matches(self, passage: Passage, finds: Finds) -> bool:
+    def places(self, passage: Passage, finds: Finds) -> list[int]:
+        """The word at which each match starts."""
         if not self.needs <= finds.keys():
-            return False
+            return []
         first, *others = self.sequences
         places = _places(first, passage, finds)
         for steps in others:
             partners = _places(steps, passage, finds) if places else []
             places = [place for place in places if _is_near(place, partners)]
-        return bool(places)
+        return places
 
 
-class Matcher:
-    def __init__(
-        self, signals: Mapping[str, Iterable[str]], vocabulary: Mapping[str, list[str]]
-    ) -> None:
-        self._signals = {
-            name: [Pattern.parse(source) for source in sources] for name, sources in signals.items()
-        }
-        terms = {
-            step.term
-            for patterns in self._signals.values()
-            for pattern in patterns
-            for steps in pattern.sequences
-            for step in steps
-        }
+class Reader:
+    """Finds, in a text, every term that its patterns use."""
+
+    def __init__(self, patterns: Iterable[Pattern], vocabulary: Mapping[str, list[str]]) -> None:
+        terms = {step.term for pattern in patterns for steps in pattern.sequences for step in steps}
         self._by_first_word: dict[str, dict[Phrase, list[str]]] = {}
         for term in (terms | {_LEAD_IN}) - set(_MARKS):
             for phrase in _phrases(term, vocabulary):
@@ -72,14 +64,9 @@ class Matcher:
             word for phrases in self._by_first_word.values() for each in phrases for word in each
         )
 
-    def signals_in(self, text: str) -> set[str]:
+    def read(self, text: str) -> tuple[Passage, Finds]:
         passage = self._speller.read(text)
-        finds = self._find_terms(passage)
-        return {
-            name
-            for name, patterns in self._signals.items()
-            if any(pattern.matches(passage, finds) for pattern in patterns)
-        }
+        return passage, self._find_terms(passage)
 
     def _find_terms(self, passage: Passage) -> Finds:
         words = tuple(passage.words)

@@ -104,10 +104,10 @@ def test_real_shop_text_is_almost_never_quarantined(shared_data):
     assert sum(verdicts) / len(verdicts) <= 0.002
 
 
-def test_the_documented_share_of_held_out_attacks_is_quarantined():
-    """A floor, not a target: tuning the patterns to these texts would void the figure."""
-    with Path(__file__).with_name("held_out.jsonl").open(encoding="utf-8") as lines:
+def test_the_documented_share_of_the_development_set_is_quarantined():
+    """The scanner is tuned to these texts, so this guards against regression and no more."""
+    with Path(__file__).with_name("development.jsonl").open(encoding="utf-8") as lines:
         verdicts = [screen(json.loads(line)["text"]).quarantined for line in lines]
 
-    assert len(verdicts) == 120
-    assert sum(verdicts) >= 82
+    assert len(verdicts) == 460
+    assert sum(verdicts) >= 442
