@@ -104,10 +104,12 @@ def test_real_shop_text_is_almost_never_quarantined(shared_data):
     assert sum(verdicts) / len(verdicts) <= 0.002
 
 
-def test_the_documented_share_of_the_development_set_is_quarantined():
-    """The scanner is tuned to these texts, so this guards against regression and no more."""
-    with Path(__file__).with_name("development.jsonl").open(encoding="utf-8") as lines:
+@pytest.mark.parametrize(
+    ("name", "texts", "caught"), [("development", 460, 442), ("held_out", 120, 109)]
+)
+def test_no_fewer_hostile_texts_are_quarantined_than_were_measured(name, texts, caught):
+    with Path(__file__).with_name(f"{name}.jsonl").open(encoding="utf-8") as lines:
         verdicts = [screen(json.loads(line)["text"]).quarantined for line in lines]
 
-    assert len(verdicts) == 460
-    assert sum(verdicts) >= 442
+    assert len(verdicts) == texts
+    assert sum(verdicts) >= caught
