@@ -9,6 +9,7 @@ from pathlib import Path
 
 import django
 import pytest
+import pytest
 from django.conf import settings
 
 SETTING_PREFIXES = (
@@ -41,3 +42,9 @@ pytest_plugins = [
     f"tests.support.fixtures.{module.name}"
     for module in pkgutil.iter_modules([str(Path(__file__).parent / "support" / "fixtures")])
 ]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """A worker that inherited this would load settings before it had a home of its own."""
+    del os.environ["DJANGO_SETTINGS_MODULE"]

@@ -15,8 +15,10 @@ from kernel import clock
 from kernel.admin.display import list_url, url_of
 from kernel.models import Wallet
 
-# How late a scheduled eval may start, and how long a running one may go without progress.
+# How late a scheduled eval may start.
 GRACE = timedelta(hours=1)
+# How long a running one may go without progress.
+_ABANDONED_AFTER = timedelta(minutes=15)
 _REQUEUE_AFTER = timedelta(minutes=1)
 _CLOCK_SKEW = timedelta(seconds=5)
 _LONGEST_CRON_DAYS = 366 * 40  # 29 February on a given weekday
@@ -46,7 +48,8 @@ def evals_start_due(*, scenarios: int = DEFAULT_SCENARIOS) -> None:
 def evals_watch() -> None:
     """Queue again what was lost, end what was abandoned, and tell staff of what never ran."""
     now, unfinished = clock.now(), Evaluation.objects.filter(finished_at=None)
-    for abandoned in unfinished.filter(status=Status.RUNNING, heard_at__lt=now - GRACE):
+    silent = unfinished.filter(status=Status.RUNNING, heard_at__lt=now - _ABANDONED_AFTER)
+    for abandoned in silent:
         evaluation_end(abandoned, "Its worker stopped part-way.")
     if not unfinished.filter(status=Status.RUNNING).exists():
         lost = unfinished.filter(heard_at__lt=now - _REQUEUE_AFTER)
