@@ -9,7 +9,6 @@ from pathlib import Path
 
 import django
 import pytest
-import pytest
 from django.conf import settings
 
 SETTING_PREFIXES = (
