@@ -59,12 +59,10 @@ def _checkouts() -> list[float]:
     return [seconds(purchase.submit) for purchase in purchases(10)]
 
 
-def _searches() -> list[float]:
-    """The mean over every kind of query."""
+def _search(query: str) -> list[float]:
     shopper = shoppers()[0]
     errand = errand_start(agent=shopper.agent, mandate_id=shopper.mandate.id, goal="Look around")
-    search = partial(errand_search, agent=shopper.agent, errand_id=errand.id)
-    return [sum(seconds(partial(search, query=query)) for query in QUERIES) / len(QUERIES)]
+    return [seconds(lambda: errand_search(agent=shopper.agent, errand_id=errand.id, query=query))]
 
 
 @cache
@@ -81,7 +79,7 @@ def _page(path: str) -> list[float]:
 
 _WORK: dict[str, Callable[[], list[float]]] = {
     "checkout": _checkouts,
-    "search": _searches,
+    **{f"search for {query!r}": partial(_search, query) for query in QUERIES},
     "inbox": partial(_page, "/inbox/"),
     "order list": partial(_page, "/admin/kernel/order/"),
 }
