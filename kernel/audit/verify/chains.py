@@ -1,6 +1,7 @@
 """Every chain links up, and ends where the log or the outbox says it does."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from hashlib import sha256
 from typing import Any
 
@@ -68,14 +69,14 @@ def link_faults(advance: Advance = int) -> Iterator[str]:
 
 
 def _event_pages() -> Iterator[list[Row]]:
-    start = _LOWEST_ID
-    with connection.cursor() as cursor:
-        while True:
-            cursor.execute(_EVENTS, [start, _PAGE])
-            if not (page := cursor.fetchall()):
-                return
+    """In a pipeline, PostgreSQL sends the next page while this one is being hashed."""
+    with connection.cursor() as cursor, ExitStack() as stack:
+        if connection.vendor == "postgresql":
+            stack.enter_context(connection.connection.pipeline())
+        cursor.execute(_EVENTS, [_LOWEST_ID, _PAGE])
+        while page := cursor.fetchall():
+            cursor.execute(_EVENTS, [page[-1][-1] + 1, _PAGE])
             yield page
-            start = page[-1][-1] + 1
 
 
 def head_faults() -> Iterator[str]:
