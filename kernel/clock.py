@@ -16,7 +16,7 @@ def now() -> datetime:
 
 
 def to_micros(moment: datetime) -> int:
-    return (moment - _EPOCH) // timedelta(microseconds=1)
+    return (moment - _EPOCH) // timedelta.resolution
 
 
 def from_micros(micros: int) -> datetime:

@@ -1,7 +1,6 @@
 """Appending to audit chains, inside the transaction that the events describe."""
 
 import re
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, Self
 
@@ -69,19 +68,19 @@ class Chain:
             )
         )
 
-    def save(self, *described: models.Model) -> None:
-        """Insert the new events, and in the same round trip any new rows that they describe."""
+    def save(self) -> None:
+        rows.insert(*self.take_new_rows())
+
+    def take_new_rows(self) -> list[models.Model]:
+        """The new events and their head, which the caller must insert in this transaction."""
         if not connection.in_atomic_block:
             raise TransactionManagementError("An event must commit with what it describes.")
-        rows.insert(*described, *self._unsaved, *self._new_head())
-        self._unsaved = []
-
-    def _new_head(self) -> Iterator[UnsealedHead]:
-        if self._unsaved:
-            at = self._unsaved[-1].at
-            yield rows.new(
-                UnsealedHead, chain=self.name, seq=self.seq, hash=self.head, created_at=at
-            )
+        events, self._unsaved = self._unsaved, []
+        if not events:
+            return []
+        at = events[-1].at
+        head = rows.new(UnsealedHead, chain=self.name, seq=self.seq, hash=self.head, created_at=at)
+        return [*events, head]
 
 
 def record(

@@ -13,6 +13,21 @@ from kernel.terms import Constraints
 class Mandate(models.Model):
     """A person's signed leave for one agent to spend from one wallet."""
 
+    # The columns behind `claims`.
+    TERMS = (
+        "id",
+        "agent_id",
+        "wallet_id",
+        "granted_by",
+        "currency",
+        "budget",
+        "per_order",
+        "max_quantity",
+        "constraints_json",
+        "granted_at",
+        "expires_at",
+    )
+
     id = models.CharField(primary_key=True, max_length=64)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="mandates")
     wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="mandates")

@@ -20,6 +20,7 @@ from kernel.signing import jws
 from kernel.signing.claims import ReceiptClaims
 from kernel.signing.keyring import keyring
 from kernel.store import counters, rows
+from kernel.store.driver import Statement
 
 NEXT_STATES: dict[str, Collection[State]] = {
     State.DRAFT: {State.RESERVED, State.REFUSED},
@@ -114,9 +115,13 @@ class OrderChange:
             self._update_order()
             self._update_hold_and_lines()
         notice = rows.new(Notice, order_id=order.id, kind=self._notice_kind(), created_at=self.now)
-        self._chain.save(*self._first_rows(), *self._entries, notice)
+        new_rows = [*self._first_rows(), *self._entries, notice, *self._chain.take_new_rows()]
+        # Each is 1, 0 or -1: how this change turned that condition on or off.
+        holds = (order.state in HOLDING) - (self._state_before in HOLDING)
+        pays = (order.state == State.SETTLED) - (self._state_before == State.SETTLED)
+        counters.apply(self._money_moves(holds, pays), new_rows=new_rows)
         # Last, because other wallets' orders wait for these products until this commits.
-        self._move_counters(untracked)
+        self._move_stock(holds, pays, untracked)
         transaction.on_commit(lambda: order_changed.send_robust(Order, order=order))
 
     def _update_order(self) -> None:
@@ -162,30 +167,26 @@ class OrderChange:
         status = _LINE_STATUS.get(self.order.state, OrderLine.Status.DROPPED)
         return {"status": status, "changed_at": self.now}
 
-    def _move_counters(self, untracked: Collection[str]) -> None:
-        order, before = self.order, self._state_before
-        # Each is 1, 0 or -1: how this change turned that condition on or off.
-        holds = (order.state in HOLDING) - (before in HOLDING)
-        pays = (order.state == State.SETTLED) - (before == State.SETTLED)
-        unreviewed = order.unreviewed - self._unreviewed_before
-        total = order.total
-        if holds or pays:
-            counters.move_money(
-                order,
-                held=holds * total,
-                spent=pays * total,
-                unreviewed=unreviewed * total,
-                operations=int(self._is_new),
-            )
-            # Units are set aside even where stock is untracked, as tracking may start meanwhile.
-            quantities = {
-                product_id: units
-                for product_id, units in order.cart.quantities().items()
-                if holds or product_id not in untracked
-            }
-            counters.move_stock(quantities, reserve=holds, sell=pays)
-        elif self._is_new:
-            counters.count_operation(order.errand_id)
+    def _money_moves(self, holds: int, pays: int) -> list[Statement]:
+        order = self.order
+        if not (holds or pays):
+            return [counters.one_more_operation(order.errand_id)] if self._is_new else []
+        return counters.money_moves(
+            order,
+            held=holds * order.total,
+            spent=pays * order.total,
+            unreviewed=(order.unreviewed - self._unreviewed_before) * order.total,
+            operations=int(self._is_new),
+        )
+
+    def _move_stock(self, holds: int, pays: int, untracked: Collection[str]) -> None:
+        # Units are set aside even where stock is untracked, as tracking may start meanwhile.
+        quantities = {
+            product_id: units
+            for product_id, units in self.order.cart.quantities().items()
+            if holds or (pays and product_id not in untracked)
+        }
+        counters.move_stock(quantities, reserve=holds, sell=pays)
 
     def _notice_kind(self) -> Notice.Kind:
         if self.order.state == self._state_before:

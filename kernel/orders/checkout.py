@@ -19,7 +19,6 @@ from kernel.rails import outside_rail
 from kernel.rules.decide import decide
 from kernel.signing import jws
 from kernel.signing.claims import CartClaims, PaymentClaims
-from kernel.signing.keyring import keyring
 from kernel.store import counters, locks, rows
 from kernel.store.standing import Standing, read_standing
 from kernel.terms import Cart, Id
@@ -60,7 +59,7 @@ def order_submit(*, agent: Agent, request: OrderRequest, idempotency_key: str) -
 
 def _submit(agent: Agent, request: OrderRequest, key: str) -> Checkout:
     standing, now = _locked_standing(agent, request, key)
-    if standing is None or standing.order_with_key:
+    if standing is None or standing.key_used:
         earlier = agent.orders.filter(idempotency_key=key).first()
         if earlier is None:
             raise locks.not_found("quote", request.quote_id, "quote_id")
@@ -120,7 +119,9 @@ def _locked_standing(
 ) -> tuple[Standing | None, datetime]:
     locks.lock_wallet_of_quote(request.quote_id)
     now = clock.now()  # after the lock, which may have been long in coming
-    standing = read_standing(quote_id=request.quote_id, idempotency_key=key, now=now)
+    standing = read_standing(
+        quote_id=request.quote_id, product_ids=request.quantities(), now=now, key=key
+    )
     return (standing if standing and standing.agent.id == agent.id else None), now
 
 
@@ -135,13 +136,13 @@ def _draft(standing: Standing, request: OrderRequest, key: str, now: datetime) -
         id=new_id("ord"),
         agent_id=standing.agent.id,
         wallet_id=standing.wallet.id,
-        mandate_id=standing.mandate.id,
+        mandate_id=standing.mandate.terms.jti,
         errand_id=standing.errand.id,
-        seller_id=standing.quote.seller_id,
+        seller_id=standing.seller.id,
         quote_id=standing.quote.id,
         idempotency_key=key,
         request_hash=request.fingerprint(),
-        nth_operation=standing.errand.operations + 1,
+        nth_operation=standing.errand.nth_operation,
         cart_json=canonical(cart),
         cart_token=cart_token,
         payment_token=payment_token,
@@ -163,7 +164,7 @@ def _brings_tokens(request: OrderRequest) -> bool:
 
 
 def _sign_for_agent(standing: Standing, cart: Cart) -> tuple[str, str]:
-    ring, agent_id = keyring(), standing.agent.id
+    ring, agent_id = standing.ring, standing.agent.id
     cart_token = ring.signer.sign(
         CartClaims(
             aud=ring.origin,

@@ -52,7 +52,7 @@ def judge(change: OrderChange, standing: Standing) -> None:
     change.note(
         "order.decided",
         rules_version=RULES_VERSION,
-        policy_revision=standing.wallet.policy_revision,
+        policy_revision=standing.policy_revision,
         policy=standing.policy,
         facts=facts,
         decision=decision,

@@ -23,7 +23,12 @@ def waiting_orders() -> QuerySet[Order]:
 def judge_again(change: OrderChange) -> None:
     """Run the rules on a locked, waiting order under today's policy, and save the change."""
     order = change.order
-    standing = read_standing(quote_id=order.quote_id, idempotency_key="", now=change.now)
+    standing = read_standing(
+        quote_id=order.quote_id,
+        product_ids=order.cart.quantities(),
+        now=change.now,
+        order_id=order.id,
+    )
     if standing is None:
         raise locks.not_found("quote", order.quote_id)
     judge(change, standing)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import ClassVar, Literal, TypeVar
+from typing import ClassVar, Literal, TypeVar, cast
 
 from nacl.exceptions import BadSignatureError
 from nacl.signing import SigningKey, VerifyKey
@@ -76,7 +76,7 @@ def verify(token: str, kind: type[C], *, keys: Mapping[str, str], audience: str)
 def read(token: str, kind: type[C]) -> C:
     """The claims without any check of the signature: for tokens verified when they were stored."""
     try:
-        return kind.model_validate_json(b64decode(token.split(".")[1]))
+        return cast(C, _claims_of(token.split(".")[1], kind))
     except (IndexError, ValueError):
         raise TokenError(f"lacks the claims of a {kind.typ}") from None
 
@@ -108,6 +108,12 @@ def _read_header(token: str) -> _Header:
         return _header_of(header)
     except ValueError:
         raise TokenError("is not a compact JWS with alg EdDSA, a typ and a kid") from None
+
+
+@lru_cache(maxsize=64)
+def _claims_of(payload: str, kind: type[Claims]) -> Claims:
+    """Two rules read each quote, and every order under a mandate reads it."""
+    return kind.model_validate_json(b64decode(payload))
 
 
 # A party's key and its headers are the same from one token to the next.

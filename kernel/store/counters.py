@@ -3,10 +3,12 @@
 Each names its own limit in its WHERE clause, and a CHECK constraint names it again.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from django.db import models
 
 from kernel.models import Order
-from kernel.store import driver
+from kernel.store import driver, rows
 
 _WALLET = """
     UPDATE kernel_wallet SET held = held + %s, balance = balance - %s, unreviewed = unreviewed + %s
@@ -26,27 +28,34 @@ class ContendedError(Exception):
     """A counter no longer has what the decision saw. Roll back and decide again."""
 
 
-def move_money(order: Order, *, held: int, spent: int, unreviewed: int, operations: int) -> None:
-    """Add the signed amounts to the order's wallet, mandate and errand."""
+def money_moves(
+    order: Order, *, held: int, spent: int, unreviewed: int, operations: int
+) -> list[driver.Statement]:
+    """What adds the signed amounts to the order's wallet, mandate and errand."""
     committed = held + spent
-    _change_each(
+    return [
         (_WALLET, [held, spent, unreviewed, order.wallet_id, committed]),
         (_MANDATE, [held, spent, order.mandate_id, committed]),
         (_ERRAND, [committed, operations, order.errand_id]),
-    )
+    ]
+
+
+def one_more_operation(errand_id: str) -> driver.Statement:
+    return _ERRAND, [0, 1, errand_id]
 
 
 def count_operation(errand_id: str) -> None:
-    _change_each((_ERRAND, [0, 1, errand_id]))
+    apply([one_more_operation(errand_id)])
 
 
 def move_stock(quantities: Mapping[str, int], *, reserve: int, sell: int) -> None:
     """Per unit ordered, add `reserve` (1, 0 or -1) to what is set aside and take `sell` away."""
     for product_id, units in sorted(quantities.items()):
         reserved, sold = reserve * units, sell * units
-        _change_each((_PRODUCT, [reserved, sold, product_id, reserved + sold]))
+        apply([(_PRODUCT, [reserved, sold, product_id, reserved + sold])])
 
 
-def _change_each(*updates: driver.Statement) -> None:
-    if driver.write(*updates) != len(updates):
+def apply(updates: Sequence[driver.Statement], *, new_rows: Sequence[models.Model] = ()) -> None:
+    """Each update must change one row. `new_rows` are inserted in the same round trip."""
+    if driver.write(*rows.insertions(new_rows), *updates) != len(new_rows) + len(updates):
         raise ContendedError

@@ -4,12 +4,14 @@ That cursor costs more than SQLite takes to run a statement. It is used only whi
 watching the queries, as in debug mode. Statements are written with `%s`, as for Django.
 """
 
+import sqlite3
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.sqlite3 import base  # noqa: F401 (its adapter is replaced below)
 
 Statement = tuple[str, Sequence[object]]
 
@@ -33,8 +35,6 @@ def write(*statements: Statement) -> int:
 
 
 def _run(database: Any, sql: str, params: Sequence[object]) -> Any:
-    if database.vendor == "sqlite":
-        params = [_as_text(value) if isinstance(value, datetime) else value for value in params]
     if database.queries_logged or database.execute_wrappers:
         cursor = database.cursor()
         cursor.execute(sql, params)
@@ -66,4 +66,7 @@ def _as_one(*writes: str) -> str:
 @lru_cache(maxsize=16)
 def _as_text(moment: datetime) -> str:
     """As Django stores it in SQLite. A transaction writes the same moment many times."""
-    return str(moment.astimezone(UTC).replace(tzinfo=None))
+    return str(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment)
+
+
+sqlite3.register_adapter(datetime, _as_text)

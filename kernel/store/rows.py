@@ -5,7 +5,7 @@ therefore uses fixed statements, and these helpers let it still work with ordina
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from itertools import groupby
@@ -23,7 +23,7 @@ M = TypeVar("M", bound=models.Model)
 def fetch(sql: str, params: Sequence[object]) -> list[Iterator[Any]]:
     """Each row as an iterator of values, to be consumed in the order of the SELECT list."""
     return [
-        iter([_aware(value) if type(value) is datetime else value for value in row])
+        iter([aware(value) if type(value) is datetime else value for value in row])
         for row in driver.run(sql, params).fetchall()
     ]
 
@@ -44,7 +44,12 @@ def new(model: type[M], /, **values: object) -> M:
 
 def insert(*instances: models.Model) -> None:
     """Insert instances of any models, each model's side by side. Automatic ids are not read."""
-    statements = []
+    driver.write(*insertions(instances))
+
+
+def insertions(instances: Iterable[models.Model]) -> list[driver.Statement]:
+    """What `insert` would run, for a caller who has more to send with it."""
+    statements: list[driver.Statement] = []
     for model, group in groupby(instances, type):
         layout, params, count = _layout(model), list[object](), 0
         for each in group:
@@ -52,7 +57,7 @@ def insert(*instances: models.Model) -> None:
             _mark_stored(each)
             count += 1
         statements.append((_insert_sql(layout, count), params))
-    driver.write(*statements)
+    return statements
 
 
 def create(instance: M) -> M:
@@ -126,6 +131,6 @@ def _mark_stored(instance: models.Model) -> None:
     instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
 
 
-def _aware(moment: datetime) -> datetime:
+def aware(moment: datetime) -> datetime:
     """SQLite stores times in UTC and hands them back without a zone."""
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

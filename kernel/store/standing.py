@@ -1,122 +1,120 @@
-"""The two reads behind a decision. Run them under the wallet's lock.
+"""What the database says of a quote and its parties, as facts. Read it under the wallet's lock."""
 
-Each history look-up is one step into an index, so their cost does not grow with the history.
-"""
-
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
+from functools import lru_cache
+from itertools import islice
+from typing import Any
 
-from kernel.models import Agent, Errand, Mandate, Quote, SellerAccount, Wallet
+from pydantic_core import from_json
+
+from kernel.clock import from_micros, to_micros
+from kernel.models import Mandate
 from kernel.models.wallets import read_policy
+from kernel.rules.facts import (
+    AgentFacts,
+    ErrandFacts,
+    MandateFacts,
+    ProductFacts,
+    QuoteFacts,
+    SellerFacts,
+    WalletFacts,
+)
 from kernel.rules.policy import Policy
-from kernel.store import rows
-from marketplace.models import Product
-
-UNREVIEWED_WINDOW = timedelta(hours=24)
+from kernel.signing import jws
+from kernel.signing.claims import MandateClaims
+from kernel.signing.keyring import Keyring, keyring
+from kernel.store import driver, rows
+from kernel.store import standing_query as query
+from kernel.terms import Cart, Constraints
 
 
 @dataclass(frozen=True)
 class Standing:
-    """A quote, and everything that bears on an order for it but the products."""
+    """A quote, and everything that bears on a new order for it."""
 
-    quote: Quote
-    errand: Errand
-    mandate: Mandate
-    wallet: Wallet
-    agent: Agent
-    seller: SellerAccount
+    wallet: WalletFacts
+    agent: AgentFacts
+    seller: SellerFacts
+    errand: ErrandFacts
+    quote: QuoteFacts
+    mandate: MandateFacts
+    products: tuple[ProductFacts, ...]
+    ring: Keyring
     policy: Policy
-    seller_name: str
-    round: int
-    counter_token: str
+    policy_revision: int
     all_frozen: bool
-    order_with_key: str | None
-    order_with_quote: str | None
-    lowest_rival: int | None
-    waiting_orders: int
-    unreviewed_but_old: int
-    seller_paid_before: bool
-    seller_last_denied_at: datetime | None
+    key_used: bool
 
 
-@dataclass(frozen=True)
-class ProductStanding:
-    product: Product
-    first_seen_price: int | None
-    waiting: bool
-    last_bought_at: datetime | None
-    last_denied_at: datetime | None
+def read_standing(
+    *, quote_id: str, product_ids: Collection[str], now: datetime, key: str = "", order_id: str = ""
+) -> Standing | None:
+    """`order_id` names an order whose claim on the quote and whose lines are to be left out."""
+    found = driver.run(*query.statement(quote_id, product_ids, now, key, order_id)).fetchall()
+    if not found:
+        return None
+    row, ring = _as_facts(found[0]), keyring()
+    policy, policy_revision, all_frozen, key_used = islice(row, len(query.SETTING))
+    products = [_product(each) for each in found if each[-len(query.PRODUCT)] is not None]
+    return Standing(
+        wallet=WalletFacts(**_take(query.WALLET, row)),
+        agent=AgentFacts(**_take(query.AGENT, row)),
+        seller=SellerFacts(**_take(query.SELLER, row)),
+        errand=_errand(row),
+        quote=_quote(row),
+        mandate=_mandate(row, audience=ring.origin),
+        products=tuple(sorted(products, key=lambda product: product.id)),
+        ring=ring,
+        policy=read_policy(policy),
+        policy_revision=policy_revision,
+        all_frozen=bool(all_frozen),
+        key_used=bool(key_used),
+    )
 
 
-_STANDING = f"""
-    SELECT {rows.columns(Quote, "q")}, {rows.columns(Errand, "e")}, {rows.columns(Mandate, "m")},
-        {rows.columns(Wallet, "w")}, {rows.columns(Agent, "a")}, {rows.columns(SellerAccount, "s")},
-        (SELECT document FROM kernel_policyrevision
-         WHERE wallet_id = w.id AND revision = w.policy_revision),
-        (SELECT name FROM marketplace_seller WHERE id = q.seller_id),
-        x.round,
-        x.counter_token,
-        (SELECT frozen FROM kernel_installation),
-        (SELECT id FROM kernel_order WHERE idempotency_key = %s AND agent_id = a.id),
-        (SELECT id FROM kernel_order WHERE quote_id = q.id AND NOT (state = 'REFUSED')),
-        (SELECT MIN(r.total) FROM kernel_quote r
-         WHERE r.errand_id = e.id AND r.seller_id = q.seller_id AND r.goods = q.goods
-           AND r.id <> q.id AND r.expires_at > %s
-           AND (SELECT id FROM kernel_order
-                WHERE quote_id = r.id AND NOT (state = 'REFUSED')) IS NULL),
-        (SELECT COUNT(*) FROM kernel_order
-         WHERE wallet_id = w.id AND agent_id = a.id AND state = 'AWAITING_APPROVAL'),
-        (SELECT CAST(COALESCE(SUM(total), 0) AS BIGINT) FROM kernel_order
-         WHERE wallet_id = w.id AND unreviewed AND created_at <= %s),
-        (SELECT changed_at FROM kernel_order
-         WHERE wallet_id = w.id AND seller_id = q.seller_id AND state = 'SETTLED'
-         ORDER BY changed_at DESC LIMIT 1) IS NOT NULL,
-        (SELECT changed_at FROM kernel_order
-         WHERE wallet_id = w.id AND seller_id = q.seller_id AND state = 'DENIED'
-         ORDER BY changed_at DESC LIMIT 1)
-    FROM kernel_quote q
-    JOIN kernel_exchange x ON x.id = q.exchange_id
-    JOIN kernel_errand e ON e.id = q.errand_id
-    JOIN kernel_mandate m ON m.id = e.mandate_id
-    JOIN kernel_wallet w ON w.id = e.wallet_id
-    JOIN kernel_agent a ON a.id = e.agent_id
-    JOIN kernel_selleraccount s ON s.seller_id = q.seller_id
-    WHERE q.id = %s"""
-
-_LATEST_LINE = """
-    (SELECT changed_at FROM kernel_orderline
-     WHERE wallet_id = %s AND product_id = p.id AND status = '{status}' AND order_id <> %s
-     ORDER BY changed_at DESC LIMIT 1)"""
-
-_PRODUCTS = f"""
-    SELECT {rows.columns(Product, "p")},
-        (SELECT list_price FROM kernel_candidate WHERE errand_id = %s AND product_id = p.id),
-        {_LATEST_LINE.format(status="waiting")} IS NOT NULL,
-        {_LATEST_LINE.format(status="bought")},
-        {_LATEST_LINE.format(status="denied")}
-    FROM marketplace_product p
-    WHERE p.id IN ({{ids}})"""
+def _as_facts(values: tuple[Any, ...]) -> Iterator[Any]:
+    return iter([to_micros(rows.aware(v)) if type(v) is datetime else v for v in values])
 
 
-def read_standing(*, quote_id: str, idempotency_key: str, now: datetime) -> Standing | None:
-    for row in rows.fetch(_STANDING, [idempotency_key, now, now - UNREVIEWED_WINDOW, quote_id]):
-        return Standing(
-            rows.take(Quote, row),
-            rows.take(Errand, row),
-            rows.take(Mandate, row),
-            rows.take(Wallet, row),
-            rows.take(Agent, row),
-            rows.take(SellerAccount, row),
-            read_policy(next(row)),
-            *row,
-        )
-    return None
+def _take(part: dict[str, str], row: Iterator[Any]) -> dict[str, Any]:
+    return dict(zip(part, row, strict=False))
 
 
-def read_products(*, errand: Errand, ids: list[str], except_order: str) -> list[ProductStanding]:
-    params = [errand.id, *[errand.wallet_id, except_order] * 3, *ids]
-    found = [
-        ProductStanding(rows.take(Product, row), *row)
-        for row in rows.fetch(_PRODUCTS.format(ids=rows.placeholders(ids)), params)
-    ]
-    return sorted(found, key=lambda each: each.product.id)
+def _errand(row: Iterator[Any]) -> ErrandFacts:
+    errand = _take(query.ERRAND, row)
+    errand["constraints"] = _constraints(errand["constraints"])
+    return ErrandFacts(**errand)
+
+
+def _quote(row: Iterator[Any]) -> QuoteFacts:
+    quote = _take(query.QUOTE, row)
+    quote["cart"] = Cart.model_validate_json(quote["cart"])
+    quote["transcript_hash"] = jws.digest(quote["transcript_hash"])
+    return QuoteFacts(**quote)
+
+
+def _mandate(row: Iterator[Any], *, audience: str) -> MandateFacts:
+    return MandateFacts(
+        **_take(query.MANDATE, row), terms=_terms(audience, *islice(row, len(query.TERMS)))
+    )
+
+
+def _product(values: tuple[Any, ...]) -> ProductFacts:
+    product = _take(query.PRODUCT, _as_facts(values[-len(query.PRODUCT) :]))
+    for name in ("attributes", "checked_attributes"):
+        product[name] = from_json(product[name])
+    return ProductFacts(**product)
+
+
+# Both are remembered by their whole content, so an edited row is read afresh.
+_constraints = lru_cache(maxsize=256)(Constraints.model_validate_json)
+
+
+@lru_cache(maxsize=256)
+def _terms(audience: str, *values: Any) -> MandateClaims:
+    terms = _take(query.TERMS, iter(values))
+    for name in ("granted_at", "expires_at"):
+        terms[name] = from_micros(terms[name])
+    return Mandate(**terms).claims(audience)

@@ -14,7 +14,7 @@ from kernel.orders.sweep import orders_sweep
 from kernel.signing import jws
 from kernel.signing.claims import CartClaims, MandateClaims, PaymentClaims, ReceiptClaims
 from kernel.signing.keyring import keyring
-from kernel.store import rows
+from kernel.store import driver
 from kernel.terms import Cart, Line
 from marketplace.models import Product
 from tests.support import cast
@@ -190,20 +190,22 @@ def test_an_order_with_damaged_books_keeps_no_other_from_expiring(time_machine):
     Product.objects.filter(pk=item.pk).update(reserved=1)
 
 
-@pytest.mark.parametrize("failing", [Hold, Event, LedgerEntry])
+@pytest.mark.parametrize("failing", [Hold, Event, LedgerEntry, Mandate, Product])
 def test_nothing_is_paid_when_a_write_fails(monkeypatch, failing):
-    bot, insert = cast.buyer(), rows.insert
+    bot, write = cast.buyer(), driver.write
     quote = bot.quote(cast.product(stock=1))
 
-    def insert_or_fail(*instances):
-        for each in instances:
-            if isinstance(each, failing):
+    def write_or_fail(*statements):
+        changed = 0
+        for sql, params in statements:
+            if failing._meta.db_table in sql:
                 raise DatabaseError("disk full")
-            insert(each)
+            changed += write((sql, params))
+        return changed
 
     with monkeypatch.context() as patch:
-        patch.setattr(rows, "insert", insert_or_fail)
-        with pytest.raises(DatabaseError):
+        patch.setattr(driver, "write", write_or_fail)
+        with pytest.raises(DatabaseError, match="disk full"):
             bot.order(quote, key="k")
     assert (wallet_now(), Order.objects.count(), Product.objects.get().stock) == ((FUNDS, 0), 0, 1)
     assert bot.order(quote, key="k").state == "SETTLED"
@@ -260,8 +262,8 @@ def test_a_checkout_is_one_commit_of_a_fixed_number_of_statements():
     with CaptureQueriesContext(connection) as captured:
         bot.order(quote)
     verbs = [query["sql"].split()[0] for query in captured]
-    if connection.vendor == "postgresql":  # the lock, two reads, the inserts, the money, the stock
-        statements = [*["SELECT"] * 3, *["WITH"] * 2, "UPDATE"]
+    if connection.vendor == "postgresql":  # the lock, the facts, the rows and money, the stock
+        statements = ["SELECT", "SELECT", "WITH", "UPDATE"]
     else:
-        statements = [*["SELECT"] * 2, *["INSERT"] * 7, *["UPDATE"] * 4]
+        statements = ["SELECT", *["INSERT"] * 7, *["UPDATE"] * 4]
     assert verbs == ["BEGIN", *statements, "COMMIT"]
