@@ -7,12 +7,12 @@ from kavach_site import api, mcp
 admin.autodiscover()
 
 urlpatterns = [
+    path("", include("kernel.api.audit")),
+    path("v1/", api.urls()),  # it answers every other path under /v1/
     path("admin/", admin.site.urls),
     path("inbox/", include("approvals.urls")),
     path("", include("kavach_site.operations.urls")),
-    path("", include("kernel.api.audit")),
     path("", include("kernel.rails.urls")),
     path("", include("agents.floor.urls")),
     re_path(r"^mcp/?$", mcp.endpoint),
-    path("v1/", api.urls()),  # last, as it answers every other path under /v1/
 ]
