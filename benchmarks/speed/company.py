@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from itertools import count, islice
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.management import call_command
@@ -16,7 +17,7 @@ from nacl.signing import SigningKey
 
 from agents.relay import offer_send
 from benchmarks.speed import catalog
-from benchmarks.speed.figures import expect
+from benchmarks.speed.figures import UnsoundError, expect
 from kavach_site.home import home_prepare
 from kernel.access import SHELL, Actor, Role, Via, actor_named
 from kernel.models import Agent, Mandate, Order, State
@@ -143,10 +144,11 @@ def purchases(how_many: int, *, quantity: int = 1) -> list[Purchase]:
 def _errand(shopper: Shopper, seller_id: str, quantity: int) -> Iterator[Purchase]:
     agent = shopper.agent
     errand = errand_start(agent=agent, mandate_id=shopper.mandate.id, goal="Restock the office")
-    where = {"agent": agent, "errand_id": errand.id, "seller_id": seller_id}
+    where: dict[str, Any] = {"agent": agent, "errand_id": errand.id, "seller_id": seller_id}
     for listing in errand_search(**where, query="", limit=ORDERS_PER_ERRAND):
         heard = offer_send(**where, lines=[OfferLine(product_id=listing.id, quantity=quantity)])
-        expect(quote := heard.quote, heard.message)
+        if not (quote := heard.quote):
+            raise UnsoundError(heard.message)
         yield Purchase(
             shopper, shopper.sign(quote_id=quote.id, quote_token=quote.token, cart=quote.cart)
         )

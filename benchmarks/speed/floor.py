@@ -8,6 +8,7 @@ import secrets
 import sqlite3
 import time
 from hashlib import sha256
+from typing import Any
 
 import psycopg
 from django.conf import settings
@@ -34,6 +35,8 @@ _SCHEMA = """
 
 
 class Floor:
+    _cursor: Any  # of either driver
+
     def __init__(self) -> None:
         self._connect()
         self._key = SigningKey.generate()
@@ -66,7 +69,7 @@ class Floor:
         run("INSERT INTO floor_hold VALUES (?, ?, 'captured')", order, total)
         legs = order, f"wallet:{wallet}", -total, order, f"seller:{seller}", total
         run("INSERT INTO floor_entry VALUES (?, ?, ?), (?, ?, ?)", *legs)
-        events, head = [], "0" * 64
+        events, head = list[object](), "0" * 64
         for seq in range(1, _EVENTS + 1):
             body = f'{{"chain":"{order}","seq":{seq},"prev":"{head}","at":{now}}}'.ljust(260)
             head = sha256(body.encode()).hexdigest()
@@ -89,5 +92,5 @@ class Floor:
             self._cursor.executescript(f"{pragmas};PRAGMA foreign_keys=ON")
             self._begin, self._mark = "BEGIN IMMEDIATE", "?"
 
-    def _run(self, sql: str, *params: object) -> sqlite3.Cursor | psycopg.Cursor:
+    def _run(self, sql: str, *params: object) -> Any:
         return self._cursor.execute(sql.replace("?", self._mark), params)

@@ -38,8 +38,13 @@ def originals_place() -> None:
         Purchase(purchase.shopper, overpaying).submit(State.REFUSED)
     for number, purchase in enumerate(purchases(APPROVED + DENIED, quantity=BULK)):
         order = purchase.submit(State.AWAITING_APPROVAL)
-        answer = {"approved": number < APPROVED, "digest": order.digest, "reason": "Checked"}
-        order_answer(actor=staff(), order_id=order.id, **answer)
+        order_answer(
+            actor=staff(),
+            order_id=order.id,
+            approved=number < APPROVED,
+            digest=order.digest,
+            reason="Checked",
+        )
     log_seal()
 
 

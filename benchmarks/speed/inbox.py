@@ -8,6 +8,7 @@ from statistics import median, quantiles
 from django.conf import settings
 from django.db import transaction
 from websockets.asyncio.client import ClientConnection, connect
+from websockets.typing import Origin
 
 from benchmarks.speed.company import BULK, Purchase, purchases, signed_in
 from benchmarks.speed.figures import Figure
@@ -50,7 +51,7 @@ async def _delays_ms(site: Site, cookies: list[str], ready: list[Purchase]) -> l
             await stack.enter_async_context(
                 connect(
                     f"{url.replace('http', 'ws')}/ws/inbox/",
-                    origin=url,
+                    origin=Origin(url),
                     additional_headers={"Cookie": cookie},
                     proxy=None,
                     open_timeout=PATIENCE,

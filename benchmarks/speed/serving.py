@@ -46,7 +46,7 @@ class Callers:
         headers = {"Content-Type": "application/json", **headers}
         self._own.connection.request("POST", path, body.encode(), headers)
         response = self._own.connection.getresponse()
-        answer = response.read()
+        answer: bytes = response.read()
         expect(response.status == status, f"{path} answered {response.status}: {answer[:500]!r}")
         return answer
 
