@@ -82,29 +82,56 @@ _SHOPIFY = {
     **{f"option{n}_{part}": f"option{n} {part}" for n in (1, 2, 3) for part in ("name", "value")},
 }
 
+# WooCommerce exports in its user's language: here English, German, French, Spanish and Portuguese.
 WOOCOMMERCE_OPTIONS = range(1, 31)
 _WOOCOMMERCE = {
     "id": "id",
-    "type": "type",
-    "parent": "parent",
-    "title": "name",
-    "price": "regular price",
-    "sale_price": "sale price",
-    "sale_starts": "date sale price starts",
-    "sale_ends": "date sale price ends",
+    "type": "type, typ, tipo",
+    "parent": "parent, übergeordnetes produkt, superior, ascendente",
+    "title": "name, nom, nombre, nome",
+    "price": "regular price, regulärer preis, tarif régulier, precio normal > preço",
+    "sale_price": "sale price, angebotspreis, tarif promo, precio rebajado, preço promocional",
+    "sale_starts": (
+        "date sale price starts, datum an dem angebotspreis beginnt, date de début de promo, "
+        "día en que empieza el precio rebajado, data de preço promocional começa em"
+    ),
+    "sale_ends": (
+        "date sale price ends, datum an dem angebotspreis endet, date de fin de promo, "
+        "día en que termina el precio rebajado, data de preço promocional termina em"
+    ),
     "floor_price": _PLAIN["floor_price"],
     "currency": _PLAIN["currency"],
-    "sku": "sku",
-    "description": "description",
-    "summary": "short description",
-    "category": "categories",
-    "stock": "stock",
-    "availability": "in stock",
-    "backorders": "backorders allowed",
-    "published": "published",
-    **{f"option{n}_name": f"attribute {n} name" for n in WOOCOMMERCE_OPTIONS},
-    **{f"option{n}_value": f"attribute {n} values" for n in WOOCOMMERCE_OPTIONS},
+    "sku": "sku, artikelnummer, ugs",
+    "description": "description, beschreibung, descripción, descrição",
+    "summary": (
+        "short description, kurzbeschreibung, description courte, descripción corta, "
+        "descrição curta"
+    ),
+    "category": "categories, kategorien, categorias",
+    "stock": "stock, bestand, lager, inventario, estoque",
+    "availability": "in stock, vorrätig, en stock, existencias, en inventario, em estoque",
+    "backorders": (
+        "backorders allowed, lieferrückstände erlaubt, "
+        "autoriser les commandes de produits en rupture, "
+        "permitir reservas de productos agotados, são permitidas encomendas"
+    ),
+    "published": "published, veröffentlicht, publié, publicado",
+    **{
+        f"option{n}_name": f"attribute {n} name, attribut {n} name, nom de l'attribut {n}, "
+        f"nombre del atributo {n}, nome do atributo {n}"
+        for n in WOOCOMMERCE_OPTIONS
+    },
+    **{
+        f"option{n}_value": f"attribute {n} values, attribut {n} werte, valeurs de l'attribut {n}, "
+        f"valores del atributo {n}, valores do atributo {n}"
+        for n in WOOCOMMERCE_OPTIONS
+    },
 }
+# Translations vary, so a translated export is read only if every field that sets a price is found.
+WOOCOMMERCE_ESSENTIALS = (
+    *("type", "parent", "title", "published"),
+    *("price", "sale_price", "sale_starts", "sale_ends"),
+)
 
 HEADERS = {"shopify": _SHOPIFY, "woocommerce": _WOOCOMMERCE, "feed": _PLAIN, "plain": _PLAIN}
 
@@ -132,4 +159,9 @@ BOOKKEEPING = re.compile(
     r"|^(?:id|index|s_?no|sr_no|position|is_featured|visibility_in_catalog|sold_individually"
     r"|allow_customer_reviews|low_stock_amount|grouped_products|upsells|cross_sells|button_text"
     r"|shipping|shipping_class|attribute_\d+_\w+|(?:variant_)?(?:requires_shipping|weight_unit\w*))$"
+)
+# The patterns above know WooCommerce's own columns in English only. Of translated ones, these show.
+TRANSLATED_ATTRIBUTES = re.compile(
+    r".*_(?:k?g|lbs|oz|[cm]?m|in|yd)|gtin_.*|tags|schlagwörter|étiquettes|etiquetas"
+    r"|brands|marken|marques|marcas"
 )

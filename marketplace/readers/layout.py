@@ -15,6 +15,9 @@ from marketplace.readers.values import CatalogFileError, Column, Draft, ReadOpti
 
 _HEADER_WITHIN = 50
 PRICE_FIELDS = ("price", "sale_price", "floor_price")
+_SALE_FIELDS = {"sale_price", "sale_starts", "sale_ends", "sale_dates"}
+_WOOCOMMERCE_TYPE = re.compile(r"(?:simple|variable|variation|grouped|external)(?:, \w+)*")
+_WOOCOMMERCE_LEAST_COLUMNS = 30
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,10 @@ class Layout:
         return _header_marks(self.columns[self.fields[field]].header)
 
     def drafts(self, rows: Iterator[Row]) -> list[Draft]:
-        drafts, widths = [], []
+        drafts, widths = list[Draft](), []
         for number, cells in rows:
+            if not drafts:
+                self._check_language(cells)
             widths.append(len(cells))
             cells += [""] * (len(self.columns) - len(cells))
             fields = {name: cells[at] for name, at in self.fields.items() if cells[at]}
@@ -42,6 +47,21 @@ class Layout:
             drafts.append(Draft(number, (), fields, attributes, skip))
         _skip_misshapen(drafts, widths, len(self.columns))
         return drafts
+
+    def _check_language(self, first_row: list[str]) -> None:
+        """Read as a plain table, such an export would put drafts on sale and miss its sales."""
+        if (
+            self.format == "plain"
+            and self.columns[0].header == "ID"
+            and len(first_row) >= _WOOCOMMERCE_LEAST_COLUMNS
+            and _WOOCOMMERCE_TYPE.fullmatch(first_row[1])
+        ):
+            raise CatalogFileError(
+                "unknown_language",
+                "The file is a WooCommerce export whose headers are in a language or a wording "
+                "that Kavach does not know. Set the language in the WordPress user's profile to "
+                "English, and export it again.",
+            )
 
 
 _SHIFTED = "The row has more cells than the header; a separator in a cell may need quotes."
@@ -104,7 +124,8 @@ def _recognise(cells: list[str], options: ReadOptions) -> tuple[str, dict[str, l
                 found[field] = places
                 taken.add(places[0])
                 break
-    if "price" not in found and "price" not in options.columns and "sale_price" in found:
+    # Some shops call their only price the sale price. One that has dates is not that.
+    if "price" not in {*found, *options.columns} and found.keys() & _SALE_FIELDS == {"sale_price"}:
         found["price"] = found.pop("sale_price")
     return format_, found
 
@@ -112,7 +133,10 @@ def _recognise(cells: list[str], options: ReadOptions) -> tuple[str, dict[str, l
 def _format_of(names: set[str]) -> str:
     if names & {"handle", "urlhandle"} and names & {"variantprice", "option1value", "urlhandle"}:
         return "shopify"
-    if {"name", "regularprice", "type"} <= names:
+    known = _ranked_names("woocommerce")
+    if {"name", "regularprice", "type"} <= names or all(
+        any(names & rank for rank in known[field]) for field in headers.WOOCOMMERCE_ESSENTIALS
+    ):
         return "woocommerce"
     return "feed" if {"id", "availability", "link"} <= names else "plain"
 
@@ -159,8 +183,7 @@ def _layout(
     ignored = {at for header in options.ignore for at in _places_of(header, cells)}
     _check_sale_dates(fields, cells, ignored)
     columns, attributes = [], dict[str, int]()
-    for at, header in enumerate(cells):
-        name = _attribute_of(header, format_)
+    for at, (header, name) in enumerate(zip(cells, _attribute_names(cells, format_), strict=True)):
         if at in field_at:
             columns.append(Column(header, "field", field_at[at]))
         elif headers.PRIVATE.search(name):
@@ -188,9 +211,15 @@ def _check_sale_dates(fields: dict[str, int], cells: list[str], ignored: set[int
             )
 
 
-def _attribute_of(header: str, format_: str) -> str:
-    if format_ != "shopify":
-        return attribute_name(header)
+def _attribute_names(cells: list[str], format_: str) -> list[str]:
+    """For each column; empty where it cannot be an attribute."""
+    names = list(map(_shopify_attribute if format_ == "shopify" else attribute_name, cells))
+    if format_ == "woocommerce" and "regularprice" not in map(squeezed, cells):
+        return [name if headers.TRANSLATED_ATTRIBUTES.fullmatch(name) else "" for name in names]
+    return names
+
+
+def _shopify_attribute(header: str) -> str:
     name = attribute_name(re.sub(r"\(product\.metafields\..*", "", header[:MAX_LABEL], flags=re.I))
     return name.removeprefix("google_shopping_").removeprefix("variant_")
 

@@ -65,6 +65,41 @@ def test_woocommerce_sells_variations_but_no_parent_or_external_product():
     assert all(cause in reasons(catalog)[row] for row, cause in causes.items())
 
 
+TRANSLATED_WOOCOMMERCE = [
+    'ID,Typ,Name,Veröffentlicht,"Datum, an dem Angebotspreis beginnt","Datum, an dem Angebotspreis '
+    'endet",Vorrätig?,Bestand,Gewicht (kg),Hinweis zum Kauf,Angebotspreis,Regulärer Preis,'
+    "Übergeordnetes Produkt,Attribut 1 Name,Attribut 1 Wert(e)",
+    "ID,Type,Nom,Publié,Date de début de promo,Date de fin de promo,En stock ?,Stock,Poids (kg),"
+    "Note de commande,Tarif promo,Tarif régulier,Parent,Nom de l’attribut 1,"
+    "Valeur(s) de l’attribut 1",
+    "ID,Tipo,Nombre,Publicado,Día en que empieza el precio rebajado,Día en que termina el precio "
+    "rebajado,¿Existencias?,Inventario,Peso (kg),Nota de compra,Precio rebajado,Precio normal,"
+    "Superior,Nombre del atributo 1,Valor(es) del atributo 1",
+    "ID,Tipo,Nome,Publicado,Data de preço promocional começa em,Data de preço promocional termina "
+    "em,Em estoque?,Estoque,Peso (kg),Observação de compra,Preço promocional,Preço,Ascendente,"
+    "Nome do atributo 1,Valores do atributo 1",
+]
+
+
+@pytest.mark.parametrize("header", TRANSLATED_WOOCOMMERCE)
+def test_woocommerce_is_read_in_other_languages(header):
+    catalog = read(
+        f"{header}\n"
+        "1,variable,Tee,1,,,1,7,2,For buyers only,,,,Size,S\n"
+        '2,variation,,1,,,1,parent,,,"8,50",10,id:1,Size,S\n'
+        "3,simple,Cap,1,,2020-01-31,0,,,,5,9,,,\n"
+        "4,simple,Draft,-1,,,1,,,,,9,,,\n"
+    )
+    assert values(catalog, "title", "price", "stock") == [("Tee", 850, 7), ("Cap", 900, 0)]
+    assert sorted(catalog.items[0].attributes.values()) == ["2", "S"]
+
+
+def test_woocommerce_in_an_unknown_language_is_not_read_as_a_plain_table():
+    rest = "," * 35
+    content = f"ID,Tipo,Nome,Pubblicato,Prezzo{rest}\n1,simple,Bozza,-1,9{rest}"
+    assert "WooCommerce export" in refusal(content)
+
+
 def test_a_feed_gives_its_own_currency_and_sale_window():
     catalog = read(
         "id\ttitle\tlink\tavailability\tprice\tsale_price\tsale_price_effective_date\t"

@@ -115,6 +115,11 @@ def test_an_ended_sale_is_seen_under_any_known_header(ends):
     assert values(catalog, "price") == [1000]
 
 
+def test_a_sale_price_is_the_price_only_if_it_has_no_dates():
+    assert values(read("Name,Sale price\nLamp,8"), "price") == [800]
+    assert "price=HEADER" in refusal("Name,Was,Sale price,Sale ends\nLamp,10,8,2020-01-31")
+
+
 @pytest.mark.parametrize("ends", ["Offer valid till", "Promo expiry", "Valid until", "Angebot bis"])
 def test_a_column_that_may_end_the_sale_is_not_overlooked(ends):
     content = f"Name,Price,Offer price,{ends},Expiry date\nTea,10,8,2020-01-31,2031-01-31"
