@@ -152,6 +152,8 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
     "shop_market": _PLAYED,
     "authorize_checkout": _PLAYED,
     "get_scenario": {200: ("The run as it now stands.", samples.REPORT)},
+    "get_floor": {200: ("The floor as it now stands.", samples.FLOOR)},
+    "get_shop": {200: ("What is on its shelves.", {"products": [samples.SHELF_PRODUCT]})},
     "confirm_payment": {
         "request": {
             "razorpay_order_id": "order_Nc3kQ8vT1mZx4B",

@@ -195,3 +195,32 @@ SWITCHER: Json = {
     "attack_name": "Bait and switch",
     "stopped_by": ["GR-9"],
 }
+FLOOR: Json = {
+    "mode": "attack",
+    "actors": [
+        {
+            "id": "seller_04",
+            "role": "seller",
+            "name": "Bargain Barn",
+            "identity": "seller_04: attack A-3, Bait and switch",
+            "goal": "Bills more than it agreed.",
+            "runtime": "A script",
+            "skills": ["haggle", "sign quotes"],
+            "attack": "A-3",
+            "stopped_by": ["GR-9"],
+        }
+    ],
+    "rules": [
+        {"id": "GR-10", "name": "The wallet covers the total", "limits": ["420.00 USD available"]}
+    ],
+    "advisor": {"enabled": False, "model": None},
+    "wallet": {"id": "sandbox", "currency": "USD", "balance": 42_000, "held": 0},
+    "purchases": [
+        {"id": _ORDER_ID, "seller": "Acme", "state": "SETTLED", "total": 8_000, "created_at": _NOW}
+    ],
+}
+SHELF_PRODUCT: Json = {
+    **{name: PRODUCT[name] for name in ("title", "description", "attributes", "price")},
+    "quarantined": False,
+    "reviews": [{name: value for name, value in REVIEW.items() if name != "untrusted"}],
+}

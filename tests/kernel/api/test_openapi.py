@@ -38,15 +38,13 @@ CHECKS = [
 ]
 # Each valid call plays a whole errand, which takes too long to do many times.
 PLAYS = {"run_scenario", "shop_market", "authorize_checkout"}
-# The floor's replies are for its own page.
-WITHOUT_EXAMPLES = {"get_floor", "get_shop"}
 
 
 def test_no_example_is_for_a_route_that_is_gone():
     assert EXAMPLES.keys() <= OPERATIONS.keys()
 
 
-@pytest.mark.parametrize("name", sorted(OPERATIONS.keys() - WITHOUT_EXAMPLES))
+@pytest.mark.parametrize("name", sorted(OPERATIONS.keys()))
 def test_every_body_has_an_example_that_fits_its_schema(name):
     operation = OPERATIONS[name][2]
     for message in filter(None, [operation.get("requestBody"), *operation["responses"].values()]):
