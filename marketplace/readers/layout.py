@@ -133,10 +133,10 @@ def _recognise(cells: list[str], options: ReadOptions) -> tuple[str, dict[str, l
 def _format_of(names: set[str]) -> str:
     if names & {"handle", "urlhandle"} and names & {"variantprice", "option1value", "urlhandle"}:
         return "shopify"
+    if {"name", "regularprice", "type"} <= names or {"parent", "datesalepriceends"} <= names:
+        return "woocommerce"
     known = _ranked_names("woocommerce")
-    if {"name", "regularprice", "type"} <= names or all(
-        any(names & rank for rank in known[field]) for field in headers.WOOCOMMERCE_ESSENTIALS
-    ):
+    if all(names & set().union(*known[field]) for field in headers.WOOCOMMERCE_ESSENTIALS):
         return "woocommerce"
     return "feed" if {"id", "availability", "link"} <= names else "plain"
 

@@ -100,6 +100,11 @@ def test_woocommerce_in_an_unknown_language_is_not_read_as_a_plain_table():
     assert "WooCommerce export" in refusal(content)
 
 
+def test_woocommerce_without_its_names_does_not_take_descriptions_for_titles():
+    content = "ID,Type,Description,Date sale price ends,Regular price,Parent\n1,simple,Soft,,9,"
+    assert "title=HEADER" in refusal(content)
+
+
 def test_a_feed_gives_its_own_currency_and_sale_window():
     catalog = read(
         "id\ttitle\tlink\tavailability\tprice\tsale_price\tsale_price_effective_date\t"
