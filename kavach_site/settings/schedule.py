@@ -2,6 +2,8 @@
 
 from typing import Any
 
+CELERY_BEAT_SCHEDULER = "kavach_site.scheduler:Scheduler"
+CELERY_RESULT_EXPIRES = None  # no results are kept, so beat needs no job to clear them
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "Expire overdue orders": {"task": "kernel.sweep", "schedule": 5},
     "Send mail and webhooks": {"task": "approvals.notify", "schedule": 2},

@@ -1,0 +1,31 @@
+"""Beat's scheduler, which leaves dead work in neither its table nor the queue."""
+
+import logging
+from typing import Any
+
+from django_celery_beat.models import PeriodicTask
+from django_celery_beat.schedulers import DatabaseScheduler
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+logger = logging.getLogger(__name__)
+
+MAX_BACKLOG = 1_000
+
+
+class Scheduler(DatabaseScheduler):
+    def setup_schedule(self) -> None:
+        # Only the settings make jobs with an interval, so any other is from an earlier version.
+        at_intervals = PeriodicTask.objects.filter(interval__isnull=False)
+        at_intervals.exclude(name__in=self.app.conf.beat_schedule).delete()
+        super().setup_schedule()  # type: ignore[no-untyped-call]
+
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        """A sweep does all that is due, so one more behind a long queue would add nothing."""
+        try:
+            queue = producer.channel.queue_declare(self.app.conf.task_default_queue)
+        except (OperationalError, RedisError) as error:
+            logger.warning("The job %r was not sent: %s", entry.name, error)
+            return
+        if queue.message_count < MAX_BACKLOG or entry.name not in self.app.conf.beat_schedule:
+            super().apply_entry(entry, producer)
