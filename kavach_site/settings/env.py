@@ -2,6 +2,7 @@
 
 import io
 import os
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -150,8 +151,16 @@ def _read_env_file(path: Path) -> dict[str, str]:
             number = line.original.line + source.count("\n", 0, len(source) - len(source.lstrip()))
             raise ImproperlyConfigured(f"Line {number} of {path} is not of the form NAME=value.")
         if line.key and line.value is not None:
+            _refuse_misspelling(line.key.upper(), path)
             values[line.key.upper()] = line.value.strip()
     return values
+
+
+def _refuse_misspelling(name: str, path: Path) -> None:
+    """The file may hold other tools' names, but a slip in one of Kavach's would go unnoticed."""
+    meant = get_close_matches(name, Environment.model_fields, 1, cutoff=0.9)
+    if name.startswith("KAVACH_") and meant and meant != [name]:
+        raise ImproperlyConfigured(f"{name} in {path} is not a setting. Did you mean {meant[0]}?")
 
 
 def load() -> Environment:

@@ -27,6 +27,7 @@ def read(tmp_path, monkeypatch):
         "GUARDRAILS=off\rEMAIL_PORT=25\r",
         "\n# mine\nexport GUARDRAILS = 'OFF'  # for now\n\n  email_port=\"25\" \nOTHER_TOOL=1\n",
         "GUARDRAILS=off\nEMAIL_PORT=25\nKAVACH_USE_LLM=\n",
+        "GUARDRAILS=off\nEMAIL_PORT=25\nKAVACH_URL=http://localhost\nKAVACH_API_KEY=kva_1\n",
     ],
 )
 def test_a_file_is_read_as_people_save_it(read, content):
@@ -40,6 +41,7 @@ def test_a_file_is_read_as_people_save_it(read, content):
         ("GUARDRAILS=off".encode("utf-16"), "save it as UTF-8"),
         ("GUARDRAILS=off\n\nREDIS_URL: redis://cache\n", "Line 3 of"),
         ("GUARDRAILS\n", "Line 1 of"),
+        ("KAVACH_TLS_PROXI=on", "Did you mean KAVACH_TLS_PROXY?"),
         ("GUARDRAILS=maybe", "GUARDRAILS is wrong: it should be 'on' or 'off'"),
         ("KAVACH_BUDGET_BURST_PCT=15", "KAVACH_BUDGET_BURST_PCT"),
         ("KAVACH_BUDGET_BURST_PCT=nan", "KAVACH_BUDGET_BURST_PCT"),
