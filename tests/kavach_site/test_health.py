@@ -22,6 +22,10 @@ def _running_for_a_day(monkeypatch):
         Heartbeat.objects.create(name=name, at=clock.now())
 
 
+def test_the_bare_address_leads_to_the_console(client):
+    assert client.get("/").url == "/admin/"
+
+
 def problems(client):
     reply = client.get("/health")
     assert reply.status_code == (503 if reply.json()["problems"] else 200)
