@@ -7,16 +7,18 @@ from unfold.forms import AuthenticationForm
 from unfold.sites import UnfoldAdminSite
 
 from kavach_site.console import attention, dashboard, navigation, views
-from kernel.access import Role, groups_of
+from kernel.access import Role, holds_a_role
 from kernel.admin.roles import READERS, holds
 
 # Django's and Unfold's pages that the console has no use for.
-_UNUSED = frozenset({"app_list", "autocomplete", "search", "view_on_site"})
+_UNUSED = frozenset(
+    {"app_list", "autocomplete", "password_change_done", "search", "view_on_site"}
+)
 
 
 class SignInForm(AuthenticationForm):
     def confirm_login_allowed(self, user: Any) -> None:
-        if groups_of(user).isdisjoint(Role):
+        if not holds_a_role(user):
             raise forms.ValidationError("You hold no role in Kavach; ask an owner to give you one.")
 
 
@@ -30,6 +32,11 @@ class ConsoleSite(UnfoldAdminSite):
         if not holds(request, *READERS):
             return HttpResponseRedirect(navigation.INBOX)
         return dashboard.dashboard(request)
+
+    def password_change(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> Any:
+        return views.password(request)
 
     def get_urls(self) -> list[Any]:
         own = [

@@ -1,16 +1,26 @@
 """Pages that belong to no one record."""
 
-from typing import Any
+from typing import Any, cast
 
+from django import forms
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 
 from kernel.access import Role, require_person
-from kernel.admin.fields import ReasonForm
+from kernel.admin.fields import ReasonForm, password_field
 from kernel.admin.freezing import FREEZING, UNFREEZING, freeze_submit
 from kernel.admin.pages import form_page, posted, show
 from kernel.admin.roles import actor_of, require
-from kernel.services.people import user_issue_token
+from kernel.errors import InvalidError
+from kernel.services.people import user_issue_token, user_set_password
+
+
+class OwnPasswordForm(forms.Form):
+    current = password_field("Current password", autocomplete="current-password")
+    password = password_field("New password", help_text="At least 8 characters.")
+    again = password_field("New password again")
 
 
 def freeze(request: HttpRequest, *, frozen: bool) -> HttpResponseBase:
@@ -40,3 +50,25 @@ def token(request: HttpRequest) -> HttpResponseBase:
         "A new one replaces your last."
     )
     return form_page(request, submit, intro=intro, button="Issue a token", **context)
+
+
+def password(request: HttpRequest) -> HttpResponseBase:
+    user = cast(User, request.user)
+
+    def submit(data: dict[str, Any]) -> str:
+        if not user.check_password(data["current"]):
+            raise InvalidError("wrong_password", "That is not your current password.", "current")
+        if data["again"] != data["password"]:
+            raise InvalidError("passwords_differ", "The two new passwords differ.", "again")
+        user_set_password(actor=actor_of(request), user=user, password=data["password"])
+        update_session_auth_hash(request, user)
+        return "Your password was changed."
+
+    return form_page(
+        request,
+        submit,
+        OwnPasswordForm(posted(request)),
+        back=reverse("admin:index"),
+        title="Change password",
+        intro="This signs you out of every other browser and revokes your API token.",
+    )

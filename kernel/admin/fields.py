@@ -66,6 +66,13 @@ def pairs_field(label: str, **options: Any) -> ParsedField:
     return ParsedField(_pairs, label=label, required=False, widget=textarea(3), **options)
 
 
+def password_field(
+    label: str, *, autocomplete: str = "new-password", **options: Any
+) -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": autocomplete})
+    return forms.CharField(label=label, strip=False, widget=widget, **options)
+
+
 def textarea(rows: int) -> forms.Textarea:
     return forms.Textarea({"rows": rows})
 

@@ -9,13 +9,13 @@ from django.http import HttpRequest, HttpResponseBase
 from kernel.access import Role
 from kernel.admin.base import RecordAdmin, list_page, record_page
 from kernel.admin.display import badge, column, list_url, time_column, url_of
-from kernel.admin.fields import lines_field
+from kernel.admin.fields import lines_field, password_field
 from kernel.admin.filters import text_filter
 from kernel.admin.pages import done, posted
 from kernel.admin.roles import actor_of
 from kernel.admin.timeline import history
 from kernel.models import Event, Order
-from kernel.services.people import user_add, user_update
+from kernel.services.people import user_add, user_set_password, user_update
 
 _ROLES = {
     Role.OWNER: "Owner: keeps wallets, policy, agents, mandates, the catalog and people",
@@ -23,14 +23,7 @@ _ROLES = {
     Role.AUDITOR: "Auditor: reads everything, replays orders and exports evidence",
     Role.OPERATOR: "Operator: freezes, refunds and sees to what is stuck",
 }
-
-
-def _password_field() -> forms.CharField:
-    return forms.CharField(
-        strip=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="At least 8 characters. They can change it after signing in.",
-    )
+_PASSWORD_HINT = "At least 8 characters. They can change it after signing in."
 
 
 class AccessForm(forms.Form):
@@ -62,7 +55,7 @@ class NewPersonForm(AccessForm):
         max_length=150,
         help_text="What they sign in with. The audit log goes by it, so it never changes.",
     )
-    password = _password_field()
+    password = password_field("Password", help_text=_PASSWORD_HINT)
 
 
 class PersonForm(AccessForm):
@@ -72,7 +65,7 @@ class PersonForm(AccessForm):
 
 
 class PasswordForm(forms.Form):
-    password = _password_field()
+    password = password_field("Password", help_text=_PASSWORD_HINT)
 
 
 def _groups(user: User, *, roles: bool) -> list[str]:
@@ -147,11 +140,8 @@ class PersonAdmin(RecordAdmin):
     @record_page("Set password", Role.OWNER, icon="password")
     def password(self, request: HttpRequest, user: User) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str:
-            user_update(actor=actor_of(request), user=user, **data)
+            user_set_password(actor=actor_of(request), user=user, **data)
             return "The password was set."
 
-        intro = (
-            f"This signs {user.username} out of every browser. An approver's API token keeps "
-            "working until they issue another, or lose the role."
-        )
+        intro = f"This signs {user.username} out of every browser and revokes their API token."
         return self.form_page(request, user, submit, PasswordForm(posted(request)), intro=intro)

@@ -44,7 +44,6 @@ def user_update(
     groups: Collection[str] | None = None,
     active: bool | None = None,
     email: str | None = None,
-    password: str | None = None,
 ) -> User:
     """Change what is given. A name never changes, because the audit log goes by it."""
     _require_administrator(actor)
@@ -53,8 +52,6 @@ def user_update(
     before = _view(user)
     user.is_active = user.is_active if active is None else active
     user.email = user.email if email is None else email
-    if password is not None:
-        _set_password(user, password)
     _validate(user)
     user.save()
     if groups is not None:
@@ -62,17 +59,21 @@ def user_update(
     if actor.user and not User.objects.filter(is_active=True, groups__name=Role.OWNER).exists():
         raise ConflictError("last_owner", "At least one active person must remain an owner.")
     after = _view(user)
-    if after != before or password is not None:
-        chains.record(
-            "user",
-            user.pk,
-            "user.changed",
-            actor,
-            before=before,
-            after=after,
-            password_changed=password is not None,
-        )
+    if after != before:
+        chains.record("user", user.pk, "user.changed", actor, before=before, after=after)
     return user
+
+
+def user_set_password(*, actor: Actor, user: User, password: str) -> None:
+    """Whoever knew the last one could have taken a token, so the token ends with the sessions."""
+    if actor.user != user:
+        _require_administrator(actor)
+    _set_password(user, password)
+    with transaction.atomic():
+        locks.lock(User, user.pk)
+        user.save(update_fields=["password"])
+        revoked, _ = PersonToken.objects.filter(user=user).delete()
+        chains.record("user", user.pk, "user.password_set", actor, token_revoked=bool(revoked))
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ from kavach_site.asgi import application
 from kernel import clock
 from kernel.access import SHELL
 from kernel.services.freezes import freeze_set
-from kernel.services.people import user_update
+from kernel.services.people import user_set_password, user_update
 from tests.approvals.doors import TWO_PEOPLE, signed_in
 from tests.support import cast
 from tests.support.processes import PATIENCE
@@ -123,12 +123,16 @@ def change_ana(**changes):
     user_update(actor=SHELL, user=cast.approver("ana").user, **changes)
 
 
+def reset_anas_password():
+    user_set_password(actor=SHELL, user=cast.approver("ana").user, password="quite another one")
+
+
 @pytest.mark.parametrize(
     ("ending", "code"),
     [
         (lambda client: client.post("/admin/logout/"), SIGNED_OUT),
         (lambda client: Session.objects.update(expire_date=clock.now()), SIGNED_OUT),
-        (lambda client: change_ana(password="quite another password"), SIGNED_OUT),
+        (lambda client: reset_anas_password(), SIGNED_OUT),
         (lambda client: change_ana(active=False), SIGNED_OUT),
         (lambda client: change_ana(groups=["auditor"]), NOT_AN_APPROVER),
     ],

@@ -64,7 +64,7 @@ SITE_PAGES = {
     "act": OPERATOR,
     "token": APPROVER,
     **FREEZE,
-    **dict.fromkeys(["password_change", "password_change_done", "jsi18n"], STAFF),
+    **dict.fromkeys(["password_change", "jsi18n"], STAFF),
 }
 OTHER_ROUTES = {
     "/inbox/": APPROVER,

@@ -7,13 +7,16 @@ from django_typer.management import command
 
 from kernel.access import SHELL, Role, user_named
 from kernel.cli import AsJson, KavachCommand
-from kernel.services.people import user_add, user_issue_token
+from kernel.services.people import user_add, user_issue_token, user_set_password
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
+PasswordStdin = Annotated[
+    bool, typer.Option("--password-stdin", help="Read the password; else one is made up.")
+]
 
 
 class Command(KavachCommand):
-    help = "Add people, and issue their tokens for the approvers' API."
+    help = "Add people, set their passwords and issue their API tokens."
 
     @command()
     def add(
@@ -24,26 +27,36 @@ class Command(KavachCommand):
             list[str] | None, typer.Option(help="An approver group that a policy's tier names.")
         ] = None,
         email: Annotated[str, typer.Option(help="Where requests for approval are sent.")] = "",
-        password_stdin: Annotated[
-            bool, typer.Option("--password-stdin", help="Read the password; else one is made up.")
-        ] = False,
+        password_stdin: PasswordStdin = False,
         as_json: AsJson = False,
     ) -> None:
         """Add a person who can sign in to the console."""
         made_up = None if password_stdin else secrets.token_urlsafe(15)
-        password = made_up or _read_password()
         user = user_add(
             actor=SHELL,
             username=name,
             groups=[*role, *(group or [])],
-            password=password,
+            password=made_up or _read_password(),
             email=email,
         )
-        shown = [f"Password, shown once: {made_up}"] if made_up else []
         self.report(
             {"id": user.get_username(), "roles": role, "password": made_up},
             f"Added {name} as {', '.join(role)}.",
-            *shown,
+            *_shown(made_up),
+            as_json=as_json,
+        )
+
+    @command()
+    def password(
+        self, name: Name, password_stdin: PasswordStdin = False, as_json: AsJson = False
+    ) -> None:
+        """Replace a person's password. It signs them out and revokes their API token."""
+        made_up = None if password_stdin else secrets.token_urlsafe(15)
+        user_set_password(actor=SHELL, user=user_named(name), password=made_up or _read_password())
+        self.report(
+            {"id": name, "password": made_up},
+            f"Set the password of {name}.",
+            *_shown(made_up),
             as_json=as_json,
         )
 
@@ -52,6 +65,10 @@ class Command(KavachCommand):
         """Issue a person's token for the approvers' API. It replaces their last one."""
         token = user_issue_token(actor=SHELL, user=user_named(name))
         self.report({"token": token}, f"Token of {name}, shown once: {token}", as_json=as_json)
+
+
+def _shown(made_up: str | None) -> list[str]:
+    return [f"Password, shown once: {made_up}"] if made_up else []
 
 
 def _read_password() -> str:
