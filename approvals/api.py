@@ -1,5 +1,7 @@
 """The approvers' API, for chat bots and other front ends. It takes a person's own token."""
 
+from datetime import datetime
+
 from django.contrib.auth.models import User
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -8,8 +10,8 @@ from ninja.security import HttpBearer
 from pydantic import Field, StrictBool
 
 from approvals.cards.card import Card
-from approvals.cards.drawing import cards_of
-from approvals.selectors import asked_orders
+from approvals.cards.drawing import cards_page
+from approvals.selectors import asked_order, asked_orders, is_readable
 from approvals.shapes import RequestView, request_view
 from kernel.access import Actor, Role, Via, require_person
 from kernel.api.errors import respond, with_errors
@@ -21,7 +23,6 @@ from kernel.orders.describe import order_view
 from kernel.orders.waiting import waiting_orders
 from kernel.services.common import secret_hash
 from kernel.services.people import user_authenticate
-from kernel.store import locks
 from kernel.terms import Record
 from kernel.text import MAX_TEXT, is_id
 
@@ -51,24 +52,16 @@ def list_approvals(request: ApproverRequest, cursor: str | None = None) -> HttpR
     """The orders that wait for a person, nearest deadline first."""
     orders = waiting_orders()
     if cursor is not None:
-        last = asked_orders().filter(pk=cursor).first() if is_id(cursor) else None
-        # Not the order's own deadline, which an outside rail moves once it is approved.
-        asked = order_view(last).approval if last else None
-        if asked is None:
-            message = "The cursor must be the `next` of an earlier page."
-            raise InvalidError("invalid_cursor", message, "cursor")
-        orders = orders.filter(
-            Q(deadline__gt=asked.deadline) | Q(deadline=asked.deadline, id__gt=cursor)
-        )
-    cards = cards_of(orders[: PAGE_SIZE + 1])
-    following = cards[PAGE_SIZE - 1].order.id if cards[PAGE_SIZE:] else None
-    return respond(Page(items=list(map(request_view, cards[:PAGE_SIZE])), next=following))
+        deadline = _deadline_at(cursor)
+        orders = orders.filter(Q(deadline__gt=deadline) | Q(deadline=deadline, id__gt=cursor))
+    cards, following = cards_page(orders, PAGE_SIZE)
+    return respond(Page(items=list(map(request_view, cards)), next=following))
 
 
-@router.get("/approvals/{order_id}", response=with_errors({200: RequestView}, 403, 404))
+@router.get("/approvals/{order_id}", response=with_errors({200: RequestView}, 403, 404, 409))
 def get_approval(request: ApproverRequest, order_id: str) -> HttpResponse:
     """An order that people were asked about, as it now stands."""
-    return respond(request_view(Card(locks.get(asked_orders(), order_id))))
+    return respond(request_view(Card(asked_order(order_id))))
 
 
 @router.post(
@@ -84,3 +77,14 @@ def answer_approval(request: ApproverRequest, order_id: str, body: NewAnswer) ->
         reason=body.reason or "",
     )
     return respond(request_view(Card(order)))
+
+
+def _deadline_at(cursor: str) -> datetime:
+    last = asked_orders().filter(pk=cursor).first() if is_id(cursor) else None
+    # An outside rail moves an order's own deadline once it is approved.
+    if last and is_readable(last) and (asked := order_view(last).approval):
+        return asked.deadline
+    if last and last.deadline:
+        return last.deadline
+    message = "The cursor must be the `next` of an earlier page."
+    raise InvalidError("invalid_cursor", message, "cursor")

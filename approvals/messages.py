@@ -27,5 +27,5 @@ def changed(
 
 
 def snapshot(board: Board, viewer: Viewer, drawings: Mapping[str, Drawing], recent: str) -> Message:
-    page = {id: drawings[id] for id in board.page_for(viewer)}
+    page = {id: drawings[id] for id in board.page_for(viewer) if id in drawings}
     return changed(board, viewer, page, recent) | {"type": "snapshot"}

@@ -2,10 +2,13 @@
 
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from pydantic import ValidationError
 
 from approvals.board import Board, Viewer
 from approvals.models import Delivery
+from kernel.errors import ConflictError, NotFoundError
 from kernel.models import Order, State
+from kernel.text import is_id
 
 UNDELIVERED = Q(status__in=[Delivery.Status.PENDING, Delivery.Status.FAILED]) & ~Q(error="")
 
@@ -19,6 +22,25 @@ def waiting_count(request: HttpRequest) -> int:
 def asked_orders() -> QuerySet[Order]:
     """Those that people were asked about, whatever came of it."""
     return Order.objects.filter(digest__gt="")
+
+
+def asked_order(order_id: str) -> Order:
+    order = asked_orders().filter(pk=order_id).first() if is_id(order_id) else None
+    if order is None:
+        raise NotFoundError("unknown_order", "Nobody was asked to approve an order with this id.")
+    if not is_readable(order):
+        message = "This order's record cannot be read; `kavach audit verify` says what is wrong."
+        raise ConflictError("unreadable_order", message)
+    return order
+
+
+def is_readable(order: Order) -> bool:
+    """False for a row that was tampered with. The audit names it, and it must stop no other."""
+    try:
+        _ = order.cart, order.decision, order.shown
+    except ValidationError:
+        return False
+    return True
 
 
 def decided_orders() -> QuerySet[Order]:

@@ -12,7 +12,7 @@ def notify() -> None:
     try:
         notices_drain()
         reminders_queue()
-    finally:  # an order that was tampered with must not silence the alert about it
+    finally:  # what is queued goes out, whatever kept the rest from being queued
         deliveries_hurry()
 
 

@@ -14,16 +14,10 @@ from django.views.decorators.vary import vary_on_headers
 
 from approvals import messages
 from approvals.board import Board, Viewer
-from approvals.cards.drawing import cards_of, draw, draw_recent
-from approvals.selectors import asked_orders, decided_orders
+from approvals.cards.drawing import cards_page, draw, draw_recent
+from approvals.selectors import asked_order, asked_orders, decided_orders
 from kernel.access import Actor, Via
-from kernel.errors import (
-    ForbiddenError,
-    InvalidError,
-    KavachError,
-    NotFoundError,
-    UnauthenticatedError,
-)
+from kernel.errors import ForbiddenError, InvalidError, KavachError, UnauthenticatedError
 from kernel.orders.answers import order_answer
 from kernel.store import locks
 
@@ -64,8 +58,7 @@ def waiting(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 @for_approvers
 def card(request: HttpRequest, viewer: Viewer, order_id: str) -> HttpResponse:
-    if not asked_orders().filter(pk=order_id).exists():
-        raise NotFoundError("unknown_order", "Nobody was asked to approve an order with this id.")
+    asked_order(order_id)
     problem = None
     if request.method == "POST":
         try:
@@ -86,12 +79,8 @@ def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         last = locks.get(asked_orders(), after)
         orders = orders.filter(changed_at__lte=last.changed_at)
         orders = orders.exclude(changed_at=last.changed_at, id__gte=last.id)
-    cards = cards_of(orders[: HISTORY_PAGE + 1])
-    context = {
-        "cards": cards[:HISTORY_PAGE],
-        "older": cards[HISTORY_PAGE - 1].order.id if len(cards) > HISTORY_PAGE else None,
-        "count": len(Board.read().open_to(viewer)),
-    }
+    cards, older = cards_page(orders, HISTORY_PAGE)
+    context = {"cards": cards, "older": older, "count": len(Board.read().open_to(viewer))}
     return render(request, "inbox/history.html", context)
 
 

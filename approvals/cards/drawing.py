@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from approvals.board import Standing
 from approvals.cards.card import Card
-from approvals.selectors import asked_orders, decided_orders
+from approvals.selectors import asked_orders, decided_orders, is_readable
 from kernel import clock
 from kernel.models import Order
 
@@ -46,8 +46,19 @@ class Drawing:
 
 
 def cards_of(orders: QuerySet[Order]) -> list[Card]:
-    orders = orders.select_related("seller", "errand").prefetch_related("answers")
-    return [Card(order) for order in orders]
+    """Orders that cannot be read are left out."""
+    return [Card(order) for order in _loaded(orders) if is_readable(order)]
+
+
+def cards_page(orders: QuerySet[Order], size: int) -> tuple[list[Card], str | None]:
+    """The first cards and, if more orders follow, the id to go on from."""
+    rows = list(_loaded(orders)[: size + 1])
+    cards = [Card(order) for order in rows[:size] if is_readable(order)]
+    return cards, rows[size - 1].id if rows[size:] else None
+
+
+def _loaded(orders: QuerySet[Order]) -> QuerySet[Order]:
+    return orders.select_related("seller", "errand").prefetch_related("answers")
 
 
 def draw(order_ids: Collection[str]) -> dict[str, Drawing]:

@@ -9,6 +9,7 @@ from datetime import datetime
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from approvals.cards.outcome import Outcome, outcome_of
+from approvals.selectors import is_readable
 from kernel.models import Order, OrderLine, State
 from marketplace.models import Product
 
@@ -54,14 +55,15 @@ def precedents_of(order: Order, *, until: datetime) -> Precedents:
         recent = others.filter(unreviewed=True, created_at__lte=until).order_by("-created_at")
         kinds["Paid without review"] = _first(recent)
     whys = {id: why for why, ids in reversed(kinds.items()) for id in ids}
-    found = Order.objects.select_related("seller").prefetch_related("answers").in_bulk(whys)
+    related = Order.objects.filter(pk__in=whys).prefetch_related("answers")
+    found = {each.id: each for each in related if is_readable(each)}
     denials_first = sorted(
         found.values(), key=lambda each: (each.state == State.DENIED, each.changed_at), reverse=True
     )
     paid_at = with_seller.filter(state=State.SETTLED).values_list("changed_at", flat=True)
     return Precedents(
         seller_last_paid_at=paid_at.first(),
-        last_paid={id: _last_paid(found[bought], id) for id, bought, *_ in goods if bought},
+        last_paid={id: _last_paid(found[paid], id) for id, paid, *_ in goods if paid in found},
         related=[Related(each, whys[each.id], outcome_of(each)) for each in denials_first[:_MOST]],
     )
 

@@ -52,7 +52,8 @@ class Lookout:
             return None
         order_id = self.outdated.pop(0)
         before, drawings = self._drawings[order_id], self._draw([order_id])
-        return None if drawings[order_id].html == before.html else News(drawings, None)
+        changed = any(each.html != before.html for each in drawings.values())
+        return News(drawings, None) if changed else None
 
     def snapshot(self, viewer: Viewer) -> messages.Message:
         self._draw(set(self.board.page_for(viewer)) - self._drawings.keys())
@@ -60,7 +61,7 @@ class Lookout:
 
     def _draw(self, order_ids: Collection[str]) -> dict[str, Drawing]:
         drawings = draw(order_ids) if order_ids else {}
-        kept = {id: each for id, each in self._drawings.items() if id not in drawings}
+        kept = {id: each for id, each in self._drawings.items() if id not in order_ids}
         self._drawings = kept | drawings
         return drawings
 

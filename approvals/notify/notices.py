@@ -6,6 +6,7 @@ from approvals.bell import bell
 from approvals.cards.drawing import cards_of
 from approvals.models import Delivery, Topic
 from approvals.notify import news
+from approvals.notify.alerts import staff_alert
 from approvals.notify.letters import active_webhooks, listening
 from kernel.models import Notice, Order
 
@@ -28,7 +29,9 @@ def _drain_batch() -> int:
     cards = {card.order.id: card for card in cards_of(Order.objects.filter(pk__in=wanted))}
     unasked: list[Delivery] = []
     for _, order_id, kind, digest in notices:
-        if digest:
+        if order_id in wanted and order_id not in cards:
+            _alert_unreadable(order_id)
+        elif digest:
             # At once, since whom the next notice is mailed to depends on who has this one.
             Delivery.objects.bulk_create(news.BY_KIND[kind](cards[order_id], webhooks))
         elif everything and kind == Notice.Kind.ENDED:
@@ -38,3 +41,11 @@ def _drain_batch() -> int:
     if any(digest for *_, digest in notices):
         transaction.on_commit(bell.ring)
     return len(notices)
+
+
+def _alert_unreadable(order_id: str) -> None:
+    staff_alert(
+        key=f"unreadable:{order_id}",
+        subject=f"The record of order {order_id} cannot be read",
+        text="Mail and webhooks about it are not sent. Run `kavach audit verify`.",
+    )

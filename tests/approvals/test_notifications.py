@@ -4,7 +4,6 @@ from unittest import mock
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from pydantic import ValidationError
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
@@ -16,7 +15,7 @@ from approvals.notify.notices import notices_drain
 from approvals.notify.sending import BACK_OFF, lane_deliver
 from approvals.selectors import undelivered
 from kernel import clock
-from kernel.models import Notice, Order
+from kernel.models import Notice
 from kernel.services.agents import agent_add
 from kernel.services.heartbeats import heartbeat_record
 from kernel.services.mandates import mandate_grant
@@ -257,17 +256,6 @@ def test_a_failed_audit_alerts_daily_until_it_passes(calendar, webhook, hooks, j
         calendar.shift(timedelta(days=1))
 
     assert "A row was altered." in hooks.posts[0].json["data"]["text"]
-
-
-def test_an_unreadable_order_does_not_silence_the_alert_about_it(order, webhook, hooks):
-    Order.objects.filter(pk=order.pk).update(decision_json="{}")
-    heartbeat_record("audit", ok=False, detail="A row was altered.")
-
-    with pytest.raises(ValidationError):
-        tasks.notify()
-    Order.objects.filter(pk=order.pk).update(decision_json=order.decision_json)
-
-    assert hooks.events() == ["staff.alert"]
 
 
 def test_operators_hear_when_too_few_people_can_approve(order, mailbox):

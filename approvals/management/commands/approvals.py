@@ -7,7 +7,7 @@ from django_typer.management import command
 
 from approvals.cards.card import Card
 from approvals.cards.drawing import cards_of
-from approvals.selectors import asked_orders
+from approvals.selectors import asked_order
 from approvals.shapes import request_json, request_view
 from approvals.templatetags.inbox import goods, utc
 from kernel.access import Role, require_person
@@ -16,7 +16,6 @@ from kernel.cli.orders import order_parts
 from kernel.cli.output import TextConsole
 from kernel.orders.answers import order_answer
 from kernel.orders.waiting import waiting_orders
-from kernel.store import locks
 from kernel.text import check_text
 
 OrderId = Annotated[str, typer.Argument(metavar="ORDER")]
@@ -74,7 +73,7 @@ class Command(KavachCommand):
     def _read_and_confirm(self, order_id: str) -> str:
         if not _at_a_terminal():
             raise typer.BadParameter("Give --digest, from `approvals list`, or use a terminal.")
-        card = Card(locks.get(asked_orders(), order_id))
+        card = Card(asked_order(order_id))
         if card.order.waiting:
             # On standard error, which leaves standard output to --json.
             terminal = TextConsole(sys.stderr)
