@@ -8,6 +8,8 @@ from approvals.board import Board, Viewer
 from approvals.models import Delivery
 from kernel.errors import ConflictError, NotFoundError
 from kernel.models import Order, State
+from kernel.orders.answers import eligible_approvers
+from kernel.orders.waiting import waiting_orders
 from kernel.text import is_id
 
 UNDELIVERED = Q(status__in=[Delivery.Status.PENDING, Delivery.Status.FAILED]) & ~Q(error="")
@@ -17,6 +19,15 @@ def waiting_count(request: HttpRequest) -> int:
     """How many orders wait for this person's approval."""
     viewer = Viewer.of(request.user)
     return len(Board.read().open_to(viewer)) if viewer.is_approver else 0
+
+
+def short_of_approvers() -> QuerySet[Order]:
+    """The waiting orders that too few people are eligible to approve."""
+    asks = {id: each.ask for id, each in Board.read().requests.items() if each.ask}
+    kinds = {(ask.group, ask.barred): ask for ask in asks.values()}
+    eligible = {kind: eligible_approvers(ask).count() for kind, ask in kinds.items()}
+    short = [id for id, ask in asks.items() if eligible[ask.group, ask.barred] < ask.needed]
+    return waiting_orders().filter(pk__in=short)
 
 
 def asked_orders() -> QuerySet[Order]:

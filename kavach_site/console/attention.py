@@ -41,7 +41,7 @@ def attention(request: HttpRequest) -> HttpResponseBase:
 def act(request: HttpRequest, kind: str, key: str, action: str) -> HttpResponseBase:
     require(request, Role.OPERATOR)
     back = reverse("admin:attention")
-    if kind not in KINDS:
+    if kind not in KINDS or (carry_out := KINDS[kind].act) is None:
         raise Http404
     try:
         row = locks.get(KINDS[kind].rows(), key)
@@ -53,7 +53,7 @@ def act(request: HttpRequest, kind: str, key: str, action: str) -> HttpResponseB
         raise Http404
 
     def submit(data: dict[str, Any]) -> str:
-        return KINDS[kind].act(actor_of(request), row, action, data.get("reason", ""))
+        return carry_out(actor_of(request), row, action, data.get("reason", ""))
 
     return form_page(
         request,

@@ -11,9 +11,10 @@ from kombu.exceptions import OperationalError
 
 from agents.evals.schedule import evals_in_trouble
 from agents.models import Run
+from approvals.cards.card import Card
 from approvals.models import Delivery
 from approvals.notify.manage import delivery_retry
-from approvals.selectors import undelivered
+from approvals.selectors import short_of_approvers, undelivered
 from kavach_site.operations.health import health_measure
 from kernel import clock
 from kernel.access import Actor, Role, require_role
@@ -50,7 +51,7 @@ class Kind:
     rows: Callable[[], QuerySet[Any]]
     describe: Callable[[Any], Concern]
     # Takes the actor, the row, the action's name and a reason. Returns what was done.
-    act: Callable[[Actor, Any, str, str], str]
+    act: Callable[[Actor, Any, str, str], str] | None = None
     # Whether the action takes a reason.
     asks_why: bool = True
 
@@ -92,6 +93,11 @@ def _hold(order: Order) -> Concern:
 def _expire(actor: Actor, order: Order, action: str, reason: str) -> str:
     _note(actor, "sweep.requested", order=order.id, reason=reason)
     return f"Overdue orders expired and their holds released: {orders_sweep()}."
+
+
+def _shortfall(order: Order) -> Concern:
+    card = Card(order)
+    return Concern(card.headline, card.shortfall, order.created_at, {}, url_of(order), order.sandbox)
 
 
 def _incident(incident: RailIncident) -> Concern:
@@ -153,6 +159,11 @@ KINDS = {
         "Failed checks", lambda: Heartbeat.objects.filter(ok=False), _check, _check_again
     ),
     "hold": Kind("Stuck holds", _overdue, _hold, _expire),
+    "approvers": Kind(
+        "Orders with too few approvers",
+        lambda: short_of_approvers().select_related("seller"),
+        _shortfall,
+    ),
     "payment": Kind("Payments", rail.open_incidents, _incident, _incident_act),
     "run": Kind("Failed runs, in the last 7 days", _failed_runs, _run, _run_seen),
     "notice": Kind(

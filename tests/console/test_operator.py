@@ -106,6 +106,16 @@ def test_a_stuck_hold_is_released_and_logged(shop, browse):
     assert Event.objects.get(action="sweep.requested").actor == "operator"
 
 
+def test_an_order_with_too_few_approvers_needs_attention_until_there_are_enough(shop, operator):
+    cast.approver("ana")
+    assert concerns.concerns_count() == 0
+    cast.set_policy("main", "[[review.tiers]]\napprovers = 2")
+    told = words(operator.get(ATTENTION))
+    assert "1,500.00 USD to sofas Too few people can approve this: it takes 2" in told
+    cast.approver("ben")
+    assert concerns.concerns_count() == 0
+
+
 def test_a_failed_check_is_on_every_page_until_it_passes(shop, operator, monkeypatch):
     queued = []
     monkeypatch.setattr(concerns.current_app, "send_task", lambda name, **_: queued.append(name))
@@ -118,6 +128,7 @@ def test_a_failed_check_is_on_every_page_until_it_passes(shop, operator, monkeyp
 
 
 def test_a_failed_run_and_an_undelivered_notice_can_be_seen_to(shop, operator):
+    cast.approver()
     now, mandate = clock.now(), shop.bot.mandate
     Run.objects.create(
         id=new_id("run"),
