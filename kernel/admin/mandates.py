@@ -2,12 +2,12 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 
 from kernel import clock
-from kernel.access import Role
+from kernel.access import Actor, Role
 from kernel.admin.base import RecordAdmin, list_page, record_page
 from kernel.admin.display import (
     badge,
@@ -15,6 +15,7 @@ from kernel.admin.display import (
     link_column,
     list_url,
     money_column,
+    record_url,
     time_column,
     url_of,
 )
@@ -24,9 +25,11 @@ from kernel.admin.pages import done, posted
 from kernel.admin.roles import actor_of
 from kernel.admin.timeline import history
 from kernel.admin.wording import constraints_sentence
+from kernel.errors import ConflictError
 from kernel.models import Agent, Errand, Event, Mandate, Order, Wallet
 from kernel.money import format_amount
 from kernel.services.mandates import mandate_grant, mandate_revoke
+from kernel.text import new_id
 
 
 class WalletChoice(RealmChoice):
@@ -36,6 +39,8 @@ class WalletChoice(RealmChoice):
 
 
 class MandateForm(forms.Form):
+    # Made with the page, so that sending the page twice grants once.
+    id = forms.CharField(widget=forms.HiddenInput, initial=lambda: new_id("man"))
     agent = RealmChoice(Agent.objects.all())
     wallet = WalletChoice(Wallet.objects.all())
     budget = forms.CharField(
@@ -53,6 +58,24 @@ class MandateForm(forms.Form):
     )
     checked_only = forms.BooleanField(
         label="Trust only categories and attributes that staff have checked", required=False
+    )
+
+
+def _grant(actor: Actor, data: dict[str, Any]) -> Mandate:
+    currency, cap = data["wallet"].currency, data["per_order"]
+    return mandate_grant(
+        actor=actor,
+        mandate_id=data["id"],
+        agent_id=data["agent"].id,
+        wallet_id=data["wallet"].id,
+        budget=read_amount(data["budget"], currency, param="budget"),
+        per_order=read_amount(cap, currency, param="per_order") if cap else None,
+        max_quantity=data["max_quantity"],
+        categories=data["category"] or (),
+        sellers=data["seller"] or (),
+        require=data["require"],
+        checked_only=data["checked_only"],
+        lifetime=timedelta(seconds=data["expires"]),
     )
 
 
@@ -112,28 +135,19 @@ class MandateAdmin(RecordAdmin):
     @list_page("Grant mandate", Role.OWNER, icon="add")
     def add(self, request: HttpRequest) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
-            currency, cap = data["wallet"].currency, data["per_order"]
-            mandate = mandate_grant(
-                actor=actor_of(request),
-                agent_id=data["agent"].id,
-                wallet_id=data["wallet"].id,
-                budget=read_amount(data["budget"], currency, param="budget"),
-                per_order=read_amount(cap, currency, param="per_order") if cap else None,
-                max_quantity=data["max_quantity"],
-                categories=data["category"] or (),
-                sellers=data["seller"] or (),
-                require=data["require"],
-                checked_only=data["checked_only"],
-                lifetime=timedelta(seconds=data["expires"]),
-            )
-            budget = format_amount(mandate.budget, currency)
+            try:
+                mandate = _grant(actor_of(request), data)
+            except ConflictError:
+                messages.info(request, "That form has already granted this mandate.")
+                return HttpResponseRedirect(record_url(Mandate, data["id"]))
+            budget = format_amount(mandate.budget, mandate.currency)
             return done(request, f"{mandate.agent_id} may now spend {budget}.", url_of(mandate))
 
         intro = (
             "A limit left empty does not restrict. The mandate is signed in your name and cannot "
             "be edited; you can revoke it at any time."
         )
-        form = MandateForm(posted(request), initial=request.GET.dict())
+        form = MandateForm(posted(request), initial={"agent": request.GET.get("agent")})
         return self.form_page(request, None, submit, form, intro=intro)
 
     @record_page(

@@ -11,11 +11,12 @@ from kernel.errors import InvalidError
 from kernel.models import Agent, Mandate, Wallet
 from kernel.money import check_amount
 from kernel.orders.waiting import orders_reconsider
+from kernel.services.common import create_unique
 from kernel.services.constraints import constraints_build
 from kernel.signing.keyring import keyring
 from kernel.store import locks
 from kernel.terms import MAX_LINES, MAX_QUANTITY
-from kernel.text import new_id
+from kernel.text import check_id, new_id
 from marketplace.models import Seller
 
 DEFAULT_LIFETIME = timedelta(days=30)
@@ -35,8 +36,9 @@ def mandate_grant(
     require: Mapping[str, str] | None = None,
     checked_only: bool = False,
     lifetime: timedelta = DEFAULT_LIFETIME,
+    mandate_id: str | None = None,
 ) -> Mandate:
-    """A limit left out does not restrict."""
+    """A limit left out does not restrict. A caller that may repeat itself makes the id first."""
     wallet = locks.get(Wallet.objects.all(), wallet_id, param="wallet")
     require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
     agent = locks.get(Agent.objects.all(), agent_id, param="agent")
@@ -48,7 +50,7 @@ def mandate_grant(
 
     now = clock.now()
     mandate = Mandate(
-        id=new_id("man"),
+        id=check_id(mandate_id or new_id("man")),
         agent=agent,
         wallet=wallet,
         granted_by=actor.name,
@@ -63,7 +65,7 @@ def mandate_grant(
     ring = keyring()
     terms = mandate.claims(ring.origin)
     mandate.token = ring.signer.sign(terms)
-    mandate.save(force_insert=True)
+    create_unique(mandate, name=mandate.id)
     chains.record("mandate", mandate.id, "mandate.granted", actor, after=terms, token=mandate.token)
     return mandate
 

@@ -89,13 +89,15 @@ def test_an_agents_key_is_shown_once_and_can_be_rotated_and_revoked(owner):
 def test_a_mandate_is_granted_with_its_limits_and_revoked(shop, owner):
     terms = {"agent": "bot", "wallet": "main", "budget": "500", "expires": "7d"}
     limits = {"per_order": "99.5", "category": "Home, garden\r\nDesks", "require": "wood = oak"}
-    owner.post(list_url(Mandate, "add"), terms | limits)
+    form = filled_in(owner.get(list_url(Mandate, "add"))) | terms | limits
+    pages = [words(owner.post(list_url(Mandate, "add"), form, follow=True)) for _ in range(2)]
+    assert ["already granted" in page for page in pages] == [False, True]
     mandate = Mandate.objects.exclude(pk=shop.bot.mandate.pk).get()
     assert (mandate.budget, mandate.per_order, mandate.granted_by) == (50_000, 9_950, "owner")
     assert mandate.constraints.categories == ("Home, garden", "Desks")
     assert mandate.constraints.require == {"wood": "oak"}
     for field, value in {"budget": "5,00", "seller": "nobody", "require": "oak"}.items():
-        assert list(errors(owner.post(list_url(Mandate, "add"), terms | {field: value}))) == [field]
+        assert list(errors(edit(owner, list_url(Mandate, "add"), **terms | {field: value}))) == [field]
 
     owner.post(url_of(shop.bot.mandate, "revoke"))
     shop.waiting.refresh_from_db()

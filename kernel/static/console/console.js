@@ -1,4 +1,4 @@
-// A second click must not fund a wallet or grant a mandate twice.
+// A second click sends nothing. Forms that fund, refund or grant are also safe to send twice.
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches(".k-form[method=post]")) return;
