@@ -43,7 +43,7 @@ def token(request: HttpRequest) -> HttpResponseBase:
     def submit(data: dict[str, Any]) -> HttpResponseBase:
         actor = actor_of(request)
         secret = user_issue_token(actor=actor, user=require_person(actor, Role.APPROVER))
-        return show(request, "console/secret.html", secret=secret, button="Done", **context)
+        return show(request, "console/secret.html", secret=secret, **context)
 
     intro = (
         "With a token, a chat bot or another front end can answer orders in your name. "

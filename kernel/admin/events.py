@@ -9,9 +9,10 @@ from django.http import HttpRequest, HttpResponseBase
 from kernel.admin.base import RecordAdmin, list_page
 from kernel.admin.display import column, link, list_url, time_column
 from kernel.admin.filters import choice_filter, date_filters, text_filter
+from kernel.admin.narrator import narrate
 from kernel.admin.roles import READERS
 from kernel.admin.spreadsheet import csv_response
-from kernel.admin.timeline import Timeline, narrate
+from kernel.admin.timeline import Timeline
 from kernel.models import Agent, Errand, Event, Mandate, Order, Wallet
 from marketplace.models import Seller
 

@@ -70,6 +70,7 @@ def product_save(
             "product.changed" if product_id else "product.added",
             actor,
             product_id=product.pk,
+            currency=product.currency,
             before={name: before[name] for name in changed} if product_id else None,
             after={name: after[name] for name in changed},
         )

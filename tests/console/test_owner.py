@@ -156,6 +156,7 @@ def test_a_form_opened_before_a_sale_does_not_bring_the_stock_back(shop, owner):
     owner.post(url_of(shop.lamp, "edit"), form | {"price": "140"})
     shop.lamp.refresh_from_db()
     assert (shop.lamp.price, shop.lamp.stock, shop.lamp.listed) == (14_000, 7, True)
+    assert "price 150.00 USD 140.00 USD" in words(owner.get(url_of(shop.lamp.seller)))
 
 
 def test_staff_vouch_only_for_the_values_that_they_saw(shop, owner):
