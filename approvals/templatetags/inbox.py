@@ -2,10 +2,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django import template
+from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from approvals.cards.goods import items_of
+from kernel.admin.roles import READERS, holds
 from kernel.firewall.hidden import strip_hidden
 from kernel.models import Order
 from kernel.money import format_amount, major_units
@@ -35,6 +37,11 @@ def goods(order: Order) -> str:
     first, *more = items_of(shown)
     rest = f" and {len(more)} more" if more else ""
     return f"{first.quantity:,} \N{MULTIPLICATION SIGN} {plain(first.product.title)}{rest}"
+
+
+@register.filter
+def may_read_console(request: HttpRequest) -> bool:
+    return holds(request, *READERS)
 
 
 @register.filter

@@ -97,7 +97,9 @@ def _expire(actor: Actor, order: Order, action: str, reason: str) -> str:
 
 def _shortfall(order: Order) -> Concern:
     card = Card(order)
-    return Concern(card.headline, card.shortfall, order.created_at, {}, url_of(order), order.sandbox)
+    return Concern(
+        card.headline, card.shortfall, order.created_at, {}, url_of(order), order.sandbox
+    )
 
 
 def _incident(incident: RailIncident) -> Concern:

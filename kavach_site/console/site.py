@@ -11,9 +11,7 @@ from kernel.access import Role, holds_a_role
 from kernel.admin.roles import READERS, holds
 
 # Django's and Unfold's pages that the console has no use for.
-_UNUSED = frozenset(
-    {"app_list", "autocomplete", "password_change_done", "search", "view_on_site"}
-)
+_UNUSED = frozenset({"app_list", "autocomplete", "password_change_done", "search", "view_on_site"})
 
 
 class SignInForm(AuthenticationForm):

@@ -11,7 +11,7 @@ from django.urls import reverse
 from kernel.access import Role, require_person
 from kernel.admin.fields import ReasonForm, password_field
 from kernel.admin.freezing import FREEZING, UNFREEZING, freeze_submit
-from kernel.admin.pages import form_page, posted, show
+from kernel.admin.pages import done, form_page, posted, show
 from kernel.admin.roles import actor_of, require
 from kernel.errors import InvalidError
 from kernel.services.people import user_issue_token, user_set_password
@@ -55,14 +55,14 @@ def token(request: HttpRequest) -> HttpResponseBase:
 def password(request: HttpRequest) -> HttpResponseBase:
     user = cast(User, request.user)
 
-    def submit(data: dict[str, Any]) -> str:
+    def submit(data: dict[str, Any]) -> HttpResponseBase:
         if not user.check_password(data["current"]):
             raise InvalidError("wrong_password", "That is not your current password.", "current")
         if data["again"] != data["password"]:
             raise InvalidError("passwords_differ", "The two new passwords differ.", "again")
         user_set_password(actor=actor_of(request), user=user, password=data["password"])
         update_session_auth_hash(request, user)
-        return "Your password was changed."
+        return done(request, "Your password was changed.", request.path)
 
     return form_page(
         request,

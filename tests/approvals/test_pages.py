@@ -231,3 +231,9 @@ def test_past_orders_add_no_queries_and_are_read_by_index(bot, order, ana):
     assert queries() == queries()
     if connection.vendor == "sqlite":  # PostgreSQL rightly scans a table this small
         assert "order_asked" in decided_orders()[:6].explain()
+
+
+def test_someone_who_only_approves_is_offered_only_what_opens(ana):
+    links = {link["href"] for link in page_of(ana.get("/inbox/")).select("nav a, footer a")}
+    assert {"/admin/password_change/", "/admin/token/"} <= links
+    assert [url for url in links if ana.get(url).status_code != 200] == []

@@ -1,14 +1,17 @@
 """One order's row is damaged. Everything about the others must go on."""
 
+import json
+
 import pytest
 
-from approvals import api, tasks
-from approvals.live.lookout import Lookout
+from approvals import api
 from approvals.board import Viewer
+from approvals.live.lookout import Lookout
+from approvals.models import Delivery
 from approvals.notify.manage import webhook_set
+from approvals.notify.notices import notices_drain
 from kernel.models import Notice, Order
 from tests.approvals.doors import JSON, page_of, with_token
-from tests.approvals.receivers import Hooks
 from tests.support import cast
 
 
@@ -40,13 +43,12 @@ def test_the_others_are_still_listed(orders, ana, kavach, monkeypatch):
     assert "cannot be read" in ana.get(f"/inbox/{damaged.id}/", headers=JSON).json()["problem"]
 
 
-def test_news_of_the_others_goes_out_and_staff_hear_of_this_one(orders):
+def test_news_of_the_others_is_queued_and_staff_hear_of_this_one(orders):
     damaged, sound = orders
-    with Hooks() as hooks:
-        webhook_set(actor=cast.owner(), name="Payments", url=hooks.url)
-        tasks.notify()
+    webhook_set(actor=cast.owner(), name="Payments", url="http://127.0.0.1:9/never-called")
+    notices_drain()
 
-    told = {post.json["type"]: post.json["data"] for post in hooks.posts}
+    told = {each.event: json.loads(each.body)["data"] for each in Delivery.objects.all()}
     assert damaged.id in told["staff.alert"]["subject"]
     assert told["approval.requested"]["id"] == sound.id
     assert not Notice.objects.exists()

@@ -97,7 +97,9 @@ def test_a_mandate_is_granted_with_its_limits_and_revoked(shop, owner):
     assert mandate.constraints.categories == ("Home, garden", "Desks")
     assert mandate.constraints.require == {"wood": "oak"}
     for field, value in {"budget": "5,00", "seller": "nobody", "require": "oak"}.items():
-        assert list(errors(edit(owner, list_url(Mandate, "add"), **terms | {field: value}))) == [field]
+        assert list(errors(edit(owner, list_url(Mandate, "add"), **terms | {field: value}))) == [
+            field
+        ]
 
     owner.post(url_of(shop.bot.mandate, "revoke"))
     shop.waiting.refresh_from_db()
