@@ -16,6 +16,7 @@ from kernel.admin.base import RecordAdmin, list_page, record_page
 from kernel.admin.filters import choice_filter, text_filter
 from kernel.admin.pages import done, posted
 from kernel.admin.roles import actor_of
+from kernel.models import Order
 
 _OUTCOMES = {
     "undelivered": UNDELIVERED,
@@ -71,7 +72,7 @@ class WebhookAdmin(RecordAdmin):
     list_display = [
         "name",
         display.column("Host", manage.origin_of),
-        "format",
+        display.column("Format", lambda webhook: webhook.get_format_display()),
         display.column("Sends", _topics),
         display.column("Sandbox", lambda webhook: "Included" if webhook.sandbox else "Left out"),
         display.column("State", _switch),
@@ -81,8 +82,8 @@ class WebhookAdmin(RecordAdmin):
     def related(self, record: Webhook) -> dict[str, str]:
         return {"Deliveries": display.list_url(Delivery, destination=record.id)}
 
-    @list_page("Add a webhook", Role.OWNER, icon="add")
-    def new(self, request: HttpRequest) -> HttpResponseBase:
+    @list_page("Add webhook", Role.OWNER, icon="add")
+    def add(self, request: HttpRequest) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
             webhook = manage.webhook_set(actor=actor_of(request), **data)
             if webhook.format == Webhook.Format.SLACK:
@@ -99,7 +100,7 @@ class WebhookAdmin(RecordAdmin):
 
         initial = forms.model_to_dict(webhook, exclude=["url", "secret"])
         form = WebhookChangeForm(posted(request), initial=initial)
-        return self.form_page(request, webhook, submit, form)
+        return self.form_page(request, webhook, submit, form, button="Save")
 
     @record_page("Send a test", Role.OWNER, icon="send", when=lambda webhook: webhook.active)
     def test(self, request: HttpRequest, webhook: Webhook) -> HttpResponseBase:
@@ -162,7 +163,7 @@ class DeliveryAdmin(RecordAdmin):
         *list_display[:4],
         display.time_column("Queued", "created_at"),
         display.time_column("Last or next attempt", "due_at"),
-        display.column("Order", lambda delivery: delivery.order_id or "-"),
+        display.link_column("Order", Order, "order_id"),
     ]
     list_filter = [
         choice_filter(

@@ -45,6 +45,7 @@ class ProductAdmin(RecordAdmin):
     about = "What agents can find. Past orders keep each product as it was when they were decided."
     sandbox_field = "seller__sandbox"
     record_template = "console/product.html"
+    ordering = ["seller__sandbox", "-pk"]
     list_select_related = ["seller"]
     search_fields = ["title", "sku__exact", "id__exact"]
     list_filter = [

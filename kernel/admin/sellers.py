@@ -100,4 +100,4 @@ class SellerAdmin(freezing.FreezableAdmin):
         }
         form = SellerForm(posted(request), initial=initial)
         intro = "A new payee or key refuses this seller's waiting orders."
-        return self.form_page(request, seller, submit, form, intro=intro)
+        return self.form_page(request, seller, submit, form, intro=intro, button="Save")

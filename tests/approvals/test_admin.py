@@ -42,7 +42,7 @@ def last_act():
 
 
 def test_the_secret_is_shown_once_and_the_path_never(owner):
-    added = owner.post(list_url(Webhook, "new"), FORM)
+    added = owner.post(list_url(Webhook, "add"), FORM)
 
     webhook = Webhook.objects.get()
     assert words(page_of(added).select_one("#secret")) == webhook.secret
@@ -69,7 +69,7 @@ def test_an_edit_keeps_the_address_and_the_secret_until_it_is_replaced(owner, we
     "url", ["ftp://127.0.0.1/", "127.0.0.1/hook", "http://", "http://127.0.0.1:99999/", "http://["]
 )
 def test_an_address_must_be_a_web_address(owner, url):
-    reply = owner.post(list_url(Webhook, "new"), FORM | {"url": url})
+    reply = owner.post(list_url(Webhook, "add"), FORM | {"url": url})
 
     assert "not an http or https address" in reply.text
     assert not Webhook.objects.exists()
@@ -83,7 +83,7 @@ def test_owners_set_addresses_and_operators_retry(owner, operator, ana, webhook,
         list_url(Delivery, "retry_all"),
     ]
 
-    for url in (*owners, list_url(Webhook, "new")):
+    for url in (*owners, list_url(Webhook, "add")):
         assert operator.post(url, FORM).status_code == 403
     for url in operators:
         assert owner.post(url).status_code == 403

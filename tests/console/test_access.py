@@ -54,7 +54,7 @@ MODEL_PAGES = {
     "auth.User": dict.fromkeys(READ, OWNER | AUDITOR) | owners("add", "edit", "password"),
     "agents.Run": READ,
     "agents.Evaluation": READ | {"run": OWNER | OPERATOR, "download": READERS},
-    "approvals.Webhook": READ | owners("new", "edit", "test", "rotate", "remove"),
+    "approvals.Webhook": READ | owners("add", "edit", "test", "rotate", "remove"),
     "approvals.Delivery": READ | dict.fromkeys(["retry", "discard", "retry_all"], OPERATOR),
     "django_celery_beat.PeriodicTask": READ | {"edit": OPERATOR},
 }
