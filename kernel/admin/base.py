@@ -170,6 +170,7 @@ class RecordAdmin(RoleAdmin):
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> Any:
+        require(request, *self.view_roles)
         if request.method == "POST":
             raise PermissionDenied("These records cannot be edited.")
         _check_query(request)

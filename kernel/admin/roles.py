@@ -2,6 +2,7 @@
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
+from django.utils.text import get_text_list
 
 from kernel.access import Actor, Role, Via, groups_of, user_named
 
@@ -18,7 +19,7 @@ def holds(request: HttpRequest, *roles: Role) -> bool:
 
 def require(request: HttpRequest, *roles: Role) -> None:
     if not holds(request, *roles):
-        raise PermissionDenied(f"This page is for the {' or '.join(roles)} role.")
+        raise PermissionDenied(f"This page is for the {get_text_list(list(roles))} role.")
 
 
 def actor_of(request: HttpRequest) -> Actor:

@@ -167,6 +167,18 @@ def test_the_menu_and_buttons_offer_only_what_opens(shop, browse):
     assert [url for url in links if operator.get(url).status_code != 200] == []
 
 
+def test_a_refusal_says_why_and_leads_back(browse):
+    refusals = {
+        "for the owner, operator or auditor role": browse("approver").get(list_url(Order)),
+        "no such page or record": browse("owner").get("/admin/kernel/order/none/change/"),
+        "an unknown filter": browse("owner").get(list_url(Order), {"colour": "red"}),
+        "reload it and try again": Client(enforce_csrf_checks=True).post("/admin/login/"),
+    }
+    for cause, response in refusals.items():
+        assert cause in response.text
+        assert "Back to Kavach" in response.text
+
+
 def sign_in(name, password=cast.PASSWORD, **options):
     form = {"username": name, "password": password, "next": "/admin/"}
     return Client().post("/admin/login/", form, **options)
