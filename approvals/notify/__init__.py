@@ -6,6 +6,5 @@ Queueing only writes rows, so it is safe inside a transaction. A worker does the
 """
 
 from approvals.notify.alerts import staff_alert
-from approvals.notify.manage import delivery_retry
 
-__all__ = ["delivery_retry", "staff_alert"]
+__all__ = ["staff_alert"]

@@ -78,29 +78,6 @@ def _mark(*options: Any) -> Callable[[View], View]:
     return decorate
 
 
-class RoleAdmin(ModelAdmin):
-    """Roles decide, never Django's permissions. Give `edit_roles` only for rows outside the
-    kernel, as Django's own forms then save them."""
-
-    view_roles: Sequence[Role] = READERS
-    edit_roles: Sequence[Role] = ()
-
-    def has_module_permission(self, request: HttpRequest) -> bool:
-        return self.has_view_permission(request)
-
-    def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return holds(request, *self.view_roles, *self.edit_roles)
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return holds(request, *self.edit_roles)
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return holds(request, *self.edit_roles)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return holds(request, *self.edit_roles)
-
-
 class RecordList(ChangeList):
     def url_for_result(self, result: Model) -> str:
         return display.url_of(result)
@@ -114,8 +91,11 @@ class RecordList(ChangeList):
         ]
 
 
-class RecordAdmin(RoleAdmin):
-    """Rows that no form can save: a list that never counts, and a page that shows `fields`."""
+class RecordAdmin(ModelAdmin):
+    """Rows that no form can save: a list that never counts, and a page that shows `fields`.
+
+    Roles decide who sees them, never Django's permissions.
+    """
 
     actions = None
     list_filter_submit = True
@@ -127,6 +107,7 @@ class RecordAdmin(RoleAdmin):
     sortable_by = ()
     change_list_template = "console/list.html"
 
+    view_roles: Sequence[Role] = READERS
     record_template = "console/record.html"
     # What a record's page shows, written as `list_display` is.
     fields: ClassVar[Any] = None
@@ -166,6 +147,15 @@ class RecordAdmin(RoleAdmin):
     ) -> HttpResponseBase:
         """`pages.form_page`, titled as its button is and leading back to the record or list."""
         return form_page(request, submit, form, **self._context(request, record) | context)
+
+    def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return holds(request, *self.view_roles)
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    has_module_permission = has_view_permission
+    has_add_permission = has_delete_permission = has_change_permission
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

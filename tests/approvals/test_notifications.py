@@ -9,8 +9,8 @@ from standardwebhooks import WebhookVerificationError
 
 from approvals import tasks
 from approvals.models import Delivery, Lane, Topic
-from approvals.notify import delivery_retry, staff_alert
-from approvals.notify.manage import webhook_set
+from approvals.notify import staff_alert
+from approvals.notify.manage import delivery_retry, webhook_set
 from approvals.notify.notices import notices_drain
 from approvals.notify.sending import BACK_OFF, lane_deliver
 from approvals.selectors import undelivered
