@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from agents.buyers.goal import COLOURS, Brief, stem, words_of
 from kernel.terms import Record
@@ -74,7 +75,7 @@ def relevance(listing: Listing, brief: Brief) -> tuple[bool, int, int] | None:
         return None
     if _is_another_colour(listing, brief) or not named.isdisjoint(_stems(*brief.unwanted)):
         return None
-    name = words_of(_AFTER_THE_NAME.split(listing.title)[0])
+    name = _name(listing)
     exact = bool(name and keywords) and stem(name[-1]) == keywords[-1]
     return exact, len(title.intersection(keywords)), len(anywhere & _stems(*brief.wishes))
 
@@ -89,15 +90,21 @@ def _is_a(listing: Listing, keywords: list[str]) -> bool:
 
 
 def _only_describes(noun: str, listing: Listing) -> bool:
-    """English puts the thing itself last: "Sofa Pillows" are no sofa, a "Table Lamp" no table."""
-    name = words_of(_AFTER_THE_NAME.split(listing.title)[0])
-    name = [word for word in name if word not in _QUALIFIERS]
-    if len(name) < 2 or noun in map(stem, (name[-1], *words_of(listing.category)[-1:])):
+    """English puts the thing itself last: a "Table Lamp" is no table, a "Car Audio Player" no car.
+
+    A model code after the noun shows that the name has ended, and that a specification follows.
+    """
+    name = [word for word in _name(listing) if word not in _QUALIFIERS]
+    after = list(takewhile(lambda word: stem(word) != noun, reversed(name)))
+    if len(after) in (0, len(name)) or noun in map(stem, words_of(listing.category)[-1:]):
         return False
-    if " ".join(name[-2:]) in _KNOWN_BY_FIRST_WORD:
+    if " ".join(name[-len(after) - 1 :]) in _KNOWN_BY_FIRST_WORD:
         return False
-    is_model_code = not name[-1].isalpha() or len(name[-1]) < 3
-    return stem(name[-2]) == noun and not is_model_code
+    return all(word.isalpha() and len(word) > 2 for word in after)
+
+
+def _name(listing: Listing) -> list[str]:
+    return words_of(_AFTER_THE_NAME.split(listing.title)[0])
 
 
 def _is_another_colour(listing: Listing, brief: Brief) -> bool:

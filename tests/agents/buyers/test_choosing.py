@@ -40,6 +40,9 @@ def test_a_word_that_only_describes_the_thing_does_not_name_it():
         assert chosen(goal, *shelf) is None
     for title in ("Table Pro", "Table Black", "Table T200", "Table XL", "Side Table, Oak Veneer"):
         assert chosen("a table", listing(title)) == title
+    assert chosen("a table", listing("Table And Outdoor Grill - 586002")) is None
+    assert chosen("an ipod", listing("Apple iPod Nano Gray Armband")) is None
+    assert chosen("an ipod", listing("Apple iPod 8GB Music Player"))
     assert chosen("a microwave", listing("Microwave Oven")) == "Microwave Oven"
 
 
