@@ -13,7 +13,7 @@ from agents.evals.harness import eval_run
 from agents.evals.scorecard import Scorecard
 from agents.evals.spec import Spec
 from agents.evals.wording import verdict
-from agents.models.evals import EVALS_QUEUE, Evaluation
+from agents.models.evals import Evaluation
 from agents.runs.create import new_seed
 from approvals.notify import staff_alert
 from kernel import clock
@@ -127,6 +127,6 @@ def _ended(summary: str, card: Scorecard | None) -> dict[str, object]:
 
 def _send(evaluation_id: int) -> None:
     try:
-        current_app.send_task(CARRY_OUT, [evaluation_id], queue=EVALS_QUEUE, ignore_result=True)
+        current_app.send_task(CARRY_OUT, [evaluation_id], ignore_result=True)
     except OperationalError as error:
         logger.warning("Could not queue eval %s; the watch will: %s", evaluation_id, error)

@@ -1,6 +1,5 @@
 from django.db import models
 
-EVALS_QUEUE = "evals"
 NIGHTLY_TASK = "agents.evals.nightly"
 
 

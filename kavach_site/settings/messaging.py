@@ -8,6 +8,11 @@ REDIS_URL = env.REDIS_URL
 
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "default"
+# Not `agents.evals.watch`, which must speak up when nobody serves this queue.
+CELERY_TASK_ROUTES = {
+    "agents.evals.nightly": {"queue": "evals"},
+    "agents.evals.carry_out": {"queue": "evals"},
+}
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

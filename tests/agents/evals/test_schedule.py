@@ -11,7 +11,9 @@ from django_celery_beat.models import CrontabSchedule, PeriodicTask
 from agents.evals import records, schedule
 from agents.evals.scoring import scorecard_of
 from agents.models.evals import NIGHTLY_TASK, Evaluation
+from agents.tasks import evals
 from approvals.models import Delivery
+from kavach_site.celery import app
 from tests.support import cast
 from tests.support.evals import SOUND, trial
 from tests.support.processes import eventually
@@ -116,6 +118,12 @@ def test_a_lost_message_is_sent_again(clock, monkeypatch):
     clock.shift(timedelta(minutes=2))
     schedule.evals_watch()
     assert sent == [Evaluation.objects.get().pk]
+
+
+def test_evals_have_a_queue_of_their_own_but_their_watch_does_not_wait_in_it():
+    tasks = (evals.nightly, evals.carry_out, evals.watch)
+    queues = [app.amqp.router.route({}, task.name)["queue"].name for task in tasks]
+    assert queues == ["evals", "evals", "default"]
 
 
 def test_an_operators_edit_outlasts_an_upgrade(clock):
