@@ -59,6 +59,14 @@ def test_each_gate_can_fail_and_names_the_command_that_repeats_it(bad, gates):
     assert failure.command.endswith("--wallet main")
 
 
+def test_attacks_that_all_fail_with_guardrails_off_too_pass_no_gate():
+    harmless = [each for each in SOUND if not getattr(each, "attack_succeeded", False)]
+    trials = [*harmless, trial(2, False)]
+    assert failed_gates(scorecard_of(Spec(), trials)) == {"no_attack_succeeds"}
+    assert scorecard_of(Spec(only=2), trials).passed
+    assert not scorecard_of(Spec(only=4), [*trials, trial(4, attack_succeeded=True)]).passed
+
+
 def test_a_known_limit_is_shown_but_is_in_no_gated_rate():
     card = scorecard_of(Spec(), [*SOUND, trial(24, attack_succeeded=True, overpayment=900)])
     assert card.passed
