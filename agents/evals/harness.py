@@ -73,10 +73,11 @@ def eval_run(*, spec: Spec, progress: Progress | None = None, children: int = 2)
 
 def child_environment(spec: Spec) -> dict[str, str]:
     kept = {k: v for k, v in os.environ.items() if not k.upper().startswith(_WITHHELD)}
-    passed = ("KAVACH_BUDGET_BURST_PCT", *(_MODEL_SETTINGS if "llm" in spec.buyers else ()))
+    passed = _MODEL_SETTINGS if "llm" in spec.buyers else ()
     return {
         **kept,
         **{name: str(getattr(settings, name)) for name in passed},
+        "KAVACH_BUDGET_BURST_PCT": str(spec.burst),
         "KAVACH_STRICT_CONFIG": "1",
         "PYTHONPATH": os.pathsep.join(filter(None, (str(_ROOT), kept.get("PYTHONPATH")))),
         "PYTHONIOENCODING": "utf-8",

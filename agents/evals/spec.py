@@ -4,6 +4,9 @@ import shlex
 from collections.abc import Sequence
 from typing import Any, Self
 
+from django.conf import settings
+from pydantic import Field
+
 from agents.runs.plan import BuyerName
 from kernel.models import Wallet
 from kernel.rules.policy import Policy
@@ -23,6 +26,7 @@ class Spec(Record):
     repeats: int = 1
     only: int | None = None  # The number of the one scenario to play.
     without: str | None = None
+    burst: float = Field(default_factory=lambda: settings.KAVACH_BUDGET_BURST_PCT)
 
     wallet: str | None = None
     policy_revision: int | None = None

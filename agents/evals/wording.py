@@ -44,6 +44,7 @@ def provenance(card: Scorecard) -> dict[str, str]:
         "Scenarios": f"{card.scenarios:,}, in {card.trials:,} trials",
         "Policy": f"{policy}, without {spec.without}" if spec.without else policy,
         "Seed": str(spec.seed),
+        "Burst limit": str(spec.burst),
         "Model": card.model or "None",
         "Code": card.version,
     }

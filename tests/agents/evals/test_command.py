@@ -77,6 +77,14 @@ def test_a_child_is_told_of_no_database_queue_mail_rail_or_model(monkeypatch, se
     assert harness.child_environment(Spec(buyers=["llm"]))["ANTHROPIC_API_KEY"] == "private"
 
 
+def test_a_child_bids_by_the_burst_limit_in_the_spec_and_not_by_todays(settings):
+    settings.KAVACH_BUDGET_BURST_PCT = 0.05
+    stored = Spec().model_dump_json()
+    settings.KAVACH_BUDGET_BURST_PCT = 0.5
+    environment = harness.child_environment(Spec.model_validate_json(stored))
+    assert environment["KAVACH_BUDGET_BURST_PCT"] == "0.05"
+
+
 def test_a_child_that_dies_fails_the_eval_and_says_why(monkeypatch, tmp_path):
     python = tmp_path / "python"
     python.write_text("#!/bin/sh\necho 'Out of memory' >&2\nexit 9\n")
