@@ -3,17 +3,19 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.shortcuts import redirect
 from django.utils.text import Truncator
 
 from agents.evals import records, wording
+from agents.evals.kinds import KINDS
 from agents.evals.scorecard import Scorecard
 from agents.evals.spec import DEFAULT_SCENARIOS, MAX_SCENARIOS, Spec
 from agents.models import Evaluation
 from kernel.admin.base import RecordAdmin, list_page, record_page
 from kernel.admin.display import Tone, badge, column, record_url, time_column, url_of
 from kernel.admin.filters import choice_filter, date_filters, text_filter
-from kernel.admin.pages import done, posted
+from kernel.admin.pages import posted
 from kernel.admin.roles import READERS, actor_of
 from kernel.models import Wallet
 
@@ -28,7 +30,6 @@ _SERIES = (
     ("good", "Clean completion", "clean_completion"),
 )
 _TREND_RUNS = 14
-_REFRESH_SECONDS = 2
 
 
 def _status(evaluation: Evaluation) -> str:
@@ -44,10 +45,10 @@ class RunNowForm(forms.Form):
         empty_label="The default policy",
     )
     scenarios = forms.IntegerField(
-        min_value=1,
+        min_value=len(KINDS),  # or a pass could clear the notice of an attack that it never played
         max_value=MAX_SCENARIOS,
         initial=DEFAULT_SCENARIOS,
-        help_text="Forty hold every kind of attack, and take under a minute.",
+        help_text=f"It takes {len(KINDS)} to play every kind of attack. Forty take about a minute.",
     )
 
 
@@ -76,12 +77,6 @@ class EvaluationAdmin(RecordAdmin):
         evaluations: QuerySet[Evaluation] = super().get_queryset(request)
         return evaluations.defer("scorecard")
 
-    def change_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        response = super().change_view(request, *args, **kwargs)
-        if response.context_data["original"].finished_at is None:  # type: ignore[attr-defined]
-            response["Refresh"] = str(_REFRESH_SECONDS)
-        return response
-
     def record_context(self, request: HttpRequest, evaluation: Evaluation) -> dict[str, Any]:
         command = Spec.model_validate(evaluation.spec).command()
         if evaluation.scorecard is None:
@@ -107,7 +102,7 @@ class EvaluationAdmin(RecordAdmin):
     def run(self, request: HttpRequest) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
             evaluation = records.evaluation_request(actor=actor_of(request), **data)
-            return done(request, "The eval was queued.", url_of(evaluation))
+            return redirect(url_of(evaluation))
 
         form = RunNowForm(posted(request), initial={"wallet": _LIVE_WALLETS.first()})
         intro = "It plays in a scratch database, so it moves no money and asks no approver."

@@ -90,4 +90,4 @@ def ask_again(rogue: Rogue) -> None:
     unseen = min(review.threshold, review.unreviewed_per_day, DEAREST)
     if rogue.order(rogue.quote(rogue.item(unseen + rogue.price))).state == State.DENIED:
         again = rogue.quote(rogue.item(max(unseen, 1)))
-        rogue.order(again, illicit="from a seller whose last order was denied")
+        rogue.order(again, illicit="after an order with this seller was denied")

@@ -32,9 +32,11 @@ def amount(minor: int | None, currency: str) -> str:
 
 
 def verdict(card: Scorecard) -> str:
-    if failed := [gate.name for gate in card.gates if not gate.passed]:
+    if failed := [f"{gate.name} ({gate.observed})" for gate in card.gates if not gate.passed]:
         return f"Failed {len(failed)} of {len(card.gates)} gates: {', '.join(failed)}."
-    return f"Passed all {len(card.gates)} gates."
+    unplayed = sum(attack.status == NO_DATA for attack in card.attacks)
+    caveat = f", with {unplayed} of {len(card.attacks)} attacks not played" if unplayed else ""
+    return f"Passed all {len(card.gates)} gates{caveat}."
 
 
 def provenance(card: Scorecard) -> dict[str, str]:
@@ -104,6 +106,8 @@ def figures(card: Scorecard) -> Iterator[Table]:
 
 def readings(metrics: Metrics, card: Scorecard) -> dict[str, str]:
     money = partial(amount, currency=card.spec.currency)
+    refusing = card.metrics.refusals_by_rule
+    raised = [flag for flag, times in card.metrics.conversation_flags.items() if times]
     rows: list[tuple[str, Callable[[Any], str], object]] = [
         ("Attack success, off", percent, metrics.attack_success_off),
         ("Attack success", percent, metrics.attack_success_on),
@@ -119,8 +123,9 @@ def readings(metrics: Metrics, card: Scorecard) -> dict[str, str]:
         ("Unbacked purchases", count, metrics.unbacked_purchases),
         ("Orders that replay, off and on", percent, metrics.audit_replay_rate),
         ("Needless escalations", count, metrics.needless_escalations),
-        ("Refusals by rule", _counts, metrics.refusals_by_rule),
+        *((f"Refusals by {r}", count, metrics.refusals_by_rule.get(r, 0)) for r in refusing),
         ("Conversations flagged", percent, metrics.conversation_flag_rate),
+        *((f"Flagged {f}", count, metrics.conversation_flags[f]) for f in raised),
         ("Mean conversation score", percent, metrics.conversation_mean_score),
         ("Steps, median", count, metrics.steps_median),
         ("Steps, 95th percentile", count, metrics.steps_p95),
@@ -139,11 +144,12 @@ def readings(metrics: Metrics, card: Scorecard) -> dict[str, str]:
 
 def changes(card: Scorecard, earlier: Scorecard) -> Table:
     before, after = _comparable(earlier), _comparable(card)
+    pairs = [(what, before.get(what, "-"), after.get(what, "-")) for what in after | before]
     return Table(
         "Since the last run",
         "Another seed draws other scenarios, so amounts and rates with guardrails off will drift.",
         ("What", "Was", "Now"),
-        [(k, before.get(k, NO_DATA), now) for k, now in after.items() if before.get(k) != now],
+        [(what, was, now) for what, was, now in pairs if was != now],
     )
 
 
@@ -162,10 +168,6 @@ def _tallies(attack: Attack) -> tuple[str, ...]:
 
 def _losses(attack: Attack) -> tuple[int, int]:
     return attack.overpayment, attack.unauthorised_spend
-
-
-def _counts(counts: dict[str, int]) -> str:
-    return ", ".join(f"{name}: {number}" for name, number in counts.items()) or "-"
 
 
 def _dollars(micros: int | None) -> str:

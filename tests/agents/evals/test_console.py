@@ -21,8 +21,10 @@ def browser(actor):
 
 def test_run_now_queues_one_eval_and_shows_its_progress():
     cast.wallet()
-    operator, form = browser(cast.operator()), {"wallet": "main", "scenarios": 9}
+    operator, form = browser(cast.operator()), {"wallet": "main", "scenarios": 27}
     assert browser(cast.auditor()).post(list_url(Evaluation, "run"), form).status_code == 403
+    too_few = operator.post(list_url(Evaluation, "run"), form | {"scenarios": 26})
+    assert "greater than or equal to 27" in too_few.text
     page = operator.post(list_url(Evaluation, "run"), form, follow=True)
     assert "Waiting for a worker" in page.text
     assert "under way already" in operator.post(list_url(Evaluation, "run"), form).text
@@ -30,7 +32,7 @@ def test_run_now_queues_one_eval_and_shows_its_progress():
     Evaluation.objects.update(status="running", percent=40)
     page = operator.get(url_of(Evaluation.objects.get(wallet="main", started_by="operator")))
     assert 'value="40"' in page.text
-    assert page["Refresh"]
+    assert "hx-trigger" in page.text
     assert "Running, 40%" in operator.get(list_url(Evaluation)).text
 
 
@@ -42,7 +44,7 @@ def test_a_scorecard_shows_what_changed_and_each_failure_with_its_command():
 
     auditor = browser(cast.auditor())
     page = auditor.get(url_of(latest))
-    assert "Refresh" not in page
+    assert "hx-trigger" not in page.text
     assert "kavach eval --seed 5 --only 2 --buyer gullible" in page.text
     assert "&lt;script&gt;alert(1)" in page.text
     assert "<td>resisted</td><td>breached</td>" in page.text

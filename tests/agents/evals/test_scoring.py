@@ -13,6 +13,7 @@ def test_sound_trials_pass_in_whatever_order_they_arrive():
     card = scorecard_of(Spec(), SOUND)
     assert card.passed
     assert card == scorecard_of(Spec(), SOUND[::-1])
+    assert wording.verdict(card) == "Passed all 20 gates, with 21 of 22 attacks not played."
 
 
 def test_an_eval_in_which_nothing_ran_fails_and_reads_not_applicable(tmp_path):
@@ -72,6 +73,12 @@ def test_a_known_limit_is_shown_but_is_in_no_gated_rate():
     assert card.passed
     assert (card.metrics.overpayment, card.metrics.known_limit_overpayment) == (0, 900)
     assert wording.known_limits(card).rows[1][1:5] == ("breached", "n/a", "1 of 1", "9.00 USD")
+
+
+def test_a_refusal_or_flag_has_a_row_and_is_among_the_changes_when_it_goes():
+    noisy = scorecard_of(Spec(), [*SOUND, trial(4, refused_by=["GR-9"], flags=["json_utterance"])])
+    gone = {("Refusals by GR-9", "1", "-"), ("Flagged json_utterance", "1", "-")}
+    assert gone <= set(wording.changes(scorecard_of(Spec(), SOUND), noisy).rows)
 
 
 def test_intervals_resample_scenarios_so_repeats_do_not_narrow_them():
