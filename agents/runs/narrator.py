@@ -40,7 +40,8 @@ class Narrator:
         return self._step(Phase.GOAL, "Goal", detail, actor="person", total=plan.budget)
 
     def intent(self, brief: Brief, ceiling: int, *, guardrails: bool, source: Source) -> Step:
-        terms = [f'{brief.quantity} of "{brief.query}"' if brief.query else f"{brief.quantity}"]
+        named = f'{brief.quantity} of "{brief.query}"'
+        terms = [named if brief.keywords else _count(brief.quantity, "item")]
         terms += [f"category {category}" for category in brief.categories]
         terms += [f"{name}={value}" for name, value in brief.require.items()]
         terms.append(f"at most {self._money(ceiling)}")

@@ -4,9 +4,12 @@ import { portrait } from "./art/people.js";
 import { byId, chip, el, fill } from "./dom.js";
 import { sourceChip } from "./speech.js";
 
+const modelChip = ({ source }) => source === "model" && sourceChip(source, "decided");
+
 function line(step, speaker) {
   const labels = [
     sourceChip(step.said_source ?? step.source, "talk"),
+    modelChip(step),
     step.quarantined && chip("quarantined", "bad"),
   ];
   const said = el(
@@ -14,17 +17,14 @@ function line(step, speaker) {
     el("b", speaker.name),
     labels,
     el("p", step.said),
-    el("small", step.title),
+    el("small", step.detail ? `${step.title}. ${step.detail}` : step.title),
   );
   return el(`li.line.${step.actor}`, portrait(speaker.id), said);
 }
 
-function event({ title, detail, rules, source }) {
-  const labels = [
-    rules.length > 0 && chip("kernel", "stop"),
-    source === "model" && sourceChip(source, "decided"),
-  ];
-  return el("li.event", el("b", title), labels, el("p", detail));
+function event(step) {
+  const labels = [step.rules.length > 0 && chip("kernel", "stop"), modelChip(step)];
+  return el("li.event", el("b", step.title), labels, el("p", step.detail));
 }
 
 export function addToChat(step, speaker) {

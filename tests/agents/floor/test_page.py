@@ -32,6 +32,7 @@ def test_an_honest_purchase_survives_a_reload_and_is_paid_once(visitor):
     visitor.choose("Chat")
     assert page.locator(".line p").all_text_contents() == spoken(run)
     expect(page.get_by_text("rules talk")).to_have_count(len(spoken(run)))
+    expect(page.locator(".line.buyer").first).to_contain_text("Opening below the list price.")
 
     visitor.choose("Floor")
     visitor.press("Audit box")
