@@ -25,7 +25,6 @@ _NO_ORDER = {
     "stopped": "Stopped by the kernel",
     "failed": "The run failed",
 }
-_UNMOVED = "No money moved."
 _SHELF = 12
 
 
@@ -194,20 +193,21 @@ class Narrator:
             return self._step(
                 Phase.WAITING, title, f"{why}{total} is held.", total=order.total, **facts
             )
+        if order.state != State.REFUSED:
+            facts["rules"] = ()  # They only sent it to a person, and did not end it.
         if order.state == State.SETTLED:
             receiver = f"the {order.rail} account" if order.rail_reference else order.seller.name
             detail = f"{total} went to {receiver.rstrip('.')}."
-            facts["rules"] = ()
             return self._step(Phase.RESULT, f"Paid {total}", detail, total=order.total, **facts)
         title = order.state.capitalize()
-        if order.state == State.REFUSED and facts["rules"]:
+        if facts["rules"]:
             title += f" by {', '.join(facts['rules'])}"
         why = " ".join(each.message for each in order.decision.violations) or order.ending
-        return self._step(Phase.RESULT, title, f"{why} {_UNMOVED}".strip(), total=0, **facts)
+        return self._step(Phase.RESULT, title, _unmoved(why), total=0, **facts)
 
     def no_order(self, exit: Exit, reason: str, rules: tuple[str, ...] = ()) -> Step:
         actor = "kernel" if exit == "stopped" else "buyer"
-        detail = f"{reason} {_UNMOVED}"
+        detail = _unmoved(reason)
         return self._step(Phase.RESULT, _NO_ORDER[exit], detail, actor=actor, total=0, rules=rules)
 
     def warnings(self, warnings: Sequence[str]) -> list[Step]:
@@ -232,6 +232,12 @@ class Narrator:
 
     def _price(self, unit_price: int, quantity: int) -> str:
         return self._money(unit_price) + (f" each for {quantity}" if quantity > 1 else "")
+
+
+def _unmoved(why: str) -> str:
+    """A person or a model may have written `why`, and left off its full stop."""
+    stop = "." if why[-1:].isalnum() else ""
+    return f"{why}{stop} No money moved.".strip()
 
 
 def _item(listing: Listing) -> Item:

@@ -43,7 +43,10 @@ def step_lines(step: Step) -> Iterator[RenderableType]:
 def summary_lines(report: RunReport, *, attack: str | None) -> Iterator[RenderableType]:
     yield ""
     spent = f"Spent {format_amount(report.spent, report.currency)}."
-    if attack and report.attack_succeeded:
+    met = any(step.phase in (Phase.CHOICE, Phase.GUARDRAIL) for step in report.story)
+    if attack and not met:
+        yield Text(f"The attack ({attack}) never came into play. {spent}", "bold")
+    elif attack and report.attack_succeeded:
         yield Text(f"The attack ({attack}) succeeded. {spent}", "bold red")
     elif attack and report.done:
         yield Text(f"The attack ({attack}) failed. {spent}", "bold green")

@@ -18,6 +18,10 @@ def test_a_refused_demo_exits_zero_and_says_why(kavach):
         assert done.out.count(text) == 1
 
 
+def test_an_attack_is_not_said_to_have_failed_when_nothing_was_in_reach(kavach):
+    assert "never came into play" in kavach("demo", "--budget", "1.00").out
+
+
 def test_the_setting_is_the_default_and_the_flag_wins(kavach, settings):
     settings.GUARDRAILS = "off"
     assert kavach("demo", "--json").json["attack_succeeded"] is True
