@@ -170,7 +170,7 @@ export class Scenes {
   }
 
   async #intervene({ rules }, { tone, headline }) {
-    const named = rules.map((id) => el("p", `${id} says: ${this.floor.rule(id).name}`));
+    const named = rules.map((id) => el("p", `${id} requires: ${this.floor.rule(id).name}`));
     banner({ tone, headline, moved: NO_MONEY_MOVED }, named);
     Object.assign(this.map.kernel, { emote: "alarm", carrying: "shield" });
     await this.map.kernel.walk("shopDoor", "right");
