@@ -59,7 +59,7 @@ def order_submit(*, agent: Agent, request: OrderRequest, idempotency_key: str) -
 
 def _submit(agent: Agent, request: OrderRequest, key: str) -> Checkout:
     standing, now = _locked_standing(agent, request, key)
-    if standing is None or standing.key_used:
+    if standing is None:
         earlier = agent.orders.filter(idempotency_key=key).first()
         if earlier is None:
             raise locks.not_found("quote", request.quote_id, "quote_id")
@@ -81,7 +81,7 @@ def _submit(agent: Agent, request: OrderRequest, key: str) -> Checkout:
 @transaction.atomic
 def order_preview(*, agent: Agent, request: OrderRequest) -> Order:
     """A dry run: the order as it would be decided, unsaved. It counts as an operation."""
-    standing, now = _locked_standing(agent, request, key="")
+    standing, now = _locked_standing(agent, request, key=None)
     if standing is None:
         raise locks.not_found("quote", request.quote_id, "quote_id")
     order = _draft(standing, request, key="", now=now)
@@ -115,14 +115,14 @@ def check_same_request(stored_fingerprint: str, fingerprint: str) -> None:
 
 
 def _locked_standing(
-    agent: Agent, request: OrderRequest, key: str
+    agent: Agent, request: OrderRequest, key: str | None
 ) -> tuple[Standing | None, datetime]:
     locks.lock_wallet_of_quote(request.quote_id)
     now = clock.now()  # after the lock, which may have been long in coming
     standing = read_standing(
-        quote_id=request.quote_id, product_ids=request.quantities(), now=now, key=key
+        agent_id=agent.id, quote_id=request.quote_id, cart=request, now=now, key=key
     )
-    return (standing if standing and standing.agent.id == agent.id else None), now
+    return standing, now
 
 
 def _draft(standing: Standing, request: OrderRequest, key: str, now: datetime) -> Order:

@@ -8,7 +8,7 @@ from kernel.models import Order, Wallet
 from kernel.orders.waiting import expire_if_overdue, waiting_orders
 from kernel.store import locks
 from kernel.store.counters import ContendedError
-from kernel.store.standing_query import UNREVIEWED_WINDOW
+from kernel.store.standing import UNREVIEWED_WINDOW
 
 
 def orders_sweep() -> int:

@@ -24,8 +24,9 @@ def judge_again(change: OrderChange) -> None:
     """Run the rules on a locked, waiting order under today's policy, and save the change."""
     order = change.order
     standing = read_standing(
+        agent_id=order.agent_id,
         quote_id=order.quote_id,
-        product_ids=order.cart.quantities(),
+        cart=order.cart,
         now=change.now,
         order_id=order.id,
     )

@@ -4,8 +4,9 @@ That cursor costs more than SQLite takes to run a statement. It is used only whi
 watching the queries, as in debug mode. Statements are written with `%s`, as for Django.
 """
 
+import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -15,10 +16,18 @@ from django.db.backends.sqlite3 import base  # noqa: F401 (its adapter is replac
 
 Statement = tuple[str, Sequence[object]]
 
+_NAMED = re.compile(r"%\((\w+)\)s")
+
 
 def run(sql: str, params: Sequence[object]) -> Any:
     """The cursor, with the statement's rows or its row count."""
     return _run(connections[DEFAULT_DB_ALIAS], sql, params)
+
+
+def run_named(sql: str, params: Mapping[str, object]) -> Any:
+    """The same for a statement whose parameters are written `%(name)s`."""
+    positional, names = _without_names(sql)
+    return run(positional, [params[name] for name in names])
 
 
 def write(*statements: Statement) -> int:
@@ -48,6 +57,11 @@ def _run(database: Any, sql: str, params: Sequence[object]) -> Any:
             return database.connection.execute(_with_marks(sql, "?"), params)
         cursor = database.Database.RawCursor(database.connection)
         return cursor.execute(_with_marks(sql, "${}"), params)
+
+
+@lru_cache(maxsize=128)
+def _without_names(sql: str) -> tuple[str, list[str]]:
+    return _NAMED.sub("%s", sql), _NAMED.findall(sql)
 
 
 @lru_cache(maxsize=256)

@@ -1,10 +1,10 @@
 """Model instances to and from hand-written SQL.
 
 Compiling a query costs the ORM several times what running it costs the database. The money path
-therefore uses fixed statements, and these helpers let it still work with ordinary models.
+therefore uses fixed statements, and these helpers let it still work with ordinary models,
+those with a `JSONField` aside.
 """
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache, lru_cache
@@ -82,11 +82,7 @@ def columns(model: type[models.Model], alias: str) -> str:
 
 def take(model: type[M], row: Iterator[Any]) -> M:
     """Build an instance from the row's next values."""
-    layout = _layout(model)
-    fields = dict(zip(layout.names, row, strict=False))
-    for name in layout.json_names:
-        fields[name] = json.loads(fields[name])
-    instance = _instance(model, fields)
+    instance = _instance(model, dict(zip(_layout(model).names, row, strict=False)))
     _mark_stored(instance)
     return instance
 
@@ -103,7 +99,6 @@ class _Layout:
         self.table = model._meta.db_table
         self.select = f"SELECT {columns(model, self.table)} FROM {self.table}"
         self.names = [field.attname for field in fields]
-        self.json_names = [field.attname for field in fields if isinstance(field, models.JSONField)]
         self.defaults = {field.attname: field.get_default() for field in fields}
         self.inserted = [field for field in fields if field is not model._meta.auto_field]
         self.inserted_values = itemgetter(*(field.attname for field in self.inserted))

@@ -1,18 +1,15 @@
-"""The one read behind a decision, as the SQL of each fact.
+"""What a decision reads, as the SQL of each fact.
 
 Each history look-up is one step into an index, so its cost does not grow with the history.
 """
 
-import re
-from collections.abc import Collection
-from datetime import datetime, timedelta
-from functools import lru_cache
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
 
+from kernel.clock import to_micros
 from kernel.models import Mandate
 from kernel.store import driver, rows
-
-UNREVIEWED_WINDOW = timedelta(hours=24)
 
 
 def _last_order(state: str) -> str:
@@ -25,21 +22,19 @@ def _last_order(state: str) -> str:
 def _last_line(status: str) -> str:
     return f"""(
         SELECT changed_at FROM kernel_orderline
-        WHERE wallet_id = w.id AND product_id = p.id AND status = '{status}' AND order_id <> :order
+        WHERE wallet_id = e.wallet_id AND product_id = p.id AND status = '{status}'
+        AND order_id <> %(order)s
         ORDER BY changed_at DESC LIMIT 1)"""
 
 
-SETTING = {
+_SETTING = {
     "policy": """(
         SELECT document FROM kernel_policyrevision
         WHERE wallet_id = w.id AND revision = w.policy_revision)""",
     "policy_revision": "w.policy_revision",
     "all_frozen": "(SELECT frozen FROM kernel_installation)",
-    "key_used": """(
-        SELECT id FROM kernel_order WHERE idempotency_key = :key AND agent_id = a.id)
-        IS NOT NULL""",
 }
-WALLET = {
+_WALLET = {
     "id": "w.id",
     "currency": "w.currency",
     "rail": "w.rail",
@@ -49,9 +44,9 @@ WALLET = {
     # The wallet's sum includes old orders until the sweep comes by.
     "unreviewed_spend": """w.unreviewed - (
         SELECT CAST(COALESCE(SUM(total), 0) AS BIGINT) FROM kernel_order
-        WHERE wallet_id = w.id AND unreviewed AND created_at <= :day_ago)""",
+        WHERE wallet_id = w.id AND unreviewed AND created_at <= %(day_ago)s)""",
 }
-AGENT = {
+_AGENT = {
     "id": "a.id",
     "public_key": "NULLIF(a.public_key, '')",
     "frozen": "a.frozen",
@@ -59,7 +54,7 @@ AGENT = {
         SELECT COUNT(*) FROM kernel_order
         WHERE wallet_id = w.id AND agent_id = a.id AND state = 'AWAITING_APPROVAL')""",
 }
-SELLER = {
+_SELLER = {
     "id": "s.seller_id",
     "name": "(SELECT name FROM marketplace_seller WHERE id = q.seller_id)",
     "public_key": "s.public_key",
@@ -68,7 +63,7 @@ SELLER = {
     "paid_before": f"{_last_order('SETTLED')} IS NOT NULL",
     "last_denied_at": _last_order("DENIED"),
 }
-ERRAND = {
+_ERRAND = {
     "id": "e.id",
     # Whatever the errand's row says, a live wallet is always guarded.
     "guardrails": "e.guardrails OR NOT w.sandbox",
@@ -78,30 +73,30 @@ ERRAND = {
     "nth_in_hour": "e.nth_in_hour",
     "nth_operation": "e.operations + 1",
 }
-QUOTE = {
+_QUOTE = {
     "id": "q.id",
     "token": "q.token",
     "cart": "q.cart_json",
     "expires_at": "q.expires_at",
     "claimed": """(
         SELECT id FROM kernel_order WHERE quote_id = q.id AND NOT (state = 'REFUSED')
-        AND id <> :order) IS NOT NULL""",
+        AND id <> %(order)s) IS NOT NULL""",
     "nth_message": "x.round",
-    "transcript_hash": "x.counter_token",
+    "counter_token": "x.counter_token",
     "lowest_rival": """(
         SELECT MIN(r.total) FROM kernel_quote r
         WHERE r.errand_id = e.id AND r.seller_id = q.seller_id AND r.goods = q.goods
-        AND r.id <> q.id AND r.expires_at > :now
+        AND r.id <> q.id AND r.expires_at > %(now)s
         AND (SELECT id FROM kernel_order WHERE quote_id = r.id AND NOT (state = 'REFUSED'))
             IS NULL)""",
 }
-MANDATE = {
+_MANDATE = {
     "token": "m.token",
     "revoked": "m.revoked_at IS NOT NULL",
     "committed": "m.spent + m.held",
 }
-TERMS = {column: f"m.{column}" for column in Mandate.TERMS}
-PRODUCT = {
+_TERMS = {column: f"m.{column}" for column in Mandate.TERMS}
+_PRODUCT = {
     "id": "p.id",
     "seller_id": "p.seller_id",
     "sku": "p.sku",
@@ -119,15 +114,20 @@ PRODUCT = {
     "last_denied_at": _last_line("denied"),
 }
 
-# In the order of the SELECT list.
-_PARTS = (SETTING, WALLET, AGENT, SELLER, ERRAND, QUOTE, MANDATE, TERMS, PRODUCT)
-_COLUMNS = ", ".join(sql for part in _PARTS for sql in part.values())
-_PARAMETER = re.compile(r":(\w+)")
-_in_order = itemgetter(*_PARAMETER.findall(_COLUMNS))
+_PARTS = {
+    "setting": _SETTING,
+    "wallet": _WALLET,
+    "agent": _AGENT,
+    "seller": _SELLER,
+    "errand": _ERRAND,
+    "quote": _QUOTE,
+    "mandate": _MANDATE,
+    "terms": _TERMS,
+    "product": _PRODUCT,
+}
 
-# A row for each product that exists, or one row with no product.
-_SELECT = f"""
-    SELECT {_PARAMETER.sub("%s", _COLUMNS)}
+_STANDING = f"""
+    SELECT {", ".join(sql for part in _PARTS.values() for sql in part.values())}
     FROM kernel_quote q
     JOIN kernel_exchange x ON x.id = q.exchange_id
     JOIN kernel_errand e ON e.id = q.errand_id
@@ -135,18 +135,36 @@ _SELECT = f"""
     JOIN kernel_wallet w ON w.id = e.wallet_id
     JOIN kernel_agent a ON a.id = e.agent_id
     JOIN kernel_selleraccount s ON s.seller_id = q.seller_id
-    LEFT JOIN marketplace_product p ON p.id IN ({{ids}})
+    LEFT JOIN marketplace_product p ON p.id = %(product)s
     LEFT JOIN kernel_candidate c ON c.errand_id = e.id AND c.product_id = p.id
-    WHERE q.id = %s"""
+    WHERE q.id = %(quote)s AND a.id = %(agent)s
+    AND (SELECT id FROM kernel_order WHERE idempotency_key = %(key)s AND agent_id = a.id) IS NULL"""
+
+# Apart, since a row for each product in the statement above would repeat the quote's token.
+_PRODUCTS = f"""
+    SELECT {", ".join(_PRODUCT.values())}
+    FROM marketplace_product p
+    JOIN kernel_errand e ON e.id = %(errand)s
+    LEFT JOIN kernel_candidate c ON c.errand_id = e.id AND c.product_id = p.id
+    WHERE p.id IN ({{ids}})"""
+
+Values = dict[str, Any]
 
 
-def statement(
-    quote_id: str, product_ids: Collection[str], now: datetime, key: str, order_id: str
-) -> driver.Statement:
-    named = {"key": key, "order": order_id, "now": now, "day_ago": now - UNREVIEWED_WINDOW}
-    return _select(len(product_ids)), [*_in_order(named), *product_ids, quote_id]
+def select_standing(**params: object) -> dict[str, Values] | None:
+    """The values of each part, with one product's. Times are microseconds, as in the facts."""
+    for row in driver.run_named(_STANDING, params).fetchall():
+        values = _with_micros(row)
+        return {name: dict(zip(part, values, strict=False)) for name, part in _PARTS.items()}
+    return None
 
 
-@lru_cache(maxsize=16)
-def _select(products: int) -> str:
-    return _SELECT.format(ids=rows.placeholders(range(products)))
+def select_products(ids: Sequence[str], **params: object) -> list[Values]:
+    named = {f"id{n}": each for n, each in enumerate(ids)}
+    sql = _PRODUCTS.format(ids=", ".join(f"%({name})s" for name in named))
+    found = driver.run_named(sql, params | named).fetchall()
+    return [dict(zip(_PRODUCT, _with_micros(row), strict=True)) for row in found]
+
+
+def _with_micros(row: Sequence[Any]) -> Iterator[Any]:
+    return iter([to_micros(rows.aware(each)) if type(each) is datetime else each for each in row])

@@ -6,7 +6,7 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from kernel import clock
-from kernel.errors import ForbiddenError
+from kernel.errors import ForbiddenError, UnavailableError
 from kernel.firewall import PLACEHOLDER
 from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, PolicyRevision, Wallet
 from kernel.orders.describe import order_view
@@ -267,3 +267,14 @@ def test_a_checkout_is_one_commit_of_a_fixed_number_of_statements():
     else:
         statements = ["SELECT", *["INSERT"] * 7, *["UPDATE"] * 4]
     assert verbs == ["BEGIN", *statements, "COMMIT"]
+
+
+def test_a_retry_gets_its_order_even_while_the_keys_cannot_be_read(settings, tmp_path):
+    bot = cast.buyer()
+    quote = bot.quote(cast.product())
+    paid, home = bot.order(quote, key="k"), settings.KAVACH_HOME
+    settings.KAVACH_HOME = tmp_path
+    with pytest.raises(UnavailableError, match="keys"):
+        bot.order(quote, key="another")
+    assert bot.order(quote, key="k") == paid
+    settings.KAVACH_HOME = home
