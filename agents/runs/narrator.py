@@ -179,7 +179,7 @@ class Narrator:
 
     def order(self, order: Order) -> Step:
         facts: dict[str, Any] = {
-            "actor": "kernel",
+            "actor": "person" if order.state == State.DENIED else "kernel",
             "order_id": order.id,
             "order_state": order.state,
             "rules": tuple(filter(None, order.rules.split("|"))),

@@ -93,11 +93,13 @@ def test_a_waiting_order_ends_the_run_and_its_answer_ends_the_story(answer, stat
     assert (story[-2].rules, story[-1].rules) == (("GR-12",), ())
 
 
-def test_an_approvers_reason_is_told_as_a_sentence():
+def test_a_denial_is_told_as_the_approvers_own_act():
     run = create(goal="an espresso machine", budget=2_000_00)
     finish(run)
     cast.deny(run.order, reason="Too dear")
-    assert run_report(run).story[-1].detail.endswith("Too dear. No money moved.")
+    denial = run_report(run).story[-1]
+    assert denial.actor == "person"
+    assert denial.detail.endswith("Too dear. No money moved.")
 
 
 @pytest.mark.parametrize("allowance", [Allowance(steps_per_shop=3), Allowance(seconds=0)])
