@@ -1,13 +1,12 @@
 """What time alone brings about. Every step is safe to run twice, or in two processes at once."""
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Sum
 
 from kernel import clock
 from kernel.models import Order, Wallet
-from kernel.orders.waiting import expire_if_overdue, waiting_orders
+from kernel.orders.waiting import DAMAGE, expire_if_overdue, waiting_orders
 from kernel.store import locks
-from kernel.store.counters import ContendedError
 from kernel.store.standing import UNREVIEWED_WINDOW
 
 
@@ -19,8 +18,8 @@ def orders_sweep() -> int:
         try:
             with transaction.atomic():
                 expired += expire_if_overdue(locks.lock_order(order_id))
-        except (ContendedError, IntegrityError) as fault:
-            # Its books are damaged. It stays first in line, and must not keep others' holds.
+        except DAMAGE as fault:
+            # It stays first in line, and must not keep others' holds.
             fault.add_note(f"Order {order_id} could not be expired; run `kavach audit verify`.")
             faults.append(fault)
     _retire_unreviewed_spend()

@@ -1,9 +1,11 @@
 """What can happen to a waiting order besides an answer: a second look, a cancel, a deadline."""
 
+import logging
 from functools import partial
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
+from pydantic import ValidationError
 
 from kernel import clock
 from kernel.access import SYSTEM, Actor
@@ -12,7 +14,13 @@ from kernel.models import Agent, Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.judge import deciding, judge
 from kernel.store import locks
+from kernel.store.counters import ContendedError
 from kernel.store.standing import read_standing
+
+logger = logging.getLogger(__name__)
+
+# What an order raises when its row or its books were tampered with.
+DAMAGE = (ContendedError, IntegrityError, ValidationError)
 
 
 def waiting_orders() -> QuerySet[Order]:
@@ -58,7 +66,10 @@ def orders_reconsider(*, actor: Actor, **which: str) -> None:
             judge_again(OrderChange(order, actor, clock.now()))
 
     for order_id in list(waiting_orders().filter(**which).values_list("id", flat=True)):
-        deciding(partial(reconsider, order_id))
+        try:
+            deciding(partial(reconsider, order_id))
+        except DAMAGE:
+            logger.exception("Order %s could not be decided; run `kavach audit verify`", order_id)
 
 
 def order_current(*, agent: Agent, order_id: str) -> Order:

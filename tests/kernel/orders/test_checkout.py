@@ -4,6 +4,7 @@ import pytest
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
+from pydantic import ValidationError
 
 from kernel import clock
 from kernel.errors import ForbiddenError, UnavailableError
@@ -11,6 +12,7 @@ from kernel.firewall import PLACEHOLDER
 from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, PolicyRevision, Wallet
 from kernel.orders.describe import order_view
 from kernel.orders.sweep import orders_sweep
+from kernel.services.mandates import mandate_revoke
 from kernel.signing import jws
 from kernel.signing.claims import CartClaims, MandateClaims, PaymentClaims, ReceiptClaims
 from kernel.signing.keyring import keyring
@@ -188,6 +190,21 @@ def test_an_order_with_damaged_books_keeps_no_other_from_expiring(time_machine):
         orders_sweep()
     assert Order.objects.get(state="EXPIRED") == behind
     Product.objects.filter(pk=item.pk).update(reserved=1)
+
+
+@pytest.mark.parametrize("ending", ["EXPIRED", "REFUSED"])
+def test_an_unreadable_order_keeps_no_other_from_ending(time_machine, ending):
+    bot = cast.buyer()
+    damaged, behind = (bot.buy(cast.product(price=150_000)) for _ in range(2))
+    Order.objects.filter(pk=damaged.pk).update(cart_json="{}")
+    if ending == "EXPIRED":
+        time_machine.move_to(clock.now() + timedelta(hours=49))
+        with pytest.raises(ValidationError, match=damaged.id):
+            orders_sweep()
+    else:
+        mandate_revoke(actor=cast.owner(), mandate_id=bot.mandate.id)
+    assert Order.objects.get(state=ending) == behind
+    Order.objects.filter(pk=damaged.pk).update(cart_json=damaged.cart_json)
 
 
 @pytest.mark.parametrize("failing", [Hold, Event, LedgerEntry, Mandate, Product])
