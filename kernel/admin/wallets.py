@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponseBase
 
 from kernel.access import Role
@@ -19,7 +19,7 @@ from kernel.money import format_amount, parse_currency
 from kernel.rails import RAIL_NAMES
 from kernel.rules.policy import DEFAULT_THRESHOLD_MAJOR, Policy
 from kernel.services.backtest import policy_backtest
-from kernel.services.policies import policy_set
+from kernel.services.policies import policy_set, policy_warnings
 from kernel.services.wallets import wallet_add, wallet_fund
 from kernel.text import new_id
 
@@ -132,6 +132,8 @@ class WalletAdmin(freezing.FreezableAdmin):
                     request, wallet, template, form=form, backtest=tried, results=results
                 )
             saved = policy_set(actor=actor_of(request), wallet_id=wallet.id, policy=form.policy())
+            for warning in policy_warnings(form.policy()):
+                messages.warning(request, warning)
             return f"Revision {saved.policy_revision} of the policy is in force."
 
         return self.form_page(request, wallet, submit, form, template=template)

@@ -44,8 +44,12 @@ def order_answer(
 
 
 def eligible_approvers(ask: Ask) -> QuerySet[User]:
+    return approvers_in(ask.group).exclude(username=ask.barred or "")
+
+
+def approvers_in(group: str) -> QuerySet[User]:
     people = User.objects.filter(is_active=True, groups__name=Role.APPROVER)
-    return people.filter(groups__name=ask.group).exclude(username=ask.barred or "")
+    return people.filter(groups__name=group)
 
 
 def _objection(order: Order, user: User, approved: bool, digest: str | None) -> KavachError | None:

@@ -1,9 +1,12 @@
+from collections.abc import Iterator
+
 from django.db import transaction
 
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.audit.format import canonical
 from kernel.models import PolicyRevision, Wallet
+from kernel.orders.answers import approvers_in
 from kernel.orders.waiting import orders_reconsider
 from kernel.rules.policy import Policy
 from kernel.store import locks
@@ -22,6 +25,16 @@ def policy_set(*, actor: Actor, wallet_id: str, policy: Policy) -> Wallet:
         revision_add(actor, wallet, before=before, after=policy)
     orders_reconsider(actor=actor, wallet_id=wallet.id)
     return wallet
+
+
+def policy_warnings(policy: Policy) -> Iterator[str]:
+    """Not errors, since the people may be added later."""
+    for tier in policy.review.tiers:
+        if (members := approvers_in(tier.group).count()) < tier.approvers:
+            yield (
+                f"A tier needs {tier.approvers} from the group {tier.group!r}, which has "
+                f"{members} who may approve. Its orders will expire until you add more."
+            )
 
 
 def revision_add(actor: Actor, wallet: Wallet, *, before: Policy | None, after: Policy) -> None:

@@ -53,6 +53,18 @@ def test_a_shown_policy_can_be_edited_and_set(run, tmp_path):
     assert Wallet.objects.get().current_policy().review.tiers[0].approvers == 2
 
 
+@pytest.mark.parametrize(
+    ("group", "approvers", "warns"),
+    [("finance", 1, False), ("finance", 2, True), ("Finance", 1, True)],
+)
+def test_a_tier_that_too_few_can_answer_is_warned_of(run, tmp_path, group, approvers, warns):
+    cast.wallet(), cast.approver("priya", "finance"), cast.person("no-role", "finance", "auditor")
+    file = tmp_path / "policy.toml"
+    file.write_text(f'[[review.tiers]]\nabove = "5.00"\ngroup = "{group}"\napprovers = {approvers}')
+    finished = run(f"policy set main {file} --as owner --json")
+    assert (finished.json["revision"], repr(group) in finished.err) == (2, warns)
+
+
 def test_a_freeze_refuses_what_waits_and_what_comes_until_it_is_lifted(run):
     bot = cast.buyer()
     waiting = bot.buy(cast.product(price=150_000))

@@ -11,7 +11,7 @@ from kernel.money import format_amount
 from kernel.policy_file import MAX_POLICY_BYTES, policy_document, policy_from_bytes, policy_to_toml
 from kernel.rules.policy import Policy
 from kernel.services.backtest import policy_backtest
-from kernel.services.policies import policy_set
+from kernel.services.policies import policy_set, policy_warnings
 from kernel.services.wallets import wallet_get
 
 WalletId = Annotated[str, typer.Argument(metavar="WALLET")]
@@ -33,6 +33,8 @@ class Command(KavachCommand):
         """Replace the policy, for orders that are waiting too."""
         policy = _read(file, wallet_get(wallet_id))
         self._show(policy_set(actor=self.actor(user), wallet_id=wallet_id, policy=policy), as_json)
+        for warning in policy_warnings(policy):
+            self.warn(warning)
 
     @command()
     def backtest(self, wallet_id: WalletId, file: PolicyFile, as_json: AsJson = False) -> None:
