@@ -8,7 +8,6 @@ from kavach_site import APPS
 
 _ROOT = Path(__file__).resolve().parent.parent
 _FROM_DJANGO = {
-    "changepassword": "Set a user's password.",
     "check": "Look for an unsafe or incomplete set-up; add --deploy for production.",
     "migrate": "Create or upgrade the tables in PostgreSQL.",
 }

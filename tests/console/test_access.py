@@ -211,6 +211,14 @@ def test_guessing_pauses_one_name_at_one_address(time_machine):
     assert sign_in("owner").status_code == 302
 
 
+@pytest.mark.django_db
+def test_the_shell_can_end_a_pause(kavach):
+    cast.owner()
+    assert [sign_in("owner", "a wrong guess").status_code for _ in range(10)][-1] == 429
+    assert kavach("user", "unlock", "owner").status == 0
+    assert sign_in("owner").status_code == 302
+
+
 def test_pages_allow_no_inline_or_foreign_script(browse):
     policy = browse("owner").get("/admin/")["Content-Security-Policy"]
     directives = {part.split()[0]: set(part.split()[1:]) for part in policy.split(";")}

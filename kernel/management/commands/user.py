@@ -2,6 +2,7 @@ import secrets
 import sys
 from typing import Annotated
 
+import axes.utils
 import typer
 from django_typer.management import command
 
@@ -59,6 +60,12 @@ class Command(KavachCommand):
             *_shown(made_up),
             as_json=as_json,
         )
+
+    @command()
+    def unlock(self, name: Name, as_json: AsJson = False) -> None:
+        """End the pause that follows too many wrong passwords."""
+        axes.utils.reset(username=user_named(name).get_username())
+        self.report({"id": name}, f"{name} may sign in again.", as_json=as_json)
 
     @command()
     def token(self, name: Name, as_json: AsJson = False) -> None:
