@@ -13,7 +13,6 @@ CELERY_TASK_ROUTES = {
     "agents.evals.nightly": {"queue": "evals"},
     "agents.evals.carry_out": {"queue": "evals"},
 }
-CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
