@@ -1,6 +1,7 @@
 """The web server."""
 
 import errno
+import gc
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,8 @@ class WebServer(uvicorn.Server):
         )
         config.load()
         import_module(settings.ROOT_URLCONF)  # now, or the first requests would wait for it
+        gc.collect()
+        gc.freeze()  # or each full collection would stall every request to walk all that code
         super().__init__(config)
 
     def stop(self) -> None:
