@@ -8,8 +8,9 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 run: .venv/.runtime
 	exec $(BIN)/kavach serve $(ARGS)
 
+# A worker more than two cores have, since the real-server tests spend much of their time waiting.
 test: .venv/.tools
-	$(BIN)/pytest -n 2 --dist loadfile -rfEs --no-fold-skipped $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile -rfEs --no-fold-skipped $(ARGS)
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
