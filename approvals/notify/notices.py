@@ -20,8 +20,9 @@ def notices_drain() -> None:
 
 @transaction.atomic
 def _drain_batch() -> int:
-    unclaimed = Notice.objects.select_for_update(skip_locked=True, of=["self"]).order_by("id")
-    notices = list(unclaimed.values_list("id", "order_id", "kind", "order__digest")[:_BATCH])
+    # A rival worker waits here. If it skipped ahead, an outcome could overtake its request.
+    oldest = Notice.objects.select_for_update(of=["self"]).order_by("id")
+    notices = list(oldest.values_list("id", "order_id", "kind", "order__digest")[:_BATCH])
     webhooks = active_webhooks()
     # Most orders never meet a person, and unless a webhook wants them they are not even read.
     everything = bool(listening(webhooks, Topic.ORDERS))

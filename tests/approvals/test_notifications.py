@@ -1,4 +1,5 @@
 from datetime import timedelta
+from threading import Event
 from unittest import mock
 
 import pytest
@@ -9,7 +10,7 @@ from standardwebhooks import WebhookVerificationError
 
 from approvals import tasks
 from approvals.models import Delivery, Lane, Topic
-from approvals.notify import staff_alert
+from approvals.notify import news, staff_alert
 from approvals.notify.manage import delivery_retry, webhook_set
 from approvals.notify.notices import notices_drain
 from approvals.notify.sending import BACK_OFF, lane_deliver
@@ -23,8 +24,8 @@ from kernel.services.sellers import seller_update
 from tests.approvals.doors import TWO_PEOPLE
 from tests.approvals.receivers import Hooks, Mailbox
 from tests.support import cast
-from tests.support.processes import free_port
-from tests.support.races import race
+from tests.support.processes import eventually, free_port
+from tests.support.races import race, someone_waits_for_my_lock
 
 
 @pytest.fixture
@@ -222,6 +223,33 @@ def test_rival_workers_send_each_message_once(bot, webhook, hooks):
     tasks.notify()
 
     assert hooks.events() == ["approval.requested"] * 5
+
+
+@pytest.mark.postgres
+@pytest.mark.django_db(transaction=True)
+def test_an_outcome_does_not_overtake_a_request_that_a_slow_worker_holds(
+    bot, webhook, hooks, monkeypatch
+):
+    order = bot.buy(cast.product(price=110_000))
+    claimed, rival_done = Event(), Event()
+
+    def slowly(card, webhooks):
+        claimed.set()
+        eventually(lambda: rival_done.is_set() or someone_waits_for_my_lock())
+        return news.requested(card, webhooks)
+
+    def rival():
+        claimed.wait(30)
+        notices_drain()
+        rival_done.set()
+
+    cast.approve(order, cast.approver("ana"))
+    monkeypatch.setitem(news.BY_KIND, Notice.Kind.REQUESTED, slowly)
+    monkeypatch.setattr("approvals.notify.notices._BATCH", 1)
+    race(notices_drain, rival)
+    tasks.notify()
+
+    assert hooks.events() == ["approval.requested", "order.settled"]
 
 
 def test_notices_that_nobody_wants_are_drained_in_batches_unread(bot):

@@ -180,7 +180,8 @@ def test_two_approvers_see_arrival_approval_denial_and_expiry(company, inbox):
         expect(page).to_have_title("Inbox · Kavach")
     expect(ben.get_by_text("Nothing is waiting")).to_be_visible()
     expect(card(ana, unwanted).get_by_label("Reason")).to_have_value("I was about to say")
-    eventually(lambda: company.hooks.events(shared) == ["approval.requested", "order.settled"])
+    eventually(lambda: len(company.hooks.events(shared)) >= 2)
+    assert company.hooks.events(shared) == ["approval.requested", "order.settled"]
     eventually(lambda: "Denied: 1,500.00 USD to shop" in company.mailbox.subjects("ana"))
 
 

@@ -17,3 +17,9 @@ def race(*attempts):
 
     with ThreadPoolExecutor(len(attempts)) as threads:
         return list(threads.map(run, attempts))
+
+
+def someone_waits_for_my_lock():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+        return cursor.fetchone() is not None
