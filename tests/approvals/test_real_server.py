@@ -15,6 +15,8 @@ from tests.support.api import order_body
 from tests.support.cast import PASSWORD
 from tests.support.processes import eventually
 
+pytestmark = pytest.mark.database
+
 SET_UP = """
 import json
 from approvals.notify.manage import webhook_set
