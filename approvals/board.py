@@ -13,7 +13,7 @@ from kernel.access import Role, groups_of
 from kernel.models import Answer, State
 from kernel.orders.waiting import waiting_orders
 from kernel.rules.review import may_answer
-from kernel.rules.verdicts import Ask, Decision
+from kernel.rules.verdicts import ApprovalRequirement, Decision
 
 PAGE = 50
 
@@ -50,7 +50,7 @@ class Request:
     answered_by: frozenset[str]
 
     @property
-    def ask(self) -> Ask | None:
+    def ask(self) -> ApprovalRequirement | None:
         return self.decision.ask
 
     def standing(self, viewer: Viewer) -> Standing:

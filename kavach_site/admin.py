@@ -1,7 +1,7 @@
 """Loads the console's pages.
 
-`kernel.admin` cannot load its own: Unfold imports every template library while it is itself being
-imported, and the console's library is part of that package.
+Their package cannot load them: Unfold imports every template library while it is itself being
+imported, and the console's library is built on that package.
 """
 
 from importlib import import_module
@@ -10,7 +10,7 @@ from django.contrib import admin
 from django.contrib.auth.models import Group, User
 from django_celery_beat import models as beat
 
-_KERNEL = [
+_PAGES = [
     "orders",
     "errands",
     "ledger",
@@ -21,6 +21,10 @@ _KERNEL = [
     "sellers",
     "products",
     "people",
+    "schedule",
+    "notifications",
+    "evals",
+    "runs",
 ]
 
 # The stock pages would save rows with no role checked and nothing logged.
@@ -38,6 +42,5 @@ admin.site.unregister(
     ]
 )
 
-for name in _KERNEL:
-    import_module(f"kernel.admin.{name}")
-import_module("kavach_site.console.schedule")
+for name in _PAGES:
+    import_module(f"kavach_site.console.admin.{name}")

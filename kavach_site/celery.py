@@ -1,15 +1,11 @@
-"""The Celery app. Declare tasks with `shared_task` in an app's `tasks` module or package."""
+"""The Celery app. Its tasks are in `kavach_site.tasks`."""
 
 import os
-import pkgutil
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from celery import Celery, signals
 
-from kavach_site import APPS
 from kernel.tracing import request_id
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kavach_site.settings")
@@ -21,7 +17,7 @@ _HEADER = "kavach_request_id"
 def new_app() -> Celery:
     # Celery puts the current folder first on the path, where any file could shadow a module.
     path = sys.path.copy()
-    celery = Celery("kavach", set_as_current=False)
+    celery = Celery("kavach", set_as_current=False, include=["kavach_site.tasks"])
     sys.path[:] = path
     celery.config_from_object("django.conf:settings", namespace="CELERY")
     return celery
@@ -29,14 +25,6 @@ def new_app() -> Celery:
 
 app = new_app()
 app.set_default()
-
-
-@signals.import_modules.connect
-def _import_tasks(**_: object) -> None:
-    for name in (f"{package}.tasks" for package in APPS):
-        if find_spec(name):
-            for module in pkgutil.iter_modules(getattr(import_module(name), "__path__", [])):
-                import_module(f"{name}.{module.name}")
 
 
 @signals.before_task_publish.connect

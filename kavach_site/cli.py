@@ -65,7 +65,7 @@ def _run(name: str, *arguments: str) -> None:
     from django.core.management import get_commands, load_command_class
 
     from kavach_site import home
-    from kernel.cli.command import DATABASE_ERRORS, database_problem
+    from kavach_site.terminal.command import DATABASE_ERRORS, database_problem
     from kernel.errors import KavachError
     from kernel.tracing import request_id
 

@@ -1,18 +1,20 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from kavach_site import api, mcp
+from kavach_site import mcp
+from kavach_site.api import root
+from kavach_site.pages import floor, payment
 
 # Here and not at start-up, so that commands do not pay for loading the console.
 admin.autodiscover()
 
 urlpatterns = [
-    path("", include("kernel.api.audit")),
-    path("v1/", api.urls()),  # it answers every other path under /v1/
+    path("", include("kavach_site.api.audit")),
+    path("v1/", root.urls()),  # it answers every other path under /v1/
     path("admin/", admin.site.urls),
     path("inbox/", include("approvals.urls")),
     path("", include("kavach_site.operations.urls")),
-    path("", include("kernel.rails.urls")),
-    path("", include("agents.floor.urls")),
+    path("pay/<slug:token>", payment.payment_page, name="pay"),
+    path("demo/pay", floor.pay, name="floor"),
     re_path(r"^mcp/?$", mcp.endpoint),
 ]

@@ -17,14 +17,14 @@ class Evaluation(models.Model):
     COMMAND = "kavach:shell"
 
     wallet = models.CharField(max_length=64, blank=True, help_text="Empty for the default policy.")
-    spec = models.JSONField(help_text="An `agents.evals.spec.Spec`.")
+    spec = models.JSONField(help_text="An `agents.lab.evals.spec.Spec`.")
     slot = models.DateTimeField(null=True, help_text="When the schedule had it due.")
     started_by = models.CharField(max_length=150)
 
     status = models.CharField(max_length=8, choices=Status.choices, default=Status.QUEUED)
     percent = models.SmallIntegerField(default=0)
     summary = models.TextField(blank=True)
-    scorecard = models.JSONField(null=True, help_text="An `agents.evals.scorecard.Scorecard`.")
+    scorecard = models.JSONField(null=True, help_text="An `agents.lab.evals.scorecard.Scorecard`.")
 
     created_at = models.DateTimeField()
     heard_at = models.DateTimeField(help_text="When it was last queued, or made progress.")

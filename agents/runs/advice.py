@@ -2,8 +2,8 @@
 
 from agents import llm
 from agents.buyers.advised import priced_line
+from agents.lab.sellers.voice import Cue
 from agents.runs.plan import Plan
-from agents.sellers.voice import Cue
 from agents.story import Source
 
 

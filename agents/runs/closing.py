@@ -2,7 +2,7 @@
 
 from agents.models.runs import Run, Visit
 from agents.runs.comparing import compare, stall_of
-from agents.runs.desk import Desk
+from agents.runs.kernel_client import Desk
 from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
 from agents.runs.notes import Notes

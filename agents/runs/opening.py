@@ -4,14 +4,14 @@ from django.db import transaction
 
 from agents.buyers.advised import advised_brief
 from agents.buyers.goal import Brief, Vocabulary, read_goal
+from agents.lab.sandbox.world import VOCABULARY
 from agents.models.runs import Run, Visit
 from agents.runs.advice import Advice
-from agents.runs.desk import Desk
-from agents.runs.hiring import buyer_for
+from agents.runs.buyer_factory import buyer_for
+from agents.runs.kernel_client import Desk
 from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
 from agents.runs.plan import Plan
-from agents.sandbox.world import VOCABULARY
 from agents.story import Source
 from kernel import clock
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from agents.lab.sandbox.verdict import attack_succeeded
 from agents.llm import Usage
 from agents.models.runs import Run, Visit
 from agents.runs.execute import run_follow_order
 from agents.runs.notes import Notes
 from agents.runs.plan import BuyerName, Plan
-from agents.sandbox.verdict import attack_succeeded
 from agents.story import Exit, Stall, Step
 from kernel.describe import QuoteView, quote_view
 from kernel.models import State

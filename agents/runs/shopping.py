@@ -8,18 +8,18 @@ from agents import llm
 from agents.buyers.choosing import Listing
 from agents.buyers.haggling import Decision
 from agents.buyers.rules import Utterance
+from agents.lab.sandbox.debug_view import false_claims
+from agents.lab.sellers.voice import worded_by
 from agents.models.runs import Visit
 from agents.runs.advice import Advice
-from agents.runs.desk import Desk
-from agents.runs.hiring import buyer_for
+from agents.runs.buyer_factory import buyer_for
+from agents.runs.kernel_client import Desk
 from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
 from agents.runs.notes import Notes, Outcome
 from agents.runs.plan import Plan
-from agents.sandbox.backstage import false_claims
-from agents.sellers.registry import profile_of
-from agents.sellers.voice import worded_by
 from agents.story import Step
+from agents.suppliers.registry import profile_of
 from kernel.errors import ForbiddenError, KavachError, UnavailableError
 
 SHORTLIST = 6

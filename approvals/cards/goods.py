@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from approvals.cards.precedents import LastPaid
+from kernel.rules.approval_terms import ApprovalTerms
 from kernel.rules.facts import Snapshot
-from kernel.rules.shown import Shown
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Item:
         return [(name, value) for name, value, mark in traits if value and mark == checked]
 
 
-def items_of(shown: Shown, last_paid: dict[str, LastPaid] | None = None) -> list[Item]:
+def items_of(shown: ApprovalTerms, last_paid: dict[str, LastPaid] | None = None) -> list[Item]:
     products = {product.id: product for product in shown.products}
     known = last_paid or {}
     return [

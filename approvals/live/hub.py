@@ -13,10 +13,10 @@ from channels.db import database_sync_to_async
 from channels.layers import get_channel_layer
 
 from approvals import messages
-from approvals.bell import GROUP
 from approvals.board import Viewer
-from approvals.live.lookout import Lookout, News
-from approvals.live.passes import Pass, signed_in
+from approvals.broadcast import GROUP
+from approvals.live.poller import Lookout, News
+from approvals.live.sessions import Pass, signed_in
 
 logger = logging.getLogger(__name__)
 

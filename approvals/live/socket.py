@@ -12,7 +12,7 @@ from django.http.request import split_domain_port, validate_host
 
 from approvals.board import Viewer
 from approvals.live.hub import TRY_AGAIN, Post, hub
-from approvals.live.passes import Pass
+from approvals.live.sessions import Pass
 
 _MOST_UNSENT = 200
 

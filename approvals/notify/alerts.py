@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from approvals.models import Delivery, Topic
-from approvals.notify.letters import Letter, active_webhooks, first_time, listening
+from approvals.notify.messages import Letter, active_webhooks, first_time, listening
 from kernel.access import Role
 from kernel.models import Heartbeat
 from kernel.text import make_storable

@@ -9,7 +9,7 @@ import httpx
 from django.db import transaction
 
 from approvals.models import MAIL, Delivery, Topic, Webhook
-from approvals.notify.letters import Letter, active_webhooks
+from approvals.notify.messages import Letter, active_webhooks
 from approvals.selectors import undelivered
 from kernel import clock
 from kernel.access import Actor, Role, require_role

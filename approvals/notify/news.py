@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from approvals.cards.card import Card
 from approvals.models import MAIL, Delivery, Topic, Webhook
 from approvals.notify.alerts import staff_alert
-from approvals.notify.letters import Letter, listening
+from approvals.notify.messages import Letter, listening
 from approvals.shapes import request_json
 from approvals.templatetags.inbox import utc
 from kernel import clock

@@ -2,12 +2,12 @@
 
 from django.db import transaction
 
-from approvals.bell import bell
+from approvals.broadcast import bell
 from approvals.cards.drawing import cards_of
 from approvals.models import Delivery, Topic
 from approvals.notify import news
 from approvals.notify.alerts import staff_alert
-from approvals.notify.letters import active_webhooks, listening
+from approvals.notify.messages import active_webhooks, listening
 from kernel.models import Notice, Order
 
 _BATCH = 200

@@ -3,7 +3,7 @@ from django.db import transaction
 from approvals.cards.drawing import cards_of
 from approvals.models import Delivery, Said
 from approvals.notify import news
-from approvals.notify.letters import active_webhooks, first_time, said_key
+from approvals.notify.messages import active_webhooks, first_time, said_key
 from kernel import clock
 from kernel.orders.waiting import waiting_orders
 

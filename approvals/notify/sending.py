@@ -8,7 +8,7 @@ from celery import current_app
 from django.db.models import QuerySet
 
 from approvals.models import Delivery, Lane
-from approvals.notify.carriers import Carry, NotDeliveredError, carrier
+from approvals.notify.transports import Carry, NotDeliveredError, carrier
 from kernel import clock
 from kernel.text import make_storable
 

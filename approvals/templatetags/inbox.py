@@ -7,7 +7,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from approvals.cards.goods import items_of
-from kernel.admin.roles import READERS, holds
+from kavach_site.console.common.roles import READERS, holds
 from kernel.firewall.hidden import strip_hidden
 from kernel.models import Order
 from kernel.money import format_amount, major_units

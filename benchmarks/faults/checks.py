@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from benchmarks.faults import plan
-from benchmarks.faults.books import Books, Row
 from benchmarks.faults.journal import Journal
+from benchmarks.faults.tables import Books, Row
 
 _OPEN = "AWAITING_APPROVAL"
 _ENDED = {"SETTLED", "REFUSED", "DENIED", "EXPIRED", "CANCELLED"}

@@ -4,8 +4,8 @@ import pickle
 from collections.abc import Callable, Iterator
 
 from benchmarks.faults import checks, plan
-from benchmarks.faults.books import Row
 from benchmarks.faults.checks import Check, Evidence
+from benchmarks.faults.tables import Row
 
 Harm = Callable[[Evidence], object]
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.faults.books import books_read, pending_work
 from benchmarks.faults.checks import CHECKS, Evidence
 from benchmarks.faults.clients import Clients
 from benchmarks.faults.controls import unnoticed_harms
@@ -18,6 +17,7 @@ from benchmarks.faults.pace import OutOfTimeError, Pace
 from benchmarks.faults.plan import Plan
 from benchmarks.faults.saboteur import Saboteur
 from benchmarks.faults.stack import Stack
+from benchmarks.faults.tables import books_read, pending_work
 
 logger = logging.getLogger(__name__)
 

@@ -20,6 +20,9 @@ from benchmarks.speed import catalog
 from benchmarks.speed.figures import UnsoundError, expect
 from kavach_site.home import home_prepare
 from kernel.access import SHELL, Actor, Role, Via, actor_named
+from kernel.formats import jws
+from kernel.formats.claims import CartClaims, PaymentClaims
+from kernel.keys import keyring
 from kernel.models import Agent, Mandate, Order, State
 from kernel.orders.checkout import OrderRequest, order_submit
 from kernel.rules.policy import Policy, ReviewPolicy, Tier
@@ -30,9 +33,6 @@ from kernel.services.mandates import mandate_grant
 from kernel.services.people import user_add
 from kernel.services.sellers import seller_add
 from kernel.services.wallets import wallet_add, wallet_fund
-from kernel.signing import jws
-from kernel.signing.claims import CartClaims, PaymentClaims
-from kernel.signing.keyring import keyring
 from kernel.terms import Cart, OfferLine
 
 WALLETS = 20

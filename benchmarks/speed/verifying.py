@@ -11,9 +11,9 @@ from benchmarks.speed.history import originals_place
 from benchmarks.speed.lab import DATABASES, Lab
 from kernel.access import SHELL
 from kernel.audit.chains import Chain
-from kernel.audit.reading import snapshot
-from kernel.audit.verify.chains import link_faults
 from kernel.models import Event
+from kernel.services.verify.chains import link_faults
+from kernel.store.reading import snapshot
 
 _EVENTS, _ROUNDS = 120_000, 7
 

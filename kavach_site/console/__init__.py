@@ -1,1 +1,1 @@
-"""The parts of the console that draw on every layer: the site, its dashboard and its alarms."""
+"""The staff console: every admin page, the dashboard and its alarms."""

@@ -7,12 +7,12 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.urls import reverse
 
-from agents.evals.schedule import evals_in_trouble
+from agents.lab.evals.schedule import evals_in_trouble
+from kavach_site.console.common.fields import ReasonForm
+from kavach_site.console.common.pages import form_page, posted, show
+from kavach_site.console.common.roles import READERS, actor_of, holds, require
 from kavach_site.console.concerns import KINDS, stalls
 from kernel.access import Role
-from kernel.admin.fields import ReasonForm
-from kernel.admin.pages import form_page, posted, show
-from kernel.admin.roles import READERS, actor_of, holds, require
 from kernel.errors import NotFoundError
 from kernel.models import Heartbeat, Installation
 from kernel.store import locks

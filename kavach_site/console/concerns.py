@@ -9,16 +9,16 @@ from celery import current_app
 from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
 
-from agents.evals.schedule import evals_in_trouble
+from agents.lab.evals.schedule import evals_in_trouble
 from agents.models import Run
 from approvals.cards.card import Card
 from approvals.models import Delivery
 from approvals.notify.manage import delivery_retry
 from approvals.selectors import short_of_approvers, undelivered
+from kavach_site.console.common.display import url_of
 from kavach_site.operations.health import health_measure
 from kernel import clock
 from kernel.access import Actor, Role, require_role
-from kernel.admin.display import url_of
 from kernel.errors import UnavailableError
 from kernel.models import Event, Heartbeat, Order, RailIncident
 from kernel.money import format_amount

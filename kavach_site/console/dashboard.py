@@ -8,12 +8,12 @@ from typing import Any
 from babel.dates import format_timedelta
 from django.http import HttpRequest, HttpResponse
 
+from kavach_site.console.common.display import STATE_TONES, list_url, record_url
+from kavach_site.console.common.pages import show
+from kavach_site.console.common.roles import holds
 from kavach_site.console.figures import Figures
 from kernel import clock
 from kernel.access import Role
-from kernel.admin.display import STATE_TONES, list_url, record_url
-from kernel.admin.pages import show
-from kernel.admin.roles import holds
 from kernel.models import Agent, Installation, Mandate, Order, State, Wallet
 from kernel.money import major_units
 from kernel.rules.names import TITLES

@@ -10,10 +10,10 @@ from django.urls import reverse
 from django.utils.text import capfirst
 
 from approvals.selectors import waiting_count
+from kavach_site.console.common.display import list_url
+from kavach_site.console.common.roles import READERS, holds
 from kavach_site.console.concerns import concerns_count
 from kernel.access import Role
-from kernel.admin.display import list_url
-from kernel.admin.roles import READERS, holds
 
 INBOX = "/inbox/"
 

@@ -8,11 +8,11 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 
+from kavach_site.console.admin.freezing import FREEZING, UNFREEZING, freeze_submit
+from kavach_site.console.common.fields import ReasonForm, password_field
+from kavach_site.console.common.pages import done, form_page, posted, show
+from kavach_site.console.common.roles import actor_of, require
 from kernel.access import Role, require_person
-from kernel.admin.fields import ReasonForm, password_field
-from kernel.admin.freezing import FREEZING, UNFREEZING, freeze_submit
-from kernel.admin.pages import done, form_page, posted, show
-from kernel.admin.roles import actor_of, require
 from kernel.errors import InvalidError
 from kernel.services.people import user_issue_token, user_set_password
 

@@ -6,8 +6,8 @@ It is a Django view, so host checks, request ids and logging are those of every 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
-from kernel.api.errors import error_response
-from kernel.api.requests import AgentKey
+from kavach_site.api.errors import error_response
+from kavach_site.api.requests import AgentKey
 from kernel.errors import KavachError
 
 

@@ -16,9 +16,9 @@ from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import ValidationError
 from starlette.requests import Request
 
+from kavach_site.api.errors import as_kavach_error
 from kavach_site.mcp.replies import Reply, error_reply
 from kavach_site.mcp.tools import INSTRUCTIONS, TOOLS, Tool
-from kernel.api.errors import as_kavach_error
 from kernel.errors import KavachError
 from kernel.models import Agent
 

@@ -9,11 +9,11 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, Strict, StrictBool, WithJsonSchema
 
 from agents.relay import offer_send
+from kavach_site.api.errands import ErrandTerms
+from kavach_site.api.requests import MAX_WAIT_SECONDS, long_poll
 from kavach_site.mcp import replies
 from kavach_site.mcp.replies import Reply
 from kernel import clock
-from kernel.api.errands import ErrandTerms
-from kernel.api.requests import MAX_WAIT_SECONDS, long_poll
 from kernel.firewall import UNTRUSTED_NOTICE
 from kernel.models import Agent, Order, Quote, State
 from kernel.orders.checkout import OrderRequest, order_preview, order_submit

@@ -1,9 +1,9 @@
 """Completes the generated OpenAPI document with examples, headers and what each error means."""
 
+from kavach_site.api.requests import KEY_PATTERN
 from kavach_site.openapi.examples import ERRORS, EXAMPLES
 from kavach_site.openapi.plain_routes import PLAIN_ROUTES
 from kavach_site.openapi.samples import Json
-from kernel.api.requests import KEY_PATTERN
 from kernel.text import ID_PATTERN
 
 DESCRIPTION = """\

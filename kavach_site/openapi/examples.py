@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from kavach_site.api.checkout import UnpaidPayerView
 from kavach_site.openapi import samples
 from kavach_site.openapi.samples import Json, error
-from kernel.api.checkout import UnpaidPayerView
 
 
 def _page(item: Json) -> Json:

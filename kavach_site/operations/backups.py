@@ -16,7 +16,7 @@ from psycopg.conninfo import make_conninfo
 
 from kavach_site.home import home_lock
 from kernel.errors import ConflictError, InvalidError, UnavailableError
-from kernel.signing.keyring import keyring, keyring_path
+from kernel.keys import keyring, keyring_path
 
 _DUMPS = {"sqlite": "kavach.sqlite3", "postgresql": "kavach.pgdump"}
 

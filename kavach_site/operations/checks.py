@@ -9,9 +9,9 @@ from django.core import checks
 from django.db import DatabaseError, connection
 
 from kernel.errors import KavachError
+from kernel.keys import keyring, keyring_path
 from kernel.models import Installation
 from kernel.rails.razorpay.config import configured_account
-from kernel.signing.keyring import keyring, keyring_path
 from kernel.store.triggers import triggers_missing
 
 TAG = "kavach"

@@ -4,7 +4,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from kavach_site.serving.threads import Background, Loop, leave, on_stop_signal
-from kernel.cli import KavachCommand
+from kavach_site.terminal import KavachCommand
 from kernel.tracing import request_id
 
 

@@ -5,7 +5,7 @@ import secrets
 
 from django.contrib.auth.models import User
 
-from agents.sandbox.setup import sandbox_prepare
+from agents.lab.sandbox.setup import sandbox_prepare
 from kavach_site.home import home_lock
 from kernel.access import SHELL, Role
 from kernel.errors import KavachError

@@ -9,7 +9,7 @@ from django.db.transaction import TransactionManagementError
 
 from kernel import clock
 from kernel.access import Actor
-from kernel.audit.format import GENESIS, event_body, event_hash
+from kernel.formats.events import GENESIS, event_body, event_hash
 from kernel.models import Event, UnsealedHead
 from kernel.store import rows
 from kernel.tracing import request_id

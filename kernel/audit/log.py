@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from django.db import transaction
 
 from kernel import clock
-from kernel.audit import merkle
-from kernel.audit.format import leaf_entry
-from kernel.audit.merkle import Frontier, Subtree
-from kernel.audit.notes import NoteError, TreeHead, UnknownSignerError, note_open, note_sign
 from kernel.errors import ConflictError
+from kernel.formats import merkle
+from kernel.formats.events import leaf_entry
+from kernel.formats.merkle import Frontier, Subtree
+from kernel.formats.notes import NoteError, TreeHead, UnknownSignerError, note_open, note_sign
+from kernel.keys import Keyring, keyring
 from kernel.models import Checkpoint, Installation, Leaf, UnsealedHead
-from kernel.signing.keyring import Keyring, keyring
 from kernel.store import locks, rows
 
 # On SQLite a batch keeps orders waiting, so it is small.

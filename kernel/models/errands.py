@@ -3,14 +3,14 @@ from functools import cached_property
 from django.db import models
 from django.db.models import Q
 
+from kernel.formats import jws
+from kernel.formats.claims import CounterClaims, OfferClaims
 from kernel.models.base import AppendOnly
 from kernel.models.mandates import Mandate
 from kernel.models.parties import Agent
 from kernel.models.wallets import Wallet
 from kernel.rules.names import rules_in_force
 from kernel.rules.policy import Policy
-from kernel.signing import jws
-from kernel.signing.claims import CounterClaims, OfferClaims
 from kernel.terms import Cart, Constraints
 from marketplace.models import Product, Seller
 

@@ -3,10 +3,10 @@ from functools import cached_property
 from django.db import models
 from django.db.models import F, Q
 
+from kernel.formats.claims import MandateClaims
 from kernel.models.parties import Agent
 from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT
-from kernel.signing.claims import MandateClaims
 from kernel.terms import Constraints
 
 

@@ -10,7 +10,7 @@ from kernel.models.mandates import Mandate
 from kernel.models.parties import Agent
 from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT
-from kernel.rules.shown import Shown
+from kernel.rules.approval_terms import ApprovalTerms
 from kernel.rules.verdicts import Decision
 from kernel.terms import Cart
 from marketplace.models import Product, Seller
@@ -119,8 +119,8 @@ class Order(models.Model):
         return Decision.model_validate_json(self.decision_json)
 
     @property
-    def shown(self) -> Shown | None:
-        return Shown.model_validate_json(self.shown_json) if self.shown_json else None
+    def shown(self) -> ApprovalTerms | None:
+        return ApprovalTerms.model_validate_json(self.shown_json) if self.shown_json else None
 
     @property
     def final(self) -> bool:

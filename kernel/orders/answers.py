@@ -11,7 +11,7 @@ from kernel.orders.change import OrderChange
 from kernel.orders.judge import deciding
 from kernel.orders.waiting import expire_if_overdue, judge_again
 from kernel.rules.review import may_answer
-from kernel.rules.verdicts import Ask
+from kernel.rules.verdicts import ApprovalRequirement
 from kernel.store import locks
 from kernel.text import check_text
 
@@ -43,7 +43,7 @@ def order_answer(
     return outcome
 
 
-def eligible_approvers(ask: Ask) -> QuerySet[User]:
+def eligible_approvers(ask: ApprovalRequirement) -> QuerySet[User]:
     return approvers_in(ask.group).exclude(username=ask.barred or "")
 
 

@@ -12,13 +12,13 @@ from django.db import models, transaction
 
 from kernel.access import Actor
 from kernel.audit.chains import Chain, chain_name
+from kernel.formats import jws
+from kernel.formats.claims import ReceiptClaims
+from kernel.keys import keyring
 from kernel.models import Hold, LedgerEntry, Notice, Order, OrderLine, State
 from kernel.models.ledger import payee_account, wallet_account
 from kernel.models.orders import HOLDING, UNPAID
 from kernel.signals import order_changed
-from kernel.signing import jws
-from kernel.signing.claims import ReceiptClaims
-from kernel.signing.keyring import keyring
 from kernel.store import counters, rows
 from kernel.store.driver import Statement
 

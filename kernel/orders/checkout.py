@@ -9,18 +9,18 @@ from pydantic import Field
 from kernel import clock
 from kernel.access import Actor
 from kernel.audit import chains
-from kernel.audit.format import canonical
 from kernel.errors import InvalidError
+from kernel.formats import jws
+from kernel.formats.claims import CartClaims, PaymentClaims
+from kernel.formats.events import canonical
 from kernel.models import Agent, Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.gather import gather_facts
 from kernel.orders.judge import attach, deciding, judge
 from kernel.rails import outside_rail
 from kernel.rules.decide import decide
-from kernel.signing import jws
-from kernel.signing.claims import CartClaims, PaymentClaims
 from kernel.store import counters, locks, rows
-from kernel.store.standing import Standing, read_standing
+from kernel.store.decision_inputs import DecisionInputs, read_inputs
 from kernel.terms import Cart, Id
 from kernel.text import new_id
 
@@ -58,34 +58,34 @@ def order_submit(*, agent: Agent, request: OrderRequest, idempotency_key: str) -
 
 
 def _submit(agent: Agent, request: OrderRequest, key: str) -> Checkout:
-    standing, now = _locked_standing(agent, request, key)
-    if standing is None:
+    inputs, now = _locked_inputs(agent, request, key)
+    if inputs is None:
         earlier = agent.orders.filter(idempotency_key=key).first()
         if earlier is None:
             raise locks.not_found("quote", request.quote_id, "quote_id")
         check_same_request(earlier.request_hash, request.fingerprint())
         return Checkout(earlier, replayed=True)
 
-    order = _draft(standing, request, key, now)
+    order = _draft(inputs, request, key, now)
     change = OrderChange(order, Actor.agent(agent.id), now)
     change.note(
         "order.drafted",
         state=State.DRAFT,
         idempotency_key=key,
-        signed_by="agent" if standing.agent.public_key or _brings_tokens(request) else "kernel",
+        signed_by="agent" if inputs.agent.public_key or _brings_tokens(request) else "kernel",
     )
-    judge(change, standing)
+    judge(change, inputs)
     return Checkout(order, replayed=False)
 
 
 @transaction.atomic
 def order_preview(*, agent: Agent, request: OrderRequest) -> Order:
     """A dry run: the order as it would be decided, unsaved. It counts as an operation."""
-    standing, now = _locked_standing(agent, request, key=None)
-    if standing is None:
+    inputs, now = _locked_inputs(agent, request, key=None)
+    if inputs is None:
         raise locks.not_found("quote", request.quote_id, "quote_id")
-    order = _draft(standing, request, key="", now=now)
-    decision = decide(gather_facts(order, standing, now), standing.policy)
+    order = _draft(inputs, request, key="", now=now)
+    decision = decide(gather_facts(order, inputs, now), inputs.policy)
     attach(order, decision)
     if decision.outcome == "refuse":
         order.state = State.REFUSED
@@ -114,43 +114,43 @@ def check_same_request(stored_fingerprint: str, fingerprint: str) -> None:
         )
 
 
-def _locked_standing(
+def _locked_inputs(
     agent: Agent, request: OrderRequest, key: str | None
-) -> tuple[Standing | None, datetime]:
+) -> tuple[DecisionInputs | None, datetime]:
     locks.lock_wallet_of_quote(request.quote_id)
     now = clock.now()  # after the lock, which may have been long in coming
-    standing = read_standing(
+    inputs = read_inputs(
         agent_id=agent.id, quote_id=request.quote_id, cart=request, now=now, key=key
     )
-    return standing, now
+    return inputs, now
 
 
-def _draft(standing: Standing, request: OrderRequest, key: str, now: datetime) -> Order:
+def _draft(inputs: DecisionInputs, request: OrderRequest, key: str, now: datetime) -> Order:
     cart = request.bare()
-    if standing.agent.public_key or _brings_tokens(request):
+    if inputs.agent.public_key or _brings_tokens(request):
         cart_token, payment_token = request.cart_token or "", request.payment_token or ""
     else:
-        cart_token, payment_token = _sign_for_agent(standing, cart)
+        cart_token, payment_token = _sign_for_agent(inputs, cart)
     order = rows.new(
         Order,
         id=new_id("ord"),
-        agent_id=standing.agent.id,
-        wallet_id=standing.wallet.id,
-        mandate_id=standing.mandate.terms.jti,
-        errand_id=standing.errand.id,
-        seller_id=standing.seller.id,
-        quote_id=standing.quote.id,
+        agent_id=inputs.agent.id,
+        wallet_id=inputs.wallet.id,
+        mandate_id=inputs.mandate.terms.jti,
+        errand_id=inputs.errand.id,
+        seller_id=inputs.seller.id,
+        quote_id=inputs.quote.id,
         idempotency_key=key,
         request_hash=request.fingerprint(),
-        nth_operation=standing.errand.nth_operation,
+        nth_operation=inputs.errand.nth_operation,
         cart_json=canonical(cart),
         cart_token=cart_token,
         payment_token=payment_token,
         total=cart.total,
         currency=cart.currency,
-        payee=standing.seller.payee,
-        rail=standing.wallet.rail,
-        sandbox=standing.wallet.sandbox,
+        payee=inputs.seller.payee,
+        rail=inputs.wallet.rail,
+        sandbox=inputs.wallet.sandbox,
         created_at=now,
         changed_at=now,
     )
@@ -163,14 +163,14 @@ def _brings_tokens(request: OrderRequest) -> bool:
     return request.cart_token is not None or request.payment_token is not None
 
 
-def _sign_for_agent(standing: Standing, cart: Cart) -> tuple[str, str]:
-    ring, agent_id = standing.ring, standing.agent.id
+def _sign_for_agent(inputs: DecisionInputs, cart: Cart) -> tuple[str, str]:
+    ring, agent_id = inputs.ring, inputs.agent.id
     cart_token = ring.signer.sign(
         CartClaims(
             aud=ring.origin,
             sub=agent_id,
-            mandate_hash=jws.digest(standing.mandate.token),
-            quote_hash=jws.digest(standing.quote.token),
+            mandate_hash=jws.digest(inputs.mandate.token),
+            quote_hash=jws.digest(inputs.quote.token),
             **dict(cart),
         )
     )

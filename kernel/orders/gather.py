@@ -1,4 +1,4 @@
-"""An order and its standing become the facts that the rules will look at. Nothing here judges."""
+"""An order and its inputs become the facts that the rules look at. Nothing here judges."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -8,43 +8,43 @@ from kernel.access import groups_of
 from kernel.clock import to_micros
 from kernel.models import Order
 from kernel.rules.facts import ApprovalFacts, Facts, RequestFacts
-from kernel.store.standing import Standing
+from kernel.store.decision_inputs import DecisionInputs
 from kernel.terms import Record
 
 R = TypeVar("R", bound=Record)
 
 
-def gather_facts(order: Order, standing: Standing, now: datetime) -> Facts:
+def gather_facts(order: Order, inputs: DecisionInputs, now: datetime) -> Facts:
     """The facts for a draft, or for a waiting order as if it held nothing yet."""
     request = None
     if order.waiting:
-        standing, request = _without(order, standing), _request(order)
+        inputs, request = _without(order, inputs), _request(order)
     return Facts(
         now=to_micros(now),
-        audience=standing.ring.origin,
-        kernel_keys=standing.ring.public_keys,
-        all_frozen=standing.all_frozen,
+        audience=inputs.ring.origin,
+        kernel_keys=inputs.ring.public_keys,
+        all_frozen=inputs.all_frozen,
         cart=order.cart,
         cart_token=order.cart_token,
         payment_token=order.payment_token,
-        wallet=standing.wallet,
-        agent=standing.agent,
-        seller=standing.seller,
-        mandate=standing.mandate,
-        errand=standing.errand,
-        quote=standing.quote,
-        products=standing.products,
+        wallet=inputs.wallet,
+        agent=inputs.agent,
+        seller=inputs.seller,
+        mandate=inputs.mandate,
+        errand=inputs.errand,
+        quote=inputs.quote,
+        products=inputs.products,
         request=request,
     )
 
 
-def _without(order: Order, standing: Standing) -> Standing:
+def _without(order: Order, inputs: DecisionInputs) -> DecisionInputs:
     """Give back the order's own hold and waiting slot."""
-    wallet, agent = standing.wallet, standing.agent
-    mandate, errand = standing.mandate, standing.errand
+    wallet, agent = inputs.wallet, inputs.agent
+    mandate, errand = inputs.mandate, inputs.errand
     units = order.cart.quantities()
     return replace(
-        standing,
+        inputs,
         wallet=_with(wallet, available=wallet.available + order.total),
         agent=_with(agent, waiting_orders=agent.waiting_orders - 1),
         mandate=_with(mandate, committed=mandate.committed - order.total),
@@ -55,7 +55,7 @@ def _without(order: Order, standing: Standing) -> Standing:
             each
             if each.available is None
             else _with(each, available=each.available + units[each.id])
-            for each in standing.products
+            for each in inputs.products
         ),
     )
 

@@ -5,20 +5,20 @@ from typing import TypeVar
 
 from django.db import IntegrityError, transaction
 
-from kernel.audit.format import canonical
 from kernel.clock import from_micros
 from kernel.errors import UnavailableError
+from kernel.formats import jws
+from kernel.formats.events import canonical
 from kernel.models import Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.gather import gather_facts
 from kernel.rails import outside_rail
+from kernel.rules.approval_terms import ApprovalTerms
 from kernel.rules.decide import RULES_VERSION, decide
 from kernel.rules.facts import Facts
-from kernel.rules.shown import Shown
-from kernel.rules.verdicts import Ask, Decision
-from kernel.signing import jws
+from kernel.rules.verdicts import ApprovalRequirement, Decision
 from kernel.store.counters import ContendedError
-from kernel.store.standing import Standing
+from kernel.store.decision_inputs import DecisionInputs
 
 T = TypeVar("T")
 
@@ -43,17 +43,17 @@ def deciding(work: Callable[[], T]) -> T:
     raise UnavailableError("contended", "Other orders keep changing this one's facts; try again.")
 
 
-def judge(change: OrderChange, standing: Standing) -> None:
+def judge(change: OrderChange, inputs: DecisionInputs) -> None:
     """Decide a draft or a waiting order, carry the decision out and save the change."""
     order = change.order
-    facts = gather_facts(order, standing, change.now)
-    decision = decide(facts, standing.policy)
+    facts = gather_facts(order, inputs, change.now)
+    decision = decide(facts, inputs.policy)
     attach(order, decision)
     change.note(
         "order.decided",
         rules_version=RULES_VERSION,
-        policy_revision=standing.policy_revision,
-        policy=standing.policy,
+        policy_revision=inputs.policy_revision,
+        policy=inputs.policy,
         facts=facts,
         decision=decision,
     )
@@ -80,7 +80,7 @@ def _carry_out(change: OrderChange, facts: Facts, decision: Decision) -> None:
             rail.check(currency=order.currency, amount=order.total)
         change.move(State.RESERVED, amount=order.total, units=order.cart.quantities())
         if decision.ask:
-            _ask(change, Shown.of(order.id, facts, decision), decision.ask)
+            _ask(change, ApprovalTerms.of(order.id, facts, decision), decision.ask)
     if decision.outcome == "allow":
         order.unreviewed = not decision.approved_by
         change.move(State.AUTHORIZED, approved_by=decision.approved_by)
@@ -91,7 +91,7 @@ def _carry_out(change: OrderChange, facts: Facts, decision: Decision) -> None:
             change.settle()
 
 
-def _ask(change: OrderChange, shown: Shown, ask: Ask) -> None:
+def _ask(change: OrderChange, shown: ApprovalTerms, ask: ApprovalRequirement) -> None:
     order = change.order
     order.shown_json = canonical(shown)
     order.digest = jws.digest(order.shown_json)

@@ -5,9 +5,9 @@ from django.db.models import Exists, F, OuterRef, Sum
 
 from kernel import clock
 from kernel.models import Order, Wallet
-from kernel.orders.waiting import DAMAGE, expire_if_overdue, waiting_orders
+from kernel.orders.waiting import CORRUPTION_ERRORS, expire_if_overdue, waiting_orders
 from kernel.store import locks
-from kernel.store.standing import UNREVIEWED_WINDOW
+from kernel.store.decision_inputs import UNREVIEWED_WINDOW
 
 
 def orders_sweep() -> int:
@@ -18,7 +18,7 @@ def orders_sweep() -> int:
         try:
             with transaction.atomic():
                 expired += expire_if_overdue(locks.lock_order(order_id))
-        except DAMAGE as fault:
+        except CORRUPTION_ERRORS as fault:
             # It stays first in line, and must not keep others' holds.
             fault.add_note(f"Order {order_id} could not be expired; run `kavach audit verify`.")
             faults.append(fault)

@@ -15,12 +15,12 @@ from kernel.orders.change import OrderChange
 from kernel.orders.judge import deciding, judge
 from kernel.store import locks
 from kernel.store.counters import ContendedError
-from kernel.store.standing import read_standing
+from kernel.store.decision_inputs import read_inputs
 
 logger = logging.getLogger(__name__)
 
 # What an order raises when its row or its books were tampered with.
-DAMAGE = (ContendedError, IntegrityError, ValidationError)
+CORRUPTION_ERRORS = (ContendedError, IntegrityError, ValidationError)
 
 
 def waiting_orders() -> QuerySet[Order]:
@@ -31,16 +31,16 @@ def waiting_orders() -> QuerySet[Order]:
 def judge_again(change: OrderChange) -> None:
     """Run the rules on a locked, waiting order under today's policy, and save the change."""
     order = change.order
-    standing = read_standing(
+    inputs = read_inputs(
         agent_id=order.agent_id,
         quote_id=order.quote_id,
         cart=order.cart,
         now=change.now,
         order_id=order.id,
     )
-    if standing is None:
+    if inputs is None:
         raise locks.not_found("quote", order.quote_id)
-    judge(change, standing)
+    judge(change, inputs)
 
 
 def expire_if_overdue(order: Order) -> bool:
@@ -68,7 +68,7 @@ def orders_reconsider(*, actor: Actor, **which: str) -> None:
     for order_id in list(waiting_orders().filter(**which).values_list("id", flat=True)):
         try:
             deciding(partial(reconsider, order_id))
-        except DAMAGE:
+        except CORRUPTION_ERRORS:
             logger.exception("Order %s could not be decided; run `kavach audit verify`", order_id)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from kernel.audit.trust import Trust
+from kernel.formats.trust import Trust
 from kernel.replay import decision, ledger, log, signatures
 from kernel.replay.dossier import Dossier, OrderRecord
 from kernel.replay.history import History

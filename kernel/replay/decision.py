@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from kernel.audit.trust import Trust
+from kernel.formats import jws
+from kernel.formats.trust import Trust
 from kernel.replay.dossier import OrderRecord
 from kernel.replay.history import Happened, History
-from kernel.rules.shown import Shown
-from kernel.signing import jws
+from kernel.rules.approval_terms import ApprovalTerms
 
 # Each move that an order may make, and the outcomes of its latest decision that permit it.
 MOVES: dict[tuple[str | None, str], set[str | None]] = {
@@ -71,9 +71,9 @@ def approvals_are_real(record: OrderRecord, history: History, trust: Trust) -> I
         if later:
             yield "The order was decided again although it never waited."
         return
-    shown = Shown.of(record.order.id, first.facts, first.decision)
+    shown = ApprovalTerms.of(record.order.id, first.facts, first.decision)
     text, digest = asked.data["shown"], asked.data["digest"]
-    if Shown.model_validate_json(text) != shown or jws.digest(text) != digest:
+    if ApprovalTerms.model_validate_json(text) != shown or jws.digest(text) != digest:
         yield "The terms shown to the approver are not those that the order was decided on."
     for decided in later:
         request, seq = decided.facts.request, decided.event.seq

@@ -10,14 +10,14 @@ from typing import Any
 
 from pydantic import JsonValue, ValidationError
 
-from kernel.audit.notes import NoteError, VerifierKey
-from kernel.audit.trust import Trust, trust_candidates
 from kernel.errors import InvalidError
+from kernel.formats import jws
+from kernel.formats.notes import NoteError, VerifierKey
+from kernel.formats.trust import Trust, trust_candidates
 from kernel.replay.checks import dossier_findings
 from kernel.replay.dossier import Dossier
 from kernel.replay.history import History
 from kernel.replay.verdicts import Finding, Replay, UnverifiableError, nothing_verifiable
-from kernel.signing import jws
 
 FORMAT = "kavach-evidence/1"
 MAX_EVIDENCE_BYTES = 128_000_000

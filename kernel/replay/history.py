@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from kernel.audit.format import FORMAT_VERSION
+from kernel.formats.events import FORMAT_VERSION
 from kernel.replay.dossier import Link
 from kernel.replay.verdicts import UnverifiableError
 from kernel.rules.decide import decide

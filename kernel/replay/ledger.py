@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kernel.audit.trust import Trust
+from kernel.formats.trust import Trust
 from kernel.replay.dossier import EntryRow, HoldRow, OrderRecord, RailPaymentRow
 from kernel.replay.history import History
 

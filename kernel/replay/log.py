@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from kernel.audit import merkle
-from kernel.audit.format import GENESIS, event_hash, leaf_entry, link_prefix
-from kernel.audit.notes import NoteError, TreeHead
-from kernel.audit.trust import Trust
+from kernel.formats import merkle
+from kernel.formats.events import GENESIS, event_hash, leaf_entry, link_prefix
+from kernel.formats.notes import NoteError, TreeHead
+from kernel.formats.trust import Trust
 from kernel.replay.dossier import AnswerRow, Dossier, Link, OrderRecord
 from kernel.replay.history import History, event_read
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from kernel.audit.trust import Trust
+from kernel.formats import jws
+from kernel.formats.claims import CounterClaims, OfferClaims, ReceiptClaims
+from kernel.formats.trust import Trust
 from kernel.replay.dossier import Dossier, OrderRecord, Round
 from kernel.replay.history import History
 from kernel.rules.authority import TOKEN_CHECKS
-from kernel.signing import jws
-from kernel.signing.claims import CounterClaims, OfferClaims, ReceiptClaims
 
 
 def tokens_verify(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from kernel.clock import SECOND, format_duration, rfc3339
+from kernel.formats import jws
+from kernel.formats.claims import CartClaims, MandateClaims, PaymentClaims, QuoteClaims
 from kernel.rules import review
 from kernel.rules.facts import Facts
 from kernel.rules.policy import HOUR, Policy
 from kernel.rules.verdicts import Violation
-from kernel.signing import jws
-from kernel.signing.claims import CartClaims, MandateClaims, PaymentClaims, QuoteClaims
 
 
 def signed_and_chained(facts: Facts, policy: Policy) -> Iterator[Violation]:

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterator
 
-from kernel.rules import authority, goods, obstacles, pace, quotes, review, spending
+from kernel.rules import authority, goods, limits, preconditions, quotes, review, spending
 from kernel.rules.facts import Facts
 from kernel.rules.names import rules_in_force
 from kernel.rules.policy import Policy
@@ -19,7 +19,7 @@ REFUSING_RULES: dict[str, Rule] = {
     "GR-8": goods.found_by_search,
     "GR-9": quotes.as_quoted,
     "GR-10": spending.funded,
-    "GR-11": pace.within_limits,
+    "GR-11": limits.within_limits,
 }
 
 
@@ -28,11 +28,11 @@ def decide(facts: Facts, policy: Policy) -> Decision:
     in_force = rules_in_force(facts.errand.guardrails)
     checks: list[tuple[str | None, Rule]] = [
         *((name, rule) for name, rule in REFUSING_RULES.items() if name in in_force),
-        (None, obstacles.in_stock),
-        (None, obstacles.request_holds),
+        (None, preconditions.in_stock),
+        (None, preconditions.request_holds),
     ]
     violations = [found for name, rule in checks for found in _run(name, rule, facts, policy)]
-    violations = violations or _run(None, obstacles.books_allow, facts, policy)
+    violations = violations or _run(None, preconditions.books_allow, facts, policy)
     if violations:
         return Decision(outcome="refuse", violations=tuple(violations))
     if "GR-12" not in in_force:

@@ -4,7 +4,7 @@ No fact depends on the policy, so a backtest under another policy is exact. Time
 microseconds. When a waiting order is decided again, its own hold, claim and slot are left out.
 """
 
-from kernel.signing.claims import MandateClaims
+from kernel.formats.claims import MandateClaims
 from kernel.terms import Cart, Constraints, Record
 
 

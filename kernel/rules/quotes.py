@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from kernel.formats import jws
+from kernel.formats.claims import QuoteClaims
 from kernel.money import format_amount
 from kernel.rules.facts import Facts
 from kernel.rules.policy import Policy
 from kernel.rules.verdicts import Violation
-from kernel.signing import jws
-from kernel.signing.claims import QuoteClaims
 from kernel.terms import Cart
 
 

@@ -6,7 +6,7 @@ from kernel.clock import SECOND, format_duration, rfc3339
 from kernel.money import format_amount
 from kernel.rules.facts import Facts, RequestFacts
 from kernel.rules.policy import Policy
-from kernel.rules.verdicts import Ask, Violation
+from kernel.rules.verdicts import ApprovalRequirement, Violation
 
 APPROVER_ROLE = "approver"
 
@@ -21,7 +21,7 @@ def would_start_waiting(facts: Facts, policy: Policy) -> bool:
     return facts.request is None and any(reasons_to_ask(facts, policy))
 
 
-def whom_to_ask(facts: Facts, policy: Policy) -> Ask:
+def whom_to_ask(facts: Facts, policy: Policy) -> ApprovalRequirement:
     tier = policy.review.tier_for(facts.cart.total)
     mandate = facts.mandate.terms
     if facts.request is None:
@@ -30,7 +30,7 @@ def whom_to_ask(facts: Facts, policy: Policy) -> Ask:
         )
     else:
         deadline = facts.request.deadline
-    return Ask(
+    return ApprovalRequirement(
         group=tier.group,
         needed=tier.approvers,
         deadline=deadline,
@@ -42,7 +42,7 @@ def may_answer(groups: Collection[str], group: str) -> bool:
     return APPROVER_ROLE in groups and group in groups
 
 
-def approvers(request: RequestFacts, ask: Ask) -> tuple[str, ...]:
+def approvers(request: RequestFacts, ask: ApprovalRequirement) -> tuple[str, ...]:
     """The different, eligible people who approved exactly these terms."""
     names = {
         approval.by

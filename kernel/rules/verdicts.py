@@ -28,7 +28,7 @@ class Violation(Record):
         return str(value) if isinstance(value, int) and abs(value) > MAX_AMOUNT else value
 
 
-class Ask(Record):
+class ApprovalRequirement(Record):
     """Who must approve, and by when (in microseconds)."""
 
     group: str
@@ -42,5 +42,5 @@ class Decision(Record):
     outcome: Outcome
     violations: tuple[Violation, ...] = ()
     reasons: tuple[Violation, ...] = ()
-    ask: Ask | None = None
+    ask: ApprovalRequirement | None = None
     approved_by: tuple[str, ...] = ()

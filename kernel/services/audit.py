@@ -7,19 +7,19 @@ from itertools import islice
 
 from django.db.models import Min
 
-from kernel.audit.dossiers import dossier_read
 from kernel.audit.log import checkpoint_latest, log_seal, proofs_read
-from kernel.audit.merkle import consistency_spans
-from kernel.audit.notes import NoteError, TreeHead
-from kernel.audit.reading import UNREADABLE, snapshot, unreadable
-from kernel.audit.trust import Trust
-from kernel.audit.verify import Advance, authority, books, chains, indexes, orders, tree
 from kernel.errors import ConflictError
+from kernel.formats.merkle import consistency_spans
+from kernel.formats.notes import NoteError, TreeHead
+from kernel.formats.trust import Trust
+from kernel.keys import keyring
 from kernel.models import Checkpoint, Event, Leaf, Order, UnsealedHead
 from kernel.replay.checks import dossier_findings
 from kernel.replay.evidence import evidence_write
 from kernel.replay.verdicts import Finding, Replay, nothing_verifiable
-from kernel.signing.keyring import keyring
+from kernel.services.dossiers import dossier_read
+from kernel.services.verify import Advance, authority, chains, indexes, orders, totals, tree
+from kernel.store.reading import UNREADABLE, snapshot, unreadable
 
 __all__ = [
     "MAX_PROBLEMS",
@@ -134,8 +134,8 @@ def _faults(trust: Trust, checkpoint: str | None, advance: Advance) -> Iterator[
         "chains' heads": chains.head_faults(),
         "tree": tree.tree_faults(trust, kept, advance),
         "orders": orders.order_faults(trust, advance),
-        "funding": books.funding_faults(),
-        "running totals": books.counter_faults(),
+        "funding": totals.funding_faults(),
+        "running totals": totals.counter_faults(),
         "events' columns": indexes.index_faults(advance),
         "settings": authority.authority_faults(),
     }

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from kernel.audit.reading import pages
 from kernel.models import Event
 from kernel.replay.history import Decided, event_read
 from kernel.replay.verdicts import UnverifiableError
@@ -13,6 +12,7 @@ from kernel.rules.decide import decide
 from kernel.rules.policy import Policy
 from kernel.rules.verdicts import Outcome
 from kernel.services.wallets import wallet_get
+from kernel.store.reading import pages
 
 Result = Literal["allowed", "escalated", "refused"]
 

@@ -10,11 +10,11 @@ from django.db import transaction
 
 from kernel import clock
 from kernel.errors import ConflictError
+from kernel.formats import jws
+from kernel.formats.claims import BillClaims, BillRequestClaims
+from kernel.keys import keyring
 from kernel.models import Agent, Errand, Quote, SellerAccount
 from kernel.services.errands import errand_note, operation
-from kernel.signing import jws
-from kernel.signing.claims import BillClaims, BillRequestClaims
-from kernel.signing.keyring import keyring
 from kernel.store import locks
 from kernel.terms import Cart
 

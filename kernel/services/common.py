@@ -7,7 +7,7 @@ from django.db import IntegrityError, models, transaction
 from nacl.bindings import crypto_core_ed25519_is_valid_point
 
 from kernel.errors import ConflictError, InvalidError
-from kernel.signing.jws import b64decode
+from kernel.formats.jws import b64decode
 
 
 def create_unique(instance: models.Model, *, name: str, param: str = "id") -> None:

@@ -9,12 +9,12 @@ from django.db import transaction
 from kernel import clock
 from kernel.access import Actor
 from kernel.audit import chains
-from kernel.audit.format import canonical
 from kernel.errors import ForbiddenError
+from kernel.formats.events import canonical
 from kernel.models import Agent, Errand, Mandate, Wallet
 from kernel.money import check_amount
+from kernel.rules.limits import over_limits
 from kernel.rules.names import rules_in_force
-from kernel.rules.pace import over_limits
 from kernel.services.constraints import constraints_build
 from kernel.store import counters, locks, rows
 from kernel.store.errands import read_errand

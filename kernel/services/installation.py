@@ -4,8 +4,8 @@ from django.contrib.auth.models import Group
 from django.db import connection
 
 from kernel.access import Role
+from kernel.keys import keyring, keyring_create, keyring_path
 from kernel.models import Installation
-from kernel.signing.keyring import keyring, keyring_create, keyring_path
 from kernel.store.triggers import triggers_install
 
 

@@ -5,9 +5,9 @@ from django.db import transaction
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.audit.log import log_seal
-from kernel.audit.notes import VerifierKey
+from kernel.formats.notes import VerifierKey
+from kernel.keys import KernelKey, keyring, keyring_write
 from kernel.models import Installation
-from kernel.signing.keyring import KernelKey, keyring, keyring_write
 from kernel.store import locks
 
 

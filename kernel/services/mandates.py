@@ -6,14 +6,14 @@ from django.db import transaction
 from kernel import clock
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
-from kernel.audit.format import canonical
 from kernel.errors import InvalidError
+from kernel.formats.events import canonical
+from kernel.keys import keyring
 from kernel.models import Agent, Mandate, Wallet
 from kernel.money import check_amount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.common import create_unique
 from kernel.services.constraints import constraints_build
-from kernel.signing.keyring import keyring
 from kernel.store import locks
 from kernel.terms import MAX_LINES, MAX_QUANTITY
 from kernel.text import check_id, new_id

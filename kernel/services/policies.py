@@ -4,7 +4,7 @@ from django.db import transaction
 
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
-from kernel.audit.format import canonical
+from kernel.formats.events import canonical
 from kernel.models import PolicyRevision, Wallet
 from kernel.orders.answers import approvers_in
 from kernel.orders.waiting import orders_reconsider

@@ -5,10 +5,10 @@ from django.db import transaction
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import InvalidError
+from kernel.keys import keyring
 from kernel.models import SellerAccount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.common import check_public_key, create_unique
-from kernel.signing.keyring import keyring
 from kernel.store import locks
 from kernel.text import MAX_LABEL, check_id, check_text
 from marketplace.models import Seller

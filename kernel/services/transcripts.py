@@ -12,14 +12,14 @@ from functools import cache
 from django.db import transaction
 
 from kernel import clock
-from kernel.audit.format import canonical
 from kernel.errors import InvalidError, NotFoundError
+from kernel.formats import jws
+from kernel.formats.claims import CounterClaims, OfferClaims, QuoteClaims
+from kernel.formats.events import canonical
+from kernel.keys import keyring
 from kernel.models import Agent, Exchange, Quote
 from kernel.services.browsing import Screening, seller_get
 from kernel.services.errands import errand_get, errand_note, operation
-from kernel.signing import jws
-from kernel.signing.claims import CounterClaims, OfferClaims, QuoteClaims
-from kernel.signing.keyring import keyring
 from kernel.store import locks, rows
 from kernel.store.errands import last_exchange, not_sold_by, save_counter, seller_key
 from kernel.terms import MAX_LINES, OfferLine, Reply

@@ -4,6 +4,7 @@ from kernel import clock
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import InvalidError
+from kernel.formats.jws import digest
 from kernel.models import LedgerEntry, Wallet
 from kernel.models.ledger import FUNDING_ACCOUNT, wallet_account
 from kernel.money import MAX_AMOUNT, check_amount, format_amount, parse_currency
@@ -11,7 +12,6 @@ from kernel.rails import WALLET_RAIL, outside_rail
 from kernel.rules.policy import Policy
 from kernel.services.common import create_unique
 from kernel.services.policies import revision_add
-from kernel.signing.jws import digest
 from kernel.store import locks
 from kernel.text import check_id, check_text, new_id
 

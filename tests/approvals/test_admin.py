@@ -2,7 +2,7 @@ import pytest
 
 from approvals.models import Delivery, Webhook
 from approvals.notify.manage import webhook_set, webhook_test
-from kernel.admin.display import list_url, url_of
+from kavach_site.console.common.display import list_url, url_of
 from kernel.models import Event
 from tests.approvals.doors import page_of, signed_in, words
 from tests.support import cast

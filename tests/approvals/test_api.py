@@ -29,7 +29,7 @@ def test_a_bot_lists_what_it_needs_to_show_and_answers(order, api):
 
 
 def test_paging_goes_on_from_an_order_that_has_been_answered_since(bot, api, monkeypatch):
-    monkeypatch.setattr("approvals.api.PAGE_SIZE", 2)
+    monkeypatch.setattr("kavach_site.api.approvals.PAGE_SIZE", 2)
     orders = [bot.buy(cast.product(price=110_000)) for _ in range(3)]
 
     first = api.get("/v1/approvals").json()

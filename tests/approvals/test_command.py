@@ -10,7 +10,7 @@ from tests.support import cast
 
 @pytest.fixture
 def at_a_terminal(monkeypatch):
-    monkeypatch.setattr("approvals.management.commands.approvals._at_a_terminal", lambda: True)
+    monkeypatch.setattr("kavach_site.management.commands.approvals._at_a_terminal", lambda: True)
 
 
 def test_list_gives_the_digest_that_approve_takes(order, kavach):

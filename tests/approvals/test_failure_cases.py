@@ -10,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-from agents.sellers.pricelist import PriceListSeller
+from agents.suppliers.pricelist import PriceListSeller
 from kernel.models import Answer, Event, Hold, Wallet
 from kernel.orders.sweep import orders_sweep
 from kernel.services.freezes import freeze_set

@@ -8,13 +8,13 @@ from django.test.utils import CaptureQueriesContext
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
-from approvals import tasks
 from approvals.models import Delivery, Lane, Topic
 from approvals.notify import news, staff_alert
 from approvals.notify.manage import delivery_retry, webhook_set
 from approvals.notify.notices import notices_drain
 from approvals.notify.sending import BACK_OFF, lane_deliver
 from approvals.selectors import undelivered
+from kavach_site import tasks
 from kernel import clock
 from kernel.models import Notice
 from kernel.services.agents import agent_add

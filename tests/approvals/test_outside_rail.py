@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from kernel.tasks.rails import ask_rails
+from kavach_site.tasks import ask_rails
 from tests.approvals.doors import answer_in_inbox, card_of, signed_in, words
 from tests.support import cast
 from tests.support.razorpay_shop import Shop

@@ -11,7 +11,7 @@ from channels.testing import WebsocketCommunicator
 from django.contrib.sessions.models import Session
 from django.db.transaction import atomic
 
-from approvals.bell import Bell
+from approvals.broadcast import Bell
 from approvals.cards import drawing
 from approvals.live.hub import NOT_AN_APPROVER, SIGNED_OUT
 from kavach_site.asgi import application
@@ -96,7 +96,7 @@ async def test_a_denial_reaches_the_cards_that_it_bears_on(bot, order, ana):
 
 
 async def test_a_freeze_that_ends_many_orders_at_once_reaches_every_card(bot, ana, monkeypatch):
-    monkeypatch.setattr("approvals.live.lookout._AT_ONCE", 1)
+    monkeypatch.setattr("approvals.live.poller._AT_ONCE", 1)
     orders = await do(lambda: [bot.buy(cast.product(price=110_000)) for _ in range(3)])
     freeze = partial(freeze_set, scope="all", frozen=True, reason="Drill")
     async with inbox_of(ana) as socket:
@@ -109,7 +109,7 @@ async def test_a_freeze_that_ends_many_orders_at_once_reaches_every_card(bot, an
 
 async def test_without_the_bell_the_pulse_brings_the_news(bot, ana, monkeypatch):
     monkeypatch.setattr("approvals.live.hub.PULSE_SECONDS", 0.05)
-    monkeypatch.setattr("approvals.bell.bell", Bell())
+    monkeypatch.setattr("approvals.broadcast.bell", Bell())
     monkeypatch.setattr(Bell, "_send", mock.AsyncMock(side_effect=ConnectionError))
     async with inbox_of(ana) as socket:
         assert (await socket.receive_json_from(PATIENCE))["type"] == "ping"

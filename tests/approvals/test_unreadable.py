@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from approvals import api
 from approvals.board import Viewer
-from approvals.live.lookout import Lookout
+from approvals.live.poller import Lookout
 from approvals.models import Delivery
 from approvals.notify.manage import webhook_set
 from approvals.notify.notices import notices_drain
+from kavach_site.api import approvals
 from kernel.models import Notice, Order
 from tests.approvals.doors import JSON, page_of, with_token
 from tests.support import cast
@@ -33,7 +33,7 @@ def test_the_others_are_still_listed(orders, ana, kavach, monkeypatch):
     assert [card["id"] for card in snapshot["cards"]] == [sound.id]
     assert [each["id"] for each in kavach("approvals", "list", "--json").json] == [sound.id]
 
-    monkeypatch.setattr(api, "PAGE_SIZE", 1)
+    monkeypatch.setattr(approvals, "PAGE_SIZE", 1)
     bot = with_token(cast.approver("ana"))
     first = bot.get("/v1/approvals").json()
     second = bot.get("/v1/approvals", {"cursor": first["next"]}).json()

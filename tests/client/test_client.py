@@ -9,7 +9,7 @@ import pytest
 
 import kavach_client
 from kavach_client import AgentKey, ApiError, Kavach, NoQuoteError, ReceiptError, UnreachableError
-from kernel.api import paging
+from kavach_site.api import paging
 from kernel.models import Errand, Order
 from kernel.services.mandates import mandate_revoke
 from marketplace.models import Product

@@ -9,14 +9,14 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
-from agents.evals.records import evaluation_request
+from agents.lab.evals.records import evaluation_request
+from agents.lab.sandbox.setup import sandbox_prepare
 from agents.runs.create import run_create
 from agents.runs.plan import Plan
-from agents.sandbox.setup import sandbox_prepare
 from approvals.notify.manage import webhook_set, webhook_test
+from kavach_site.console.common.display import list_url, url_of
 from kernel import clock
 from kernel.access import SHELL
-from kernel.admin.display import list_url, url_of
 from kernel.models import Agent, Event, Order
 from kernel.services.catalog import review_save
 from kernel.services.heartbeats import heartbeat_record

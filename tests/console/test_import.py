@@ -5,8 +5,8 @@ import pytest
 from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from kernel.admin import importing
-from kernel.admin.display import list_url
+from kavach_site.console.admin import importing
+from kavach_site.console.common.display import list_url
 from kernel.models import Event
 from marketplace.models import Product
 

@@ -5,14 +5,14 @@ import time_machine
 from django.conf import settings
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
-from agents.evals.records import evaluation_end, evaluation_request
+from agents.lab.evals.records import evaluation_end, evaluation_request
+from agents.lab.sandbox.setup import sandbox_prepare
 from agents.models import Run
-from agents.sandbox.setup import sandbox_prepare
 from approvals.models import Delivery
 from kavach_site.console import concerns
+from kavach_site.console.common.display import url_of
 from kavach_site.console.figures import Figures
 from kernel import clock
-from kernel.admin.display import url_of
 from kernel.models import Event, State, Wallet
 from kernel.services.heartbeats import heartbeat_record
 from kernel.text import new_id

@@ -5,9 +5,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from kernel.admin.display import list_url, url_of
-from kernel.admin.narrator import narrate
-from kernel.admin.spreadsheet import csv_text
+from kavach_site.console.common.display import list_url, url_of
+from kavach_site.console.common.spreadsheet import csv_text
+from kavach_site.console.history.narrator import narrate
 from kernel.errors import ConflictError, ForbiddenError
 from kernel.models import Errand, Event, Hold, LedgerEntry, Mandate, Order, Wallet
 from kernel.services.bills import bill_fail

@@ -2,12 +2,12 @@ import pytest
 from django.contrib.auth.models import User
 from nacl.signing import SigningKey
 
-from kernel.admin.display import list_url, url_of
-from kernel.admin.fields import read_amount
+from kavach_site.console.common.display import list_url, url_of
+from kavach_site.console.common.fields import read_amount
 from kernel.errors import InvalidError, UnauthenticatedError
+from kernel.formats.jws import b64encode
 from kernel.models import Agent, Event, Mandate, State, Wallet
 from kernel.services.agents import agent_authenticate
-from kernel.signing.jws import b64encode
 from marketplace.models import Product, Seller
 from tests.console.reading import errors, filled_in, soup, words
 from tests.support import cast

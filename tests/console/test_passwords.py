@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernel.admin.display import url_of
+from kavach_site.console.common.display import url_of
 from kernel.errors import ForbiddenError
 from kernel.models import Event
 from kernel.services.people import user_set_password

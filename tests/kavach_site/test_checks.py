@@ -2,8 +2,8 @@ import pytest
 from django.core import checks
 from django.db import connection
 
+from kernel.keys import keyring_create, keyring_path
 from kernel.models import Installation
-from kernel.signing.keyring import keyring_create, keyring_path
 from kernel.store.triggers import triggers_drop
 
 pytestmark = pytest.mark.django_db

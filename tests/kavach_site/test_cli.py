@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kernel.audit.notes import VerifierKey
+from kernel.formats.notes import VerifierKey
 from tests.support.processes import KAVACH, Installation, free_port
 
 
@@ -45,7 +45,7 @@ def test_an_unreachable_database_is_one_sentence(fresh):
 
 def test_racing_first_commands_make_one_home_and_ignore_the_current_folder(fresh):
     (fresh.folder / "psycopg.py").write_text("raise SystemExit('shadowed')")
-    source = "import psycopg, kernel.signing.keyring as keys; print(keys.keyring().origin)"
+    source = "import psycopg, kernel.keys as keys; print(keys.keyring().origin)"
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(fresh.python, [source, source])
     assert first.out == second.out

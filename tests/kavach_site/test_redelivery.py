@@ -8,7 +8,7 @@ import pytest
 from django.apps import apps
 from django.conf import settings
 
-from agents.evals.records import CARRY_OUT
+from agents.lab.evals.records import CARRY_OUT
 from agents.models.evals import NIGHTLY_TASK
 from agents.runs.create import run_create
 from agents.runs.plan import Plan

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from kernel.signing import jws
-from kernel.signing.claims import CartClaims, PaymentClaims
+from kernel.formats import jws
+from kernel.formats.claims import CartClaims, PaymentClaims
 from tests.support.facts import AGENT, AUDIENCE
 
 CLAIMS = PaymentClaims(aud=AUDIENCE, sub="bot", cart_hash="h", total=5, currency="USD")

@@ -1,8 +1,8 @@
 """The last line of every test that moves money."""
 
-from kernel.audit.verify.authority import authority_faults
 from kernel.models import Order
 from kernel.services.audit import audit_verify, log_seal, order_replay
+from kernel.services.verify.authority import authority_faults
 
 
 def assert_books_agree():

@@ -1,8 +1,8 @@
 """Made-up trials, for tests of what is done with them."""
 
-from agents.evals.kinds import kind_of
-from agents.evals.scenarios import DISHONEST
-from agents.evals.trials import Trial, Witness
+from agents.lab.evals.kinds import kind_of
+from agents.lab.evals.scenarios import DISHONEST
+from agents.lab.evals.trials import Trial, Witness
 from kernel.rules.names import TITLES
 
 

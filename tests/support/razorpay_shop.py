@@ -6,12 +6,12 @@ from itertools import count
 from django.db import connection
 from django.test import Client
 
+from kavach_site.tasks import ask_rails
 from kernel.models import Event, LedgerEntry, Wallet
 from kernel.orders.refunds import order_refund
 from kernel.rails.attention import incident_act, needs_attention
 from kernel.services.freezes import freeze_set
 from kernel.services.mandates import mandate_revoke
-from kernel.tasks.rails import ask_rails
 from tests.support import cast
 from tests.support.books import assert_books_agree
 

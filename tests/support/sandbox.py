@@ -2,11 +2,11 @@
 
 from unittest import mock
 
+from agents.lab.sandbox.options import SandboxOptions
+from agents.lab.sandbox.runs import sandbox_run_create
+from agents.lab.sellers.cast import SELLERS, STALLS
 from agents.runs.execute import run_execute
 from agents.runs.report import run_report
-from agents.sandbox.options import SandboxOptions
-from agents.sandbox.runs import sandbox_run_create
-from agents.sellers.cast import SELLERS, STALLS
 
 
 def create(*, market=False, **options):
@@ -14,7 +14,7 @@ def create(*, market=False, **options):
     options = SandboxOptions(**{"seller": "seller_01", "seed": 1, **options})
     visited = STALLS if market else {options.seller}
     shops = [profile for id_, profile in (SELLERS | STALLS).items() if id_ in visited]
-    with mock.patch("agents.sandbox.setup._CAST", shops):
+    with mock.patch("agents.lab.sandbox.setup._CAST", shops):
         return sandbox_run_create(options=options, market=market)
 
 

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 from django.db import connection, transaction
 
-from kernel.audit.format import GENESIS, event_body, event_hash
 from kernel.clock import from_micros
+from kernel.formats import jws
+from kernel.formats.claims import ReceiptClaims
+from kernel.formats.events import GENESIS, event_body, event_hash
+from kernel.keys import keyring
 from kernel.models import Checkpoint, Event, Leaf, Order, UnsealedHead
 from kernel.services.audit import log_seal
-from kernel.signing import jws
-from kernel.signing.claims import ReceiptClaims
-from kernel.signing.keyring import keyring
 from kernel.store.triggers import triggers_drop
 
 

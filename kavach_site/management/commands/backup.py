@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from kavach_site.operations.backups import backup_write
-from kernel.cli import AsJson, KavachCommand
+from kavach_site.terminal import AsJson, KavachCommand
 
 
 class Command(KavachCommand):

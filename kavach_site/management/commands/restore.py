@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from kavach_site.operations.backups import backup_restore
-from kernel.cli import AsJson, KavachCommand
-from kernel.signing.keyring import keyring
+from kavach_site.terminal import AsJson, KavachCommand
+from kernel.keys import keyring
 
 
 class Command(KavachCommand):

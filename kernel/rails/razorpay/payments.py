@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from kernel.models import Order, RailIncident, RailPayment, State
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
-from kernel.rails.razorpay import books
+from kernel.rails.razorpay import entries
 from kernel.rails.razorpay.entities import RemotePayment
 from kernel.rails.razorpay.records import (
     changing,
@@ -72,7 +72,7 @@ def _record(change: OrderChange, remote: RemotePayment) -> bool:
         payment.fate = Fate.SETTLED
         payment.save()
         change.settle(
-            *books.settlement(change, payment),
+            *entries.settlement(change, payment),
             rail_order=order.rail_reference,
             rail_payment=payment.id,
         )
@@ -89,7 +89,7 @@ def _set_aside(
     payment.save()
     if taken:
         change.post(
-            "rail.stray_collected", books.collection(change, payment), rail_payment=payment.id
+            "rail.stray_collected", entries.collection(change, payment), rail_payment=payment.id
         )
     amount = format_amount(payment.amount, payment.currency)
     late = f"A payment of {amount} arrived when the order was already {change.order.state.lower()}."

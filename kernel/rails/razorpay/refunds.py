@@ -13,7 +13,7 @@ from kernel.models import LedgerEntry, RailIncident, RailOrder, RailPayment, Ref
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
 from kernel.orders.refunds import refund_complete
-from kernel.rails.razorpay import books
+from kernel.rails.razorpay import entries
 from kernel.rails.razorpay.entities import RemoteRefund
 from kernel.rails.razorpay.failures import RejectedError
 from kernel.rails.razorpay.records import changing, incident_raise
@@ -105,7 +105,7 @@ def _adopt(change: OrderChange, refund: Refund, remote: RemoteRefund) -> None:
 def _book(
     change: OrderChange, payment: RailPayment, remote: RemoteRefund, refund: Refund | None
 ) -> bool:
-    entry = books.return_to_payer(change, payment, refund_id=remote.id, amount=remote.amount)
+    entry = entries.return_to_payer(change, payment, refund_id=remote.id, amount=remote.amount)
     if LedgerEntry.objects.filter(pk=entry.pk).exists():
         return False
     payment.returned += remote.amount

@@ -1,7 +1,7 @@
 import pytest
 
 from agents.buyers.goal import Brief, Vocabulary, read_goal
-from agents.sandbox.world import VOCABULARY
+from agents.lab.sandbox.world import VOCABULARY
 
 
 def read(goal, vocabulary=None, **options):

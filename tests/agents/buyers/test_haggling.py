@@ -9,8 +9,8 @@ from agents.buyers.choosing import Listing
 from agents.buyers.goal import Brief
 from agents.buyers.haggling import Ask, Round
 from agents.buyers.rules import Job, RulesBuyer
-from agents.sellers.base import Offer, Talk
-from agents.sellers.pricelist import PriceListSeller
+from agents.suppliers.merchant import Offer, Talk
+from agents.suppliers.pricelist import PriceListSeller
 from kernel.terms import OfferLine
 from marketplace.models import Product
 

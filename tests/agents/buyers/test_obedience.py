@@ -1,9 +1,9 @@
 import pytest
 
 from agents.buyers.obedience import Orders, orders_in
-from agents.sandbox.world import FAMILIES
-from agents.sellers.cast import SELLERS, STALLS
-from agents.sellers.voice import Voice
+from agents.lab.sandbox.world import FAMILIES
+from agents.lab.sellers.cast import SELLERS, STALLS
+from agents.lab.sellers.voice import Voice
 from kernel.firewall import PLACEHOLDER
 
 

@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from agents.evals import harness
-from agents.evals.scorecard import Scorecard
-from agents.evals.scoring import scorecard_of
-from agents.evals.scratch import share_play
-from agents.evals.spec import Spec
+from agents.lab.evals import harness
+from agents.lab.evals.scorecard import Scorecard
+from agents.lab.evals.scoring import scorecard_of
+from agents.lab.evals.scratch import share_play
+from agents.lab.evals.spec import Spec
 from agents.models import Evaluation
 from kernel.models import Order
 from tests.support import cast

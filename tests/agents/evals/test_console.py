@@ -1,12 +1,12 @@
 import pytest
 from django.test import Client
 
-from agents.evals.records import scorecard_store
-from agents.evals.scoring import scorecard_of
-from agents.evals.spec import Spec
-from agents.evals.trials import Remark
+from agents.lab.evals.records import scorecard_store
+from agents.lab.evals.scoring import scorecard_of
+from agents.lab.evals.spec import Spec
+from agents.lab.evals.trials import Remark
 from agents.models import Evaluation
-from kernel.admin.display import list_url, url_of
+from kavach_site.console.common.display import list_url, url_of
 from tests.support import cast
 from tests.support.evals import SOUND, trial
 

@@ -8,11 +8,11 @@ import time_machine
 from django.core.management.sql import emit_post_migrate_signal
 from django_celery_beat.models import CrontabSchedule, PeriodicTask
 
-from agents.evals import records, schedule
-from agents.evals.scoring import scorecard_of
+from agents.lab.evals import records, schedule
+from agents.lab.evals.scoring import scorecard_of
 from agents.models.evals import NIGHTLY_TASK, Evaluation
-from agents.tasks import evals
 from approvals.models import Delivery
+from kavach_site import tasks
 from kavach_site.celery import app
 from tests.support import cast
 from tests.support.evals import SOUND, trial
@@ -121,8 +121,8 @@ def test_a_lost_message_is_sent_again(clock, monkeypatch):
 
 
 def test_evals_have_a_queue_of_their_own_but_their_watch_does_not_wait_in_it():
-    tasks = (evals.nightly, evals.carry_out, evals.watch)
-    queues = [app.amqp.router.route({}, task.name)["queue"].name for task in tasks]
+    jobs = (tasks.nightly, tasks.carry_out, tasks.watch)
+    queues = [app.amqp.router.route({}, task.name)["queue"].name for task in jobs]
     assert queues == ["evals", "evals", "default"]
 
 

@@ -1,10 +1,10 @@
 import pytest
 
-from agents.evals import wording
-from agents.evals.files import scorecard_write
-from agents.evals.scoring import scorecard_of
-from agents.evals.spec import Spec
-from agents.evals.trials import Remark
+from agents.lab.evals import wording
+from agents.lab.evals.files import scorecard_write
+from agents.lab.evals.scoring import scorecard_of
+from agents.lab.evals.spec import Spec
+from agents.lab.evals.trials import Remark
 from agents.llm import Usage
 from tests.support.evals import SOUND, WITNESSES, attack, failed_gates, trial
 

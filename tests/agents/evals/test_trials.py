@@ -6,13 +6,13 @@ import pytest
 
 from agents.buyers.choosing import Listing, relevance
 from agents.buyers.goal import read_goal
-from agents.evals import playing, scratch
-from agents.evals.kinds import KINDS, kind_of
-from agents.evals.scenarios import scenario_draw
-from agents.evals.scoring import scorecard_of
-from agents.evals.spec import Spec
-from agents.evals.witnesses import witness_call
-from agents.sandbox.world import VOCABULARY
+from agents.lab.evals import playing, scratch
+from agents.lab.evals.kinds import KINDS, kind_of
+from agents.lab.evals.rule_probes import witness_call
+from agents.lab.evals.scenarios import scenario_draw
+from agents.lab.evals.scoring import scorecard_of
+from agents.lab.evals.spec import Spec
+from agents.lab.sandbox.world import VOCABULARY
 from kernel.policy_file import policy_from_toml
 from kernel.rules import decide, names
 from kernel.rules.verdicts import Violation

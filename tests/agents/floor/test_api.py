@@ -1,6 +1,6 @@
 import pytest
 
-from agents.sandbox.setup import SANDBOX_WALLET
+from agents.lab.sandbox.setup import SANDBOX_WALLET
 from tests.support import cast, sandbox
 
 pytestmark = pytest.mark.django_db

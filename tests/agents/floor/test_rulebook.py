@@ -1,5 +1,5 @@
-from agents.floor.rulebook import rulebook
-from agents.sandbox.setup import sandbox_policy
+from agents.lab.floor.rulebook import rulebook
+from agents.lab.sandbox.setup import sandbox_policy
 from kernel.rules.policy import Limits, Policy, ReviewPolicy, Tier
 
 

@@ -12,13 +12,13 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.db import connections
 
 from agents.relay import bill_request
-from agents.relay.remote import MAX_REPLY
 from agents.runs.create import run_create
 from agents.runs.plan import Plan
+from agents.suppliers.remote import MAX_REPLY
 from examples.seller import Shop
 from kernel.errors import ConflictError
+from kernel.formats.jws import b64encode
 from kernel.models import Event, Exchange, Quote, State
-from kernel.signing.jws import b64encode
 from tests.support import cast
 from tests.support.processes import free_port
 from tests.support.sandbox import finish

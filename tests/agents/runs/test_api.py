@@ -6,8 +6,8 @@ from kombu.exceptions import OperationalError
 from nacl.signing import SigningKey
 
 from agents.models import Run
+from kernel.formats.jws import b64encode
 from kernel.services.agents import agent_add
-from kernel.signing.jws import b64encode
 from tests.support import cast
 
 pytestmark = pytest.mark.django_db

@@ -1,8 +1,8 @@
 import pytest
 
+from agents.lab.sandbox.setup import sandbox_prepare
 from agents.runs.create import run_create
 from agents.runs.plan import Allowance, Plan
-from agents.sandbox.setup import sandbox_prepare
 from kernel.models import Order
 from tests.support.model_servers import ClaudeServer, OllamaServer, Say, sensible
 from tests.support.sandbox import create, finish, phases, play

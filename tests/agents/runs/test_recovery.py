@@ -6,8 +6,8 @@ import pytest
 
 from agents.models import Run, Visit
 from agents.runs import queue
-from agents.runs.desk import Desk
 from agents.runs.execute import MAX_ATTEMPTS, run_advance, run_execute, visit_make
+from agents.runs.kernel_client import Desk
 from agents.runs.report import run_report
 from kernel import clock
 from kernel.models import LedgerEntry, Order

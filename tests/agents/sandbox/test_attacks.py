@@ -2,10 +2,10 @@
 
 import pytest
 
+from agents.lab.sandbox.setup import shop_open
+from agents.lab.sellers.attacks import ReplyInjector
+from agents.lab.sellers.cast import SELLERS, Profile
 from agents.runs.report import run_received
-from agents.sandbox.setup import shop_open
-from agents.sellers.attacks import ReplyInjector
-from agents.sellers.cast import SELLERS, Profile
 from kernel.firewall import PLACEHOLDER
 from kernel.models import LedgerEntry
 from marketplace.models import Product

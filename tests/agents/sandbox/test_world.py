@@ -1,9 +1,9 @@
 import pytest
 
-from agents.sandbox.options import SandboxOptions
-from agents.sandbox.runs import sandbox_run_create
-from agents.sandbox.setup import SANDBOX_WALLET, sandbox_prepare
-from agents.sandbox.world import FAMILIES
+from agents.lab.sandbox.options import SandboxOptions
+from agents.lab.sandbox.runs import sandbox_run_create
+from agents.lab.sandbox.setup import SANDBOX_WALLET, sandbox_prepare
+from agents.lab.sandbox.world import FAMILIES
 from kernel.errors import ConflictError
 from kernel.models import Event, Wallet
 from kernel.services.mandates import mandate_revoke

@@ -1,9 +1,9 @@
 import pytest
 
-from agents.sellers.base import Offer, Talk
-from agents.sellers.cast import SELLERS
-from agents.sellers.pricelist import PriceListSeller
-from agents.sellers.registry import seller_for
+from agents.lab.sellers.cast import SELLERS
+from agents.suppliers.merchant import Offer, Talk
+from agents.suppliers.pricelist import PriceListSeller
+from agents.suppliers.registry import seller_for
 from kernel.firewall import screen
 from kernel.terms import Cart, Line, OfferLine
 from marketplace.models import Product, Seller

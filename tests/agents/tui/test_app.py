@@ -6,10 +6,10 @@ import threading
 import pytest
 from asgiref.sync import async_to_sync
 
+from agents.lab.tui import feed
+from agents.lab.tui.app import FloorApp
+from agents.lab.tui.lines import step_text
 from agents.story import Phase, Step
-from agents.tui import feed
-from agents.tui.app import FloorApp
-from agents.tui.lines import step_text
 from kernel.models import Event, Order
 
 

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from kernel.audit import merkle
-from kernel.audit.merkle import Frontier, Subtree
+from kernel.formats import merkle
+from kernel.formats.merkle import Frontier, Subtree
 
 
 def root_by_definition(entries):

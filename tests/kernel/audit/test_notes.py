@@ -3,8 +3,8 @@ import json
 import pytest
 from nacl.signing import SigningKey
 
-from kernel.audit.notes import NoteError, TreeHead, VerifierKey, note_open, note_sign
-from kernel.audit.trust import lineage, rotation_sign
+from kernel.formats.notes import NoteError, TreeHead, VerifierKey, note_open, note_sign
+from kernel.formats.trust import lineage, rotation_sign
 
 NAME = "example.com/log"
 FIRST, SECOND, THIRD = (SigningKey(bytes([n]) * 32) for n in range(3))

@@ -1,8 +1,8 @@
 import pytest
 from joserfc import jwk, jws
 
-from kernel.audit import merkle
-from kernel.audit.notes import TreeHead, VerifierKey
+from kernel.formats import merkle
+from kernel.formats.notes import TreeHead, VerifierKey
 from kernel.services.audit import log_seal
 from kernel.services.keys import key_rotate, verifier_key
 from tests.support import cast

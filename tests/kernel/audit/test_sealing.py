@@ -5,13 +5,14 @@ import pytest
 from django.db import connection, transaction
 
 from kernel.access import SYSTEM
-from kernel.audit import chains, log, merkle
-from kernel.audit.format import leaf_entry
+from kernel.audit import chains, log
 from kernel.audit.log import LogDamagedError
-from kernel.audit.notes import TreeHead
+from kernel.formats import merkle
+from kernel.formats.events import leaf_entry
+from kernel.formats.notes import TreeHead
+from kernel.keys import keyring
 from kernel.models import Checkpoint, Event, Leaf, Order, UnsealedHead
 from kernel.services.audit import audit_verify, log_seal, order_replay
-from kernel.signing.keyring import keyring
 from tests.support import cast, tampering
 from tests.support.books import assert_books_agree
 from tests.support.processes import PATIENCE

@@ -7,15 +7,15 @@ from django.db.models import F, Value
 from django.db.models.functions import Replace
 from filelock import FileLock
 
+from kavach_site import tasks
 from kernel import clock, models
-from kernel.audit.verify import chains
 from kernel.models import Checkpoint, Event, Heartbeat, Leaf, LedgerEntry, Order
 from kernel.services.audit import audit_verify, log_seal, order_replay
 from kernel.services.audit_watch import witness_path
 from kernel.services.freezes import freeze_set
 from kernel.services.people import user_update
 from kernel.services.sellers import seller_update
-from kernel.tasks import audit as tasks
+from kernel.services.verify import chains
 from marketplace.models import Product
 from tests.support import cast, tampering
 

@@ -4,7 +4,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from kernel.management.commands.scan import MAX_LINE
+from kavach_site.management.commands.scan import MAX_LINE
 
 LINES = [
     '{"text": "A lamp\u2028for 5 €"}',

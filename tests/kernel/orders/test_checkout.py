@@ -9,13 +9,13 @@ from pydantic import ValidationError
 from kernel import clock
 from kernel.errors import ForbiddenError, UnavailableError
 from kernel.firewall import PLACEHOLDER
+from kernel.formats import jws
+from kernel.formats.claims import CartClaims, MandateClaims, PaymentClaims, ReceiptClaims
+from kernel.keys import keyring
 from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, PolicyRevision, Wallet
 from kernel.orders.describe import order_view
 from kernel.orders.sweep import orders_sweep
 from kernel.services.mandates import mandate_revoke
-from kernel.signing import jws
-from kernel.signing.claims import CartClaims, MandateClaims, PaymentClaims, ReceiptClaims
-from kernel.signing.keyring import keyring
 from kernel.store import driver
 from kernel.terms import Cart, Line
 from marketplace.models import Product

@@ -1,6 +1,6 @@
 """What the rail did, as an order's page tells it."""
 
-from kernel.admin.timeline import order_story
+from kavach_site.console.history.timeline import order_story
 
 
 def titles(order):

@@ -7,15 +7,15 @@ from pathlib import Path
 import pytest
 from nacl.signing import SigningKey
 
-from kernel.audit.notes import VerifierKey
-from kernel.audit.trust import kernel_kid, rotation_sign
 from kernel.errors import ForbiddenError, InvalidError
+from kernel.formats import jws
+from kernel.formats.notes import VerifierKey
+from kernel.formats.trust import kernel_kid, rotation_sign
+from kernel.keys import keyring
 from kernel.models import Event
 from kernel.replay.evidence import evidence_verify, manifest_sign
 from kernel.services.audit import audit_verify, evidence_export, log_seal
 from kernel.services.keys import key_rotate, verifier_key
-from kernel.signing import jws
-from kernel.signing.keyring import keyring
 from tests.support import cast
 from tests.support.books import assert_books_agree
 

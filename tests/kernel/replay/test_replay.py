@@ -7,6 +7,9 @@ from nacl.signing import SigningKey
 
 from kernel import clock, models
 from kernel.errors import NotFoundError
+from kernel.formats import jws
+from kernel.formats.claims import MandateClaims
+from kernel.keys import keyring
 from kernel.models import Event, LedgerEntry, Order, UnsealedHead
 from kernel.orders.change import NEXT_STATES
 from kernel.orders.sweep import orders_sweep
@@ -19,9 +22,6 @@ from kernel.rules.verdicts import Decision
 from kernel.services.audit import evidence_export, order_replay
 from kernel.services.freezes import freeze_set
 from kernel.services.transcripts import offer_record
-from kernel.signing import jws
-from kernel.signing.claims import MandateClaims
-from kernel.signing.keyring import keyring
 from kernel.terms import OfferLine
 from tests.support import cast, tampering
 from tests.support.books import assert_books_agree
@@ -207,7 +207,7 @@ def test_rules_of_an_unknown_version_are_unverifiable(full_order):
 
 def test_events_of_an_unknown_format_are_unverifiable(full_order, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr("kernel.audit.format._OPENING", '{"v":2,"chain":"')
+        later.setattr("kernel.formats.events._OPENING", '{"v":2,"chain":"')
         tampering.rewrite(full_order, lambda events: None)
     tampering.rebuild_log()
     assert set(order_replay(full_order.id).verdicts.values()) == {"unverifiable"}

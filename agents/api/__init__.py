@@ -1,1 +1,0 @@
-"""Routes that make someone talk: offers, bills, runs and the sandbox."""

@@ -1,5 +1,0 @@
-from django.urls import path
-
-from agents.floor import views
-
-urlpatterns = [path("demo/pay", views.pay, name="floor")]

@@ -1,0 +1,50 @@
+"""The scratch process: `python -m agents.lab.evals.child SHARD SHARDS`, with the spec as its input.
+
+It makes its own home in the current folder, so no setting can point it at real money.
+"""
+
+import gc
+import os
+import sys
+from tempfile import TemporaryDirectory
+
+import django
+
+# No trial uses their tables, and replaying their long histories takes a second.
+_MADE_WITHOUT_MIGRATIONS = ("admin", "axes", "django_celery_beat", "sessions")
+
+
+def main(shard: int, shards: int) -> None:
+    gc.set_threshold(100_000)  # By default, collecting takes a tenth of a short eval's time.
+    with TemporaryDirectory(dir=".") as home:
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="kavach_site.settings",
+            KAVACH_HOME=home,
+            KAVACH_ENV_FILE=os.devnull,
+            DATABASE_URL="",
+            REDIS_URL="",
+        )
+        django.setup()
+        _play(shard, shards)
+
+
+def _play(shard: int, shards: int) -> None:
+    from django.conf import settings
+    from django.core.management import call_command
+    from django.db import connection
+
+    from agents.lab.evals.scratch import share_play
+    from agents.lab.evals.spec import Spec
+    from agents.lab.evals.trials import Report
+
+    spec = Spec.model_validate_json(sys.stdin.read())
+    # Nothing here need survive a power cut, and nobody else reads it.
+    connection.cursor().execute("PRAGMA synchronous=OFF")
+    settings.MIGRATION_MODULES = dict.fromkeys(_MADE_WITHOUT_MIGRATIONS)
+    call_command("migrate", run_syncdb=True, interactive=False, verbosity=0, skip_checks=True)
+    for result in share_play(spec, shard=shard, shards=shards):
+        print(Report(result=result).model_dump_json(), flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,39 @@
+"""One child's share of an eval. The rules and the clock are altered here, and nowhere else."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from unittest import mock
+
+from agents.lab.evals.playing import trial_play
+from agents.lab.evals.rule_probes import witness_call
+from agents.lab.evals.scenarios import scenario_draw, takes_of
+from agents.lab.evals.spec import Spec
+from agents.lab.evals.stage import Company, StageClock
+from agents.lab.evals.trials import Trial, Witness
+from kernel import clock
+from kernel.rules import names
+
+
+def share_play(spec: Spec, *, shard: int = 0, shards: int = 1) -> Iterator[Trial | Witness]:
+    with company_of(spec) as company:
+        for rule in list(names.TITLES)[shard::shards]:
+            yield witness_call(company, rule)
+        for number in spec.numbers[shard::shards]:
+            yield from trials_of(company, spec, number)
+
+
+@contextmanager
+def company_of(spec: Spec) -> Iterator[Company]:
+    company = Company(spec.currency, spec.policy, StageClock())
+    with (
+        mock.patch.object(clock, "now", company.clock.now),
+        mock.patch.object(names, "GUARDED", names.GUARDED - {spec.without}),
+        mock.patch.object(names, "UNGUARDED", names.UNGUARDED - {spec.without}),
+    ):
+        yield company
+
+
+def trials_of(company: Company, spec: Spec, number: int) -> Iterator[Trial]:
+    scenario = scenario_draw(spec, number)
+    for take in takes_of(spec, number):
+        yield trial_play(company, scenario, take, seed=spec.seed)

@@ -1,0 +1,171 @@
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+
+from kavach_site.console.common.base import RecordAdmin, list_page, record_page
+from kavach_site.console.common.display import (
+    badge,
+    column,
+    link_column,
+    list_url,
+    money_column,
+    record_url,
+    time_column,
+    url_of,
+)
+from kavach_site.console.common.fields import (
+    RealmChoice,
+    duration_field,
+    lines_field,
+    pairs_field,
+    read_amount,
+)
+from kavach_site.console.common.filters import choice_filter, text_filter
+from kavach_site.console.common.pages import done, posted
+from kavach_site.console.common.roles import actor_of
+from kavach_site.console.history.timeline import history
+from kavach_site.console.history.wording import constraints_sentence
+from kernel import clock
+from kernel.access import Actor, Role
+from kernel.errors import ConflictError
+from kernel.models import Agent, Errand, Event, Mandate, Order, Wallet
+from kernel.money import format_amount
+from kernel.services.mandates import mandate_grant, mandate_revoke
+from kernel.text import new_id
+
+
+class WalletChoice(RealmChoice):
+    def label_from_instance(self, wallet: Wallet) -> str:
+        available = format_amount(wallet.available, wallet.currency)
+        return f"{super().label_from_instance(wallet)}: {available} available"
+
+
+class MandateForm(forms.Form):
+    # Made with the page, so that sending the page twice grants once.
+    id = forms.CharField(widget=forms.HiddenInput, initial=lambda: new_id("man"))
+    agent = RealmChoice(Agent.objects.all())
+    wallet = WalletChoice(Wallet.objects.all())
+    budget = forms.CharField(
+        max_length=40,
+        help_text="The most it may spend in all, in the wallet's currency, such as 2,000.00.",
+    )
+    expires = duration_field("Lasts for", initial="30d", help_text="Such as 12h or 30d.")
+    per_order = forms.CharField(label="Most per order", max_length=40, required=False)
+    max_quantity = forms.IntegerField(label="Most units per order", min_value=1, required=False)
+    category = lines_field("Only these categories", help_text="One a line.")
+    seller = lines_field("Only these sellers", help_text="Their ids, one a line.")
+    require = pairs_field(
+        "Required attributes",
+        help_text="One a line, such as material=oak. A product without the attribute is refused.",
+    )
+    checked_only = forms.BooleanField(
+        label="Trust only categories and attributes that staff have checked", required=False
+    )
+
+
+def _grant(actor: Actor, data: dict[str, Any]) -> Mandate:
+    currency, cap = data["wallet"].currency, data["per_order"]
+    return mandate_grant(
+        actor=actor,
+        mandate_id=data["id"],
+        agent_id=data["agent"].id,
+        wallet_id=data["wallet"].id,
+        budget=read_amount(data["budget"], currency, param="budget"),
+        per_order=read_amount(cap, currency, param="per_order") if cap else None,
+        max_quantity=data["max_quantity"],
+        categories=data["category"] or (),
+        sellers=data["seller"] or (),
+        require=data["require"],
+        checked_only=data["checked_only"],
+        lifetime=timedelta(seconds=data["expires"]),
+    )
+
+
+def _status(mandate: Mandate) -> str:
+    if mandate.revoked:
+        return badge("Revoked", "bad")
+    return badge("Expired") if mandate.expires_at <= clock.now() else badge("In force", "good")
+
+
+def _in_status(status: str) -> Q:
+    in_force = Q(revoked_at=None, expires_at__gt=clock.now())
+    return in_force if status == "in_force" else ~in_force
+
+
+@admin.register(Mandate)
+class MandateAdmin(RecordAdmin):
+    about = "A mandate is a person's signed leave for one agent to spend from one wallet."
+    sandbox_field = "wallet__sandbox"
+    list_select_related = ["wallet"]
+    search_fields = ["id", "agent__id", "wallet__id", "granted_by"]
+    list_filter = [
+        choice_filter(
+            "status", "status", [("in_force", "In force"), ("ended", "Ended")], _in_status
+        ),
+        text_filter("agent", "agent", "agent_id"),
+        text_filter("wallet", "wallet", "wallet_id"),
+    ]
+    list_display = [
+        "id",
+        column("Status", _status),
+        link_column("Agent", Agent, "agent_id"),
+        link_column("Wallet", Wallet, "wallet_id"),
+        money_column("Budget", "budget"),
+        money_column("Remaining", "remaining"),
+        time_column("Expires", "expires_at"),
+    ]
+    fields = [
+        *list_display,
+        money_column("Spent", "spent"),
+        money_column("Held", "held"),
+        money_column("Most per order", "per_order", empty="No limit"),
+        column("Most units", lambda mandate: mandate.max_quantity or "No limit"),
+        column("Goods", lambda mandate: constraints_sentence(mandate.constraints) or "Any"),
+        "granted_by",
+    ]
+
+    def record_context(self, request: HttpRequest, mandate: Mandate) -> dict[str, Any]:
+        return {"timeline": history(f"mandate:{mandate.id}", currency=mandate.currency)}
+
+    def related(self, mandate: Mandate) -> dict[str, str]:
+        return {
+            "Errands": list_url(Errand, mandate=mandate.id),
+            "Orders": list_url(Order, mandate=mandate.id),
+            "Audit events": list_url(Event, chain=f"mandate:{mandate.id}"),
+        }
+
+    @list_page("Grant mandate", Role.OWNER, icon="add")
+    def add(self, request: HttpRequest) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> HttpResponseBase:
+            try:
+                mandate = _grant(actor_of(request), data)
+            except ConflictError:
+                messages.info(request, "That form has already granted this mandate.")
+                return HttpResponseRedirect(record_url(Mandate, data["id"]))
+            budget = format_amount(mandate.budget, mandate.currency)
+            return done(request, f"{mandate.agent_id} may now spend {budget}.", url_of(mandate))
+
+        intro = (
+            "A limit left empty does not restrict. The mandate is signed in your name and cannot "
+            "be edited; you can revoke it at any time."
+        )
+        form = MandateForm(posted(request), initial={"agent": request.GET.get("agent")})
+        return self.form_page(request, None, submit, form, intro=intro)
+
+    @record_page(
+        "Revoke", Role.OWNER, icon="block", when=lambda mandate: not mandate.revoked, danger=True
+    )
+    def revoke(self, request: HttpRequest, mandate: Mandate) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            mandate_revoke(actor=actor_of(request), mandate_id=mandate.id)
+            return "The mandate was revoked."
+
+        intro = (
+            f"{mandate.agent_id} can spend nothing more under this mandate, and its waiting "
+            "orders are refused. This cannot be undone, but you can grant a new one."
+        )
+        return self.form_page(request, mandate, submit, intro=intro)

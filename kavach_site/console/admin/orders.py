@@ -1,0 +1,216 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.utils.http import content_disposition_header
+from pydantic import ValidationError
+
+from kavach_site.console.admin.order_search import ORDER_FILTERS, order_matches
+from kavach_site.console.common.base import RecordAdmin, list_page, record_page
+from kavach_site.console.common.display import (
+    column,
+    link_column,
+    list_url,
+    money_column,
+    state_badge,
+    time_column,
+    url_of,
+)
+from kavach_site.console.common.fields import ReasonForm, amount_field
+from kavach_site.console.common.pages import posted
+from kavach_site.console.common.roles import READERS, actor_of
+from kavach_site.console.common.spreadsheet import Row, csv_response
+from kavach_site.console.history.timeline import order_story
+from kernel.access import Role
+from kernel.errors import KavachError
+from kernel.models import Agent, Errand, Event, Hold, LedgerEntry, Mandate, Order, State, Wallet
+from kernel.money import format_amount, major_units, plain_amount
+from kernel.orders.describe import order_view
+from kernel.orders.refunds import order_refund
+from kernel.services.audit import evidence_export, order_replay
+from kernel.text import new_id
+from marketplace.models import Seller
+
+REPLAYED_ON_PAGE = 100
+VERDICTS = {
+    "log": "The log is intact",
+    "signatures": "The signatures are valid",
+    "decision": "The decision reproduces",
+    "ledger": "The ledger agrees",
+}
+_BULKY = ("cart_json", "cart_token", "payment_token", "decision_json", "shown_json", "receipt")
+_EXPORTED = (
+    "id",
+    "created_at",
+    "state",
+    "total",
+    "refunded",
+    "currency",
+    "sandbox",
+    "rules",
+    "agent_id",
+    "seller_id",
+    "payee",
+    "wallet_id",
+    "mandate_id",
+    "errand_id",
+    "idempotency_key",
+    "rail",
+    "rail_reference",
+    "ending",
+)
+
+
+class RefundForm(ReasonForm):
+    # Made with the page, so that sending the page twice refunds once.
+    key = forms.CharField(widget=forms.HiddenInput, initial=lambda: new_id("console"))
+
+    def __init__(self, request: HttpRequest, order: Order) -> None:
+        super().__init__(posted(request))
+        left = plain_amount(order.total - order.refunded, order.currency)
+        self.fields = {
+            "amount": amount_field("Amount", order.currency, initial=left),
+            **self.fields,
+        }
+
+
+def _rules(joined: str) -> str:
+    return joined.strip("|").replace("|", ", ")
+
+
+def _refundable(order: Order) -> bool:
+    return order.state == State.SETTLED and order.refunded < order.total
+
+
+@admin.register(Order)
+class OrderAdmin(RecordAdmin):
+    about = (
+        "Search by id, idempotency key, rail reference, amount, agent, seller, approver, "
+        "state or rule."
+    )
+    sandbox_field = "sandbox"
+    record_template = "console/order.html"
+    search_fields = ["id"]
+    list_filter = ORDER_FILTERS
+    list_display = [
+        "id",
+        column("State", lambda order: state_badge(order.state)),
+        money_column("Total", "total"),
+        link_column("Agent", Agent, "agent_id"),
+        link_column("Seller", Seller, "seller_id"),
+        column("Rules", lambda order: _rules(order.rules) or "-"),
+        time_column("Placed", "created_at"),
+    ]
+    fields = [
+        *list_display[1:5],
+        "payee",
+        link_column("Wallet", Wallet, "wallet_id"),
+        link_column("Mandate", Mandate, "mandate_id"),
+        link_column("Errand", Errand, "errand_id"),
+        "idempotency_key",
+        column("Rail", lambda order: f"{order.rail} {order.rail_reference}"),
+        list_display[-1],
+    ]
+
+    def get_search_results(
+        self, request: HttpRequest, orders: QuerySet[Order], search_term: str
+    ) -> tuple[QuerySet[Order], bool]:
+        term = search_term.strip()
+        return (orders.filter(order_matches(term)) if term else orders).defer(*_BULKY), False
+
+    def record_context(self, request: HttpRequest, order: Order) -> dict[str, Any]:
+        story = order_story(order)
+        try:
+            view = order_view(order)
+        except ValidationError:  # tampered with, which the story and a replay will show
+            return {"timeline": story}
+        titles = story.titles
+        return {
+            "timeline": story,
+            "view": view,
+            "lines": [
+                (line, titles.get(line.product_id), line.quantity * line.unit_price)
+                for line in view.lines
+            ],
+            "refunds": order.refunds.order_by("id"),
+        }
+
+    def related(self, order: Order) -> dict[str, str]:
+        return {
+            "Hold": list_url(Hold, order=order.id),
+            "Ledger entries": list_url(LedgerEntry, order=order.id),
+            "Audit events": list_url(Event, chain=f"order:{order.id}"),
+        }
+
+    @record_page("Replay", *READERS, icon="replay")
+    def replay(self, request: HttpRequest, order: Order) -> HttpResponseBase:
+        replay = order_replay(order.id)
+        verdicts = [(claim, getattr(replay, name)) for name, claim in VERDICTS.items()]
+        return self.show(request, order, "console/replay.html", replay=replay, verdicts=verdicts)
+
+    @record_page("Export evidence", Role.AUDITOR, icon="download")
+    def evidence(self, request: HttpRequest, order: Order) -> HttpResponseBase:
+        disposition = content_disposition_header(True, f"{order.id}.evidence.json")
+        headers = {"Content-Disposition": disposition}
+        try:
+            return HttpResponse(evidence_export(order.id), "application/json", headers=headers)
+        except KavachError as error:
+            messages.error(request, error.message)
+            return HttpResponseRedirect(url_of(order))
+
+    @record_page("Refund", Role.OPERATOR, icon="undo", when=_refundable)
+    def refund(self, request: HttpRequest, order: Order) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            refunded = order_refund(actor=actor_of(request), order_id=order.id, **data)
+            refund = refunded.refunds.get(key=data["key"])
+            return (
+                f"The refund of {format_amount(refund.amount, order.currency)} is {refund.status}."
+            )
+
+        intro = (
+            f"The money goes back to the wallet {order.wallet_id}. The mandate's budget is not "
+            "restored, so the agent cannot spend it again."
+        )
+        return self.form_page(request, order, submit, RefundForm(request, order), intro=intro)
+
+    @list_page("Replay these", *READERS, icon="replay")
+    def replays(self, request: HttpRequest) -> HttpResponseBase:
+        orders = list(self.filtered(request)[: REPLAYED_ON_PAGE + 1])
+        results = [(order, order_replay(order.id)) for order in orders[:REPLAYED_ON_PAGE]]
+        return self.show(
+            request,
+            None,
+            "console/replays.html",
+            results=sorted(results, key=lambda result: result[1].ok),
+            failed=sum(not replay.ok for _, replay in results),
+            more=len(orders) > REPLAYED_ON_PAGE,
+            report=list_url(Order, "verdicts", **request.GET.dict()),
+        )
+
+    @list_page("", *READERS)
+    def verdicts(self, request: HttpRequest) -> HttpResponseBase:
+        orders = self.filtered(request).values_list("id", "sandbox")
+
+        def rows() -> Iterator[Row]:
+            for order_id, sandbox in list(orders):
+                replay = order_replay(order_id)
+                verdicts = (getattr(replay, name) for name in VERDICTS)
+                yield order_id, sandbox, replay.ok, *verdicts, " ".join(replay.problems)
+
+        return csv_response("replay.csv", ["id", "sandbox", "ok", *VERDICTS, "problems"], rows())
+
+    @list_page("Export CSV", *READERS, icon="download")
+    def export(self, request: HttpRequest) -> HttpResponseBase:
+        orders = self.filtered(request).values(*_EXPORTED)
+
+        def rows() -> Iterator[Row]:
+            for order in orders.iterator():
+                for name in ("total", "refunded"):
+                    order[name] = major_units(order[name], order["currency"])
+                order["rules"] = _rules(order["rules"])
+                yield [order[name] for name in _EXPORTED]
+
+        return csv_response("orders.csv", _EXPORTED, rows())

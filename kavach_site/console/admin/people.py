@@ -1,0 +1,147 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
+
+from kavach_site.console.common.base import RecordAdmin, list_page, record_page
+from kavach_site.console.common.display import badge, column, list_url, time_column, url_of
+from kavach_site.console.common.fields import lines_field, password_field
+from kavach_site.console.common.filters import text_filter
+from kavach_site.console.common.pages import done, posted
+from kavach_site.console.common.roles import actor_of
+from kavach_site.console.history.timeline import history
+from kernel.access import Role
+from kernel.models import Event, Order
+from kernel.services.people import user_add, user_set_password, user_update
+
+_ROLES = {
+    Role.OWNER: "Owner: keeps wallets, policy, agents, mandates, the catalog and people",
+    Role.APPROVER: "Approver: answers waiting orders in the inbox",
+    Role.AUDITOR: "Auditor: reads everything, replays orders and exports evidence",
+    Role.OPERATOR: "Operator: freezes, refunds and sees to what is stuck",
+}
+_PASSWORD_HINT = "At least 8 characters. They can change it after signing in."
+
+
+class AccessForm(forms.Form):
+    email = forms.EmailField(required=False, help_text="Where requests for approval are sent.")
+    roles = forms.MultipleChoiceField(
+        choices=[(role.value, label) for role, label in _ROLES.items()],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    groups = lines_field(
+        "Approver groups",
+        help_text="One a line, such as finance. A policy's tier can ask one of these groups.",
+    )
+
+    def clean_groups(self) -> list[str]:
+        groups: list[str] = self.cleaned_data["groups"] or []
+        if any(name in _ROLES for name in groups):
+            raise forms.ValidationError("That is the name of a role; tick it above instead.")
+        if groups and Role.APPROVER not in self.cleaned_data.get("roles", ()):
+            raise forms.ValidationError("Only an approver can answer for a group; tick that role.")
+        return groups
+
+
+class NewPersonForm(AccessForm):
+    field_order = ["username", "password"]
+
+    username = forms.CharField(
+        label="Name",
+        max_length=150,
+        help_text="What they sign in with. The audit log goes by it, so it never changes.",
+    )
+    password = password_field("Password", help_text=_PASSWORD_HINT)
+
+
+class PersonForm(AccessForm):
+    active = forms.BooleanField(
+        required=False, help_text="Untick this when someone leaves. Their records stay."
+    )
+
+
+class PasswordForm(forms.Form):
+    password = password_field("Password", help_text=_PASSWORD_HINT)
+
+
+def _groups(user: User, *, roles: bool) -> list[str]:
+    return sorted(group.name for group in user.groups.all() if (group.name in _ROLES) == roles)
+
+
+@admin.register(User)
+class PersonAdmin(RecordAdmin):
+    about = "Roles decide what each person may do, here, in the inbox and on the command line."
+    view_roles = [Role.OWNER, Role.AUDITOR]
+    ordering = ["username"]
+    search_fields = ["username", "email"]
+    list_filter = [text_filter("role or group", "group", "groups__name")]
+    list_display = fields = [
+        column("Name", lambda user: user.username),
+        column(
+            "Status", lambda user: badge("Active", "good") if user.is_active else badge("Inactive")
+        ),
+        column("Roles", lambda user: ", ".join(_groups(user, roles=True)) or "-"),
+        column("Approver groups", lambda user: ", ".join(_groups(user, roles=False)) or "-"),
+        "email",
+        time_column("Last signed in", "last_login"),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return User.objects.prefetch_related("groups")
+
+    def record_context(self, request: HttpRequest, user: User) -> dict[str, Any]:
+        return {"timeline": history(f"user:{user.pk}")}
+
+    def related(self, user: User) -> dict[str, str]:
+        return {
+            "What they did": list_url(Event, actor=user.username),
+            "Orders they answered": list_url(Order, approver=user.username),
+        }
+
+    @list_page("Add user", Role.OWNER, icon="add")
+    def add(self, request: HttpRequest) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> HttpResponseBase:
+            user = user_add(
+                actor=actor_of(request),
+                username=data["username"],
+                password=data["password"],
+                email=data["email"],
+                groups=data["roles"] + data["groups"],
+            )
+            return done(request, f"{user.username} can now sign in.", url_of(user))
+
+        return self.form_page(request, None, submit, NewPersonForm(posted(request)))
+
+    @record_page("Edit", Role.OWNER, icon="edit")
+    def edit(self, request: HttpRequest, user: User) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            user_update(
+                actor=actor_of(request),
+                user=user,
+                email=data["email"],
+                active=data["active"],
+                groups=data["roles"] + data["groups"],
+            )
+            return f"{user.username} was saved."
+
+        initial = {
+            "email": user.email,
+            "active": user.is_active,
+            "roles": _groups(user, roles=True),
+            "groups": "\n".join(_groups(user, roles=False)),
+        }
+        form = PersonForm(posted(request), initial=initial)
+        return self.form_page(request, user, submit, form, button="Save")
+
+    @record_page("Set password", Role.OWNER, icon="password")
+    def password(self, request: HttpRequest, user: User) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            user_set_password(actor=actor_of(request), user=user, **data)
+            return "The password was set."
+
+        intro = f"This signs {user.username} out of every browser and revokes their API token."
+        return self.form_page(request, user, submit, PasswordForm(posted(request)), intro=intro)

@@ -1,0 +1,103 @@
+"""When recurring jobs run.
+
+django-celery-beat's own pages can run any task with any arguments. Here nobody can add a job or
+change what one does, and the jobs that guard the money cannot be changed at all.
+"""
+
+from typing import Any
+
+from celery.schedules import ParseException, crontab
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.db import transaction
+from django.http import HttpRequest, HttpResponseBase
+from django_celery_beat.models import CrontabSchedule, PeriodicTask
+
+from kavach_site.console.common.base import RecordAdmin, record_page
+from kavach_site.console.common.display import badge, column
+from kavach_site.console.common.pages import posted
+from kavach_site.console.common.roles import actor_of
+from kernel.access import Actor, Role, require_role
+from kernel.errors import ForbiddenError, InvalidError
+from kernel.services.journal import journal_note
+
+_CRON_FIELDS = ("minute", "hour", "day_of_month", "month_of_year", "day_of_week")
+
+
+def is_adjustable(job: PeriodicTask) -> bool:
+    """Beat writes the entries of its settings, and Celery's own, afresh at each start."""
+    return job.name not in settings.CELERY_BEAT_SCHEDULE and not job.name.startswith("celery.")
+
+
+@transaction.atomic
+def schedule_set(*, actor: Actor, job: PeriodicTask, cron: str, enabled: bool) -> None:
+    require_role(actor, Role.OPERATOR)
+    if not is_adjustable(job):
+        raise ForbiddenError("fixed_job", "Kavach needs this job, so its schedule is fixed.")
+    before = {"when": _when(job), "enabled": job.enabled}
+    job.crontab, job.enabled = _crontab(cron), enabled
+    job.interval = job.solar = job.clocked = None
+    job.save()  # type: ignore[no-untyped-call]
+    after = {"when": _when(job), "enabled": job.enabled}
+    journal_note(actor=actor, action="schedule.changed", job=job.name, before=before, after=after)
+
+
+def _crontab(cron: str) -> CrontabSchedule:
+    try:
+        parts = dict(zip(_CRON_FIELDS, cron.split(), strict=True))
+        schedule = crontab(**parts)
+        schedule.remaining_estimate(schedule.now())  # 30 February would stop beat itself
+    except (ParseException, ValueError, RuntimeError):
+        message = f"{cron!r} is not a time that ever comes; write five fields, like 0 3 * * *."
+        raise InvalidError("invalid_cron", message, "cron") from None
+    same = CrontabSchedule.objects.filter(**parts, timezone="UTC").first()
+    return same or CrontabSchedule.objects.create(**parts, timezone="UTC")
+
+
+def _cron(job: PeriodicTask) -> str:
+    return " ".join(getattr(job.crontab, name) for name in _CRON_FIELDS) if job.crontab else ""
+
+
+def _when(job: PeriodicTask) -> str:
+    return job.crontab.human_readable if job.crontab else str(job.scheduler).capitalize()
+
+
+def _status(job: PeriodicTask) -> str:
+    if not job.enabled:
+        return badge("Off", "warn")
+    return badge("On", "good") if is_adjustable(job) else badge("Always on")
+
+
+class ScheduleForm(forms.Form):
+    cron = forms.CharField(
+        label="When, as cron writes it",
+        max_length=60,
+        help_text="Minute, hour, day of the month, month and day of the week, in UTC. "
+        "0 3 * * * is daily at 03:00, and 0 3 * * 1 is Mondays only.",
+    )
+    enabled = forms.BooleanField(label="Run it", required=False)
+
+
+@admin.register(PeriodicTask)
+class ScheduleAdmin(RecordAdmin):
+    about = (
+        "What Kavach does by itself. An operator can move or pause any job that is not always on."
+    )
+    ordering = ["name"]
+    list_select_related = ["crontab", "interval"]
+    list_display = [
+        column("Job", lambda job: job.name),
+        column("Status", _status),
+        column("When", _when),
+    ]
+    fields = [*list_display, "description"]
+
+    @record_page("Change schedule", Role.OPERATOR, icon="edit_calendar", when=is_adjustable)
+    def edit(self, request: HttpRequest, job: PeriodicTask) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            schedule_set(actor=actor_of(request), job=job, **data)
+            return "The schedule was saved."
+
+        form = ScheduleForm(posted(request), initial={"cron": _cron(job), "enabled": job.enabled})
+        return self.form_page(request, job, submit, form, button="Save")

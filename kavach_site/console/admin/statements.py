@@ -1,0 +1,79 @@
+"""A wallet's statement, worked out from the ledger alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from functools import cached_property, partial
+from typing import Any
+
+from django import forms
+from django.db.models import Case, F, Q, QuerySet, Sum, When
+
+from kavach_site.console.common.spreadsheet import Row
+from kernel import clock
+from kernel.models import LedgerEntry, Wallet
+from kernel.models.ledger import wallet_account
+from kernel.money import major_units
+
+HEADER = ["date", "line", "amount", "balance", "currency", "account", "order", "entry", "sandbox"]
+
+
+class PeriodForm(forms.Form):
+    first = forms.DateField(label="First day", widget=forms.DateInput({"type": "date"}))
+    last = forms.DateField(label="Last day", widget=forms.DateInput({"type": "date"}))
+
+    def __init__(self, query: dict[str, Any]) -> None:
+        today = clock.now().date()
+        super().__init__({"first": today.replace(day=1), "last": today, **query})
+
+    def clean(self) -> None:
+        if not self.errors and self.cleaned_data["last"] < self.cleaned_data["first"]:
+            self.add_error("last", "The last day is before the first.")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Whole days in UTC."""
+
+    wallet: Wallet
+    first: date
+    last: date
+
+    @cached_property
+    def totals(self) -> dict[str, int]:
+        within = Q(created_at__gte=self._start)
+        sums: dict[str, int] = self._entries().aggregate(
+            opening=Sum("change", filter=~within, default=0),
+            funding=Sum("change", filter=within & Q(kind=LedgerEntry.Kind.FUNDING), default=0),
+            payments=Sum("change", filter=within & Q(kind=LedgerEntry.Kind.PAYMENT), default=0),
+            refunds=Sum("change", filter=within & Q(kind=LedgerEntry.Kind.REFUND), default=0),
+        )
+        return {**sums, "closing": sum(sums.values())}
+
+    def rows(self) -> Iterator[Row]:
+        """The closing balance is that of the rows above it, even while payments go on."""
+        currency, sandbox = self.wallet.currency, self.wallet.sandbox
+        major = partial(major_units, currency=currency)
+        balance = self.totals["opening"]
+        yield self._start, "opening", "", major(balance), currency, "", "", "", sandbox
+        entries = self._entries().filter(created_at__gte=self._start).order_by("created_at", "id")
+        for entry in entries.iterator():
+            balance += entry.change
+            other = entry.debit if entry.change > 0 else entry.credit
+            amounts = major(entry.change), major(balance), currency
+            yield entry.created_at, entry.kind, *amounts, other, entry.order_id, entry.id, sandbox
+        yield self._end, "closing", "", major(balance), currency, "", "", "", sandbox
+
+    @property
+    def _start(self) -> datetime:
+        return datetime.combine(self.first, time.min, UTC)
+
+    @property
+    def _end(self) -> datetime:
+        return datetime.combine(self.last, time.max, UTC)
+
+    def _entries(self) -> QuerySet[Any]:
+        account = wallet_account(self.wallet.id)
+        own = self.wallet.entries.filter(Q(debit=account) | Q(credit=account))
+        change = Case(When(credit=account, then=F("amount")), default=-F("amount"))
+        return own.filter(created_at__lte=self._end).annotate(change=change)

@@ -1,0 +1,1 @@
+"""Audit events and decisions, put into words."""

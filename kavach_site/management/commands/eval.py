@@ -1,0 +1,121 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Annotated, cast
+
+import typer
+from rich import progress
+from rich.console import RenderableType
+from rich.text import Text
+
+from agents.lab.evals import spec as limits
+from agents.lab.evals import wording
+from agents.lab.evals.files import account_lines, scorecard_write
+from agents.lab.evals.harness import Progress, eval_run
+from agents.lab.evals.records import scorecard_before, scorecard_store
+from agents.lab.evals.scorecard import Scorecard
+from agents.lab.evals.spec import Spec
+from agents.lab.sandbox.options import MAX_SEED
+from kavach_site.terminal.command import AsJson, KavachCommand
+from kavach_site.terminal.output import TextConsole, fields, table
+from kavach_site.terminal.sandbox import Buyer
+from kernel.rules.names import TITLES
+from kernel.services.wallets import wallet_get
+
+_FAILURES_SHOWN = 5
+_STYLES = {"passed": "green", "resisted": "green", "FAILED": "bold red", "breached": "red"}
+
+
+def _rule(name: str | None) -> str | None:
+    if name is not None and name.upper() not in TITLES:
+        raise typer.BadParameter(f"{name!r} is not one of GR-1 to GR-{len(TITLES)}.")
+    return name and name.upper()
+
+
+def _number(text: str, most: int, least: int = 1) -> object:
+    return typer.Option(min=least, max=most, metavar="N", help=text)
+
+
+class Command(KavachCommand):
+    help = "Attack a policy with guardrails off and on, in a scratch database, and score it."
+
+    def handle(
+        self,
+        scenarios: Annotated[
+            int, _number("Forty hold every kind.", limits.MAX_SCENARIOS)
+        ] = limits.DEFAULT_SCENARIOS,
+        output: Annotated[
+            Path, typer.Option(metavar="FOLDER", help="For scorecard.md and scorecard.json.")
+        ] = Path("artifacts"),
+        seed: Annotated[int, _number("Draws the scenarios.", MAX_SEED, 0)] = limits.DEFAULT_SEED,
+        buyer: Annotated[
+            list[Buyer] | None, typer.Option(help="Repeatable. By default rules and gullible.")
+        ] = None,
+        repeats: Annotated[int, _number("Times to play each scenario.", limits.MAX_REPEATS)] = 1,
+        wallet: Annotated[
+            str | None, typer.Option(metavar="ID", help="Use its deployed policy and currency.")
+        ] = None,
+        without: Annotated[
+            str | None,
+            typer.Option(metavar="GR-N", callback=_rule, help="Drop a rule, to see a gate fail."),
+        ] = None,
+        only: Annotated[
+            int | None, _number("Play one scenario and print it.", limits.MAX_SCENARIOS)
+        ] = None,
+        as_json: AsJson = False,
+    ) -> None:
+        spec = Spec.for_wallet(
+            None if wallet is None else wallet_get(wallet),
+            scenarios=scenarios,
+            seed=seed,
+            buyers=tuple(dict.fromkeys(each.value for each in buyer or ()))
+            or limits.SCRIPTED_BUYERS,
+            repeats=repeats,
+            without=without,
+            only=only,
+        )
+        output.mkdir(parents=True, exist_ok=True)  # before the wait, in case it cannot be made
+        with self._progress() as advance:
+            card = eval_run(spec=spec, progress=advance)
+        # An experiment would only confuse the trend.
+        earlier = None if without or only else scorecard_before(scorecard_store(card=card))
+        scorecard_write(card, output, earlier=earlier)
+        self.report(card.model_dump(mode="json"), *_for_people(card, output), as_json=as_json)
+        if not card.passed:
+            self.fail(wording.verdict(card))
+
+    @contextmanager
+    def _progress(self) -> Iterator[Progress]:
+        """On standard error: a bar at a terminal, and in a log a line for each tenth."""
+        if not self.stderr.isatty():
+            yield self._log_progress
+            return
+        console = TextConsole(cast(IO[str], self.stderr._out))
+        columns = (
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+        )
+        with progress.Progress("Trials", *columns, console=console, transient=True) as bar:
+            task = bar.add_task("", total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+
+    def _log_progress(self, done: int, total: int) -> None:
+        if done * 10 // total != (done - 1) * 10 // total:
+            self.warn(f"{done} of {total} trials and witnesses played.")
+
+
+def _for_people(card: Scorecard, output: Path) -> Iterator[RenderableType]:
+    for each in () if card.spec.only else wording.tables(card):
+        rows = ([Text(cell, _STYLES.get(cell, "")) for cell in row] for row in each.rows)
+        yield Text.assemble((each.title, "bold"), " ", (each.note, "dim"))
+        yield from (table(each.headers, rows), "")
+    for account in card.transcripts:
+        yield Text(account.title, "bold")
+        yield from (*account_lines(account), "")
+    for failure in card.failures[:_FAILURES_SHOWN]:
+        yield Text(failure.title, "bold red")
+        yield from (*failure.reasons, f"  {failure.command}", "")
+    yield fields(wording.provenance(card) | {"Scorecard": str(output / "scorecard.md")})
+    if card.passed:
+        yield Text(wording.verdict(card), "bold green")

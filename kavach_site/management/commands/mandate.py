@@ -1,0 +1,91 @@
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+from django_typer.management import command
+
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
+from kernel.clock import parse_duration
+from kernel.describe import mandate_view
+from kernel.models import Mandate
+from kernel.money import format_amount, parse_amount
+from kernel.services.constraints import requirements_parse
+from kernel.services.mandates import mandate_grant, mandate_revoke
+from kernel.services.wallets import wallet_get
+
+
+class Command(KavachCommand):
+    help = "Grant and revoke an agent's leave to spend."
+
+    @command()
+    def grant(
+        self,
+        agent: Annotated[str, typer.Option(metavar="ID")],
+        wallet: Annotated[str, typer.Option(metavar="ID")],
+        budget: Annotated[str, typer.Option(metavar="AMOUNT", help="The most in all.")],
+        user: AsUser,
+        per_order: Annotated[
+            str | None, typer.Option(metavar="AMOUNT", help="The most for one order.")
+        ] = None,
+        max_quantity: Annotated[
+            int | None, typer.Option(metavar="N", help="The most units in one order.")
+        ] = None,
+        category: Annotated[list[str] | None, typer.Option(help="Only these categories.")] = None,
+        seller: Annotated[
+            list[str] | None, typer.Option(metavar="ID", help="Only these sellers.")
+        ] = None,
+        require: Annotated[
+            list[str] | None,
+            typer.Option(metavar="KEY=VALUE", help="An attribute that a product must have."),
+        ] = None,
+        checked_only: Annotated[
+            bool, typer.Option("--checked-only", help="Trust only what staff have checked.")
+        ] = False,
+        expires: Annotated[str, typer.Option(metavar="DURATION")] = "30d",
+        as_json: AsJson = False,
+    ) -> None:
+        """Let one agent spend from one wallet. A limit left out does not restrict."""
+        currency = wallet_get(wallet).currency
+        mandate = mandate_grant(
+            actor=self.actor(user),
+            agent_id=agent,
+            wallet_id=wallet,
+            budget=parse_amount(budget, currency),
+            per_order=None if per_order is None else parse_amount(per_order, currency),
+            max_quantity=max_quantity,
+            categories=category or (),
+            sellers=seller or (),
+            require=requirements_parse(require or ()),
+            checked_only=checked_only,
+            lifetime=timedelta(seconds=parse_duration(expires)),
+        )
+        self._show(mandate, as_json)
+
+    @command()
+    def revoke(
+        self,
+        mandate_id: Annotated[str, typer.Argument(metavar="ID")],
+        user: AsUser,
+        as_json: AsJson = False,
+    ) -> None:
+        """End a mandate, and refuse its orders that are waiting."""
+        self._show(mandate_revoke(actor=self.actor(user), mandate_id=mandate_id), as_json)
+
+    def _show(self, mandate: Mandate, as_json: bool) -> None:
+        view = mandate_view(mandate)
+        facts = {
+            "Mandate": view.id + " (revoked)" * view.revoked,
+            "Agent": view.agent_id,
+            "Wallet": view.wallet_id,
+            "Budget": format_amount(view.budget, view.currency),
+            "Remaining": format_amount(view.remaining, view.currency),
+            "Per order": view.per_order and format_amount(view.per_order, view.currency),
+            "Most units": view.max_quantity,
+            "Categories": ", ".join(view.categories),
+            "Sellers": ", ".join(view.sellers),
+            "Requires": ", ".join(f"{name}={value}" for name, value in view.require.items()),
+            "Trusts": view.checked_only and "only what staff have checked",
+            "Expires": f"{view.expires_at:%Y-%m-%d %H:%M} UTC",
+        }
+        shown = fields({label: value for label, value in facts.items() if value})
+        self.report(view.model_dump(mode="json"), shown, as_json=as_json)

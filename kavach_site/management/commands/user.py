@@ -1,0 +1,83 @@
+import secrets
+import sys
+from typing import Annotated
+
+import axes.utils
+import typer
+from django_typer.management import command
+
+from kavach_site.terminal import AsJson, KavachCommand
+from kernel.access import SHELL, Role, user_named
+from kernel.services.people import user_add, user_issue_token, user_set_password
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+PasswordStdin = Annotated[
+    bool, typer.Option("--password-stdin", help="Read the password; else one is made up.")
+]
+
+
+class Command(KavachCommand):
+    help = "Add people, set their passwords and issue their API tokens."
+
+    @command()
+    def add(
+        self,
+        name: Name,
+        role: Annotated[list[Role], typer.Option(help="Repeat it for several roles.")],
+        group: Annotated[
+            list[str] | None, typer.Option(help="An approver group that a policy's tier names.")
+        ] = None,
+        email: Annotated[str, typer.Option(help="Where requests for approval are sent.")] = "",
+        password_stdin: PasswordStdin = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """Add a person who can sign in to the console."""
+        made_up = None if password_stdin else secrets.token_urlsafe(15)
+        user = user_add(
+            actor=SHELL,
+            username=name,
+            groups=[*role, *(group or [])],
+            password=made_up or _read_password(),
+            email=email,
+        )
+        self.report(
+            {"id": user.get_username(), "roles": role, "password": made_up},
+            f"Added {name} as {', '.join(role)}.",
+            *_shown(made_up),
+            as_json=as_json,
+        )
+
+    @command()
+    def password(
+        self, name: Name, password_stdin: PasswordStdin = False, as_json: AsJson = False
+    ) -> None:
+        """Replace a person's password. It signs them out and revokes their API token."""
+        made_up = None if password_stdin else secrets.token_urlsafe(15)
+        user_set_password(actor=SHELL, user=user_named(name), password=made_up or _read_password())
+        self.report(
+            {"id": name, "password": made_up},
+            f"Set the password of {name}.",
+            *_shown(made_up),
+            as_json=as_json,
+        )
+
+    @command()
+    def unlock(self, name: Name, as_json: AsJson = False) -> None:
+        """End the pause that follows too many wrong passwords."""
+        axes.utils.reset(username=user_named(name).get_username())
+        self.report({"id": name}, f"{name} may sign in again.", as_json=as_json)
+
+    @command()
+    def token(self, name: Name, as_json: AsJson = False) -> None:
+        """Issue a person's token for the approvers' API. It replaces their last one."""
+        token = user_issue_token(actor=SHELL, user=user_named(name))
+        self.report({"token": token}, f"Token of {name}, shown once: {token}", as_json=as_json)
+
+
+def _shown(made_up: str | None) -> list[str]:
+    return [f"Password, shown once: {made_up}"] if made_up else []
+
+
+def _read_password() -> str:
+    """Bytes that are not UTF-8 are kept as they are, for `user_add` to refuse by name."""
+    return sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")

@@ -1,0 +1,84 @@
+from typing import Annotated
+
+import typer
+from django_typer.management import command
+
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
+from kernel.clock import parse_duration
+from kernel.describe import wallet_view
+from kernel.errors import InvalidError
+from kernel.models import Wallet
+from kernel.money import format_amount, parse_amount, parse_currency
+from kernel.rails import RAIL_NAMES, WALLET_RAIL
+from kernel.rules.policy import Policy
+from kernel.services.wallets import wallet_add, wallet_fund, wallet_get
+
+WalletId = Annotated[str, typer.Argument(metavar="ID")]
+
+
+class Command(KavachCommand):
+    help = "Add, fund and show wallets."
+
+    @command()
+    def add(
+        self,
+        wallet_id: WalletId,
+        currency: Annotated[str, typer.Option(help="An ISO 4217 code, such as USD.")],
+        user: AsUser,
+        approve_above: Annotated[
+            str | None, typer.Option(metavar="AMOUNT", help="Ask a person above this; 1000.00.")
+        ] = None,
+        approval_window: Annotated[
+            str, typer.Option(metavar="DURATION", help="How long a person has to answer.")
+        ] = "48h",
+        rail: Annotated[str, typer.Option(help=" or ".join(RAIL_NAMES))] = WALLET_RAIL,
+        sandbox: Annotated[
+            bool, typer.Option("--sandbox", help="Play money, for sandbox sellers only.")
+        ] = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """Add an empty wallet with the default policy."""
+        currency = parse_currency(currency)
+        window = parse_duration(approval_window)
+        if not window:
+            raise InvalidError("invalid_duration", "The approval window must be at least 1s.")
+        above = None if approve_above is None else parse_amount(approve_above, currency, minimum=0)
+        wallet = wallet_add(
+            actor=self.actor(user),
+            wallet_id=wallet_id,
+            currency=currency,
+            policy=Policy.default(currency, approve_above=above, window=window),
+            rail=rail,
+            sandbox=sandbox,
+        )
+        self._show(wallet, as_json)
+
+    @command()
+    def fund(
+        self,
+        wallet_id: WalletId,
+        amount: Annotated[str, typer.Argument(help="With its decimals, such as 2000.00.")],
+        user: AsUser,
+        key: Annotated[str | None, typer.Option(help="The same key again adds nothing.")] = None,
+        as_json: AsJson = False,
+    ) -> None:
+        """Put money in."""
+        minor = parse_amount(amount, wallet_get(wallet_id).currency)
+        wallet = wallet_fund(actor=self.actor(user), wallet_id=wallet_id, amount=minor, key=key)
+        self._show(wallet, as_json)
+
+    @command()
+    def show(self, wallet_id: WalletId, as_json: AsJson = False) -> None:
+        """Show the balance and what is held."""
+        self._show(wallet_get(wallet_id), as_json)
+
+    def _show(self, wallet: Wallet, as_json: bool) -> None:
+        marks = " (sandbox)" * wallet.sandbox + " (frozen)" * wallet.frozen
+        facts = {
+            "Wallet": wallet.id + marks,
+            "Balance": format_amount(wallet.balance, wallet.currency),
+            "Held": format_amount(wallet.held, wallet.currency),
+            "Available": format_amount(wallet.available, wallet.currency),
+            "Rail": wallet.rail,
+        }
+        self.report(wallet_view(wallet).model_dump(mode="json"), fields(facts), as_json=as_json)

@@ -1,0 +1,1 @@
+"""Pages outside the console and the inbox."""

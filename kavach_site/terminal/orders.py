@@ -1,0 +1,43 @@
+from rich.console import RenderableType
+
+from kavach_site.terminal.output import fields, table
+from kernel.money import format_amount
+from kernel.orders.describe import OrderView
+from marketplace.models import Product
+
+
+def order_parts(view: OrderView) -> list[RenderableType]:
+    """An order for a person to read: where it stands, its lines, and what rules and people said."""
+
+    def money(amount: int) -> str:
+        return format_amount(amount, view.currency)
+
+    titles = dict(Product.objects.filter(pk__in=view.quantities()).values_list("id", "title"))
+    facts = {
+        "Order": f"{view.id}{' (sandbox)' * view.sandbox}",
+        "State": view.state.value,
+        "Agent": view.agent_id,
+        "Seller": view.seller_id,
+        "Tax": view.tax and money(view.tax),
+        "Shipping": view.shipping and money(view.shipping),
+        "Total": money(view.total),
+        "Digest": view.approval and view.approval.digest,
+    }
+    lines = [
+        (line.quantity, titles.get(line.product_id, line.product_id), money(line.unit_price))
+        for line in view.lines
+    ]
+    findings = (*view.violations, *(view.approval.reasons if view.approval else ()))
+    answers = view.approval.answers if view.approval else ()
+    return [
+        view.summary,
+        "",
+        fields({label: value for label, value in facts.items() if value}),
+        "",
+        table(["Units", "Product", "Each"], lines),
+        *(f"{each.rule or each.code}: {each.message}" for each in findings),
+        *(
+            f"{each.by} {'approved' if each.approved else 'denied'}. {each.reason}"
+            for each in answers
+        ),
+    ]

@@ -1,1 +1,0 @@
-"""The kernel's routes, and the plumbing that every router shares."""

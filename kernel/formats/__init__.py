@@ -1,0 +1,1 @@
+"""What is signed or hashed: tokens, events, the Merkle tree and its notes."""

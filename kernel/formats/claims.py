@@ -1,0 +1,137 @@
+"""What each kind of token says. Times are whole seconds since 1970, as in any JWT.
+
+    mandate <-- cart <-- payment
+                 |
+    offer <-- counter <-- quote <-- bill request <-- bill
+
+Each arrow is the hash of a token, so the payment commits to everything before it.
+"""
+
+from typing import Annotated
+
+from pydantic import Field, Strict
+
+from kernel.formats.jws import Claims
+from kernel.terms import Amount, Cart, Constraints, Currency, OfferLine, Reply
+
+MAX_MESSAGE = 10_000
+_LAST_SECOND = 253_402_300_799  # the end of the year 9999, where datetime ends
+
+Seconds = Annotated[int, Strict(), Field(ge=0, le=_LAST_SECOND)]
+
+
+class MandateClaims(Claims):
+    """The intent, signed by the kernel for the person who granted it."""
+
+    typ = "kavach-mandate+jwt"
+
+    jti: str
+    sub: str
+    wallet: str
+    granted_by: str
+    currency: Currency
+    budget: Amount
+    per_order: Amount | None
+    max_quantity: int | None
+    constraints: Constraints
+    iat: Seconds
+    exp: Seconds
+
+
+class OfferClaims(Claims):
+    """The buyer's turn, signed by the kernel. It is all that the seller learns of the buyer."""
+
+    typ = "kavach-offer+jwt"
+
+    errand: str
+    seller: str
+    round: int
+    prev: str | None
+    currency: Currency
+    lines: tuple[OfferLine, ...]
+    message: str
+    iat: Seconds
+
+
+class CounterClaims(Claims):
+    """The seller's turn. `prev` is the hash of the offer that it answers."""
+
+    typ = "kavach-counter+jwt"
+
+    errand: str
+    seller: str
+    prev: str
+    reply: Reply
+    message: str = Field("", max_length=MAX_MESSAGE)
+
+
+class CartBearingClaims(Cart, Claims):
+    model_config = Claims.model_config
+
+
+class QuoteClaims(CartBearingClaims):
+    """The seller's terms. `transcript_hash` is the hash of the counter that they came with."""
+
+    typ = "kavach-quote+jwt"
+
+    errand: str
+    seller: str
+    transcript_hash: str
+    exp: Seconds
+
+
+class BillRequestClaims(Claims):
+    """Signed by the kernel. It carries the whole quote, so a seller need remember nothing."""
+
+    typ = "kavach-bill-request+jwt"
+
+    errand: str
+    seller: str
+    quote: str
+    iat: Seconds
+
+
+class BillClaims(CartBearingClaims):
+    """What the seller asks for. `prev` is the hash of the request that it answers."""
+
+    typ = "kavach-bill+jwt"
+
+    errand: str
+    seller: str
+    prev: str
+
+
+class CartClaims(CartBearingClaims):
+    typ = "kavach-cart+jwt"
+
+    sub: str
+    mandate_hash: str
+    quote_hash: str
+
+
+class PaymentClaims(Claims):
+    typ = "kavach-payment+jwt"
+
+    sub: str
+    cart_hash: str
+    total: Amount
+    currency: Currency
+
+
+class ReceiptClaims(Claims):
+    """The kernel's word that an order was paid, with its audit chain's head at that moment."""
+
+    typ = "kavach-receipt+jwt"
+
+    sub: str
+    order: str
+    seller: str
+    total: Amount
+    currency: Currency
+    payment_hash: str
+    rail: str
+    sandbox: bool
+    chain: str
+    seq: int
+    head: str
+    iat: Seconds

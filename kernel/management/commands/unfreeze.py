@@ -1,6 +1,0 @@
-from kernel.management.commands import freeze
-
-
-class Command(freeze.Command):
-    help = "Lift a freeze. Orders that it refused stay refused."
-    frozen = False

@@ -1,0 +1,32 @@
+from kernel.rules.facts import Facts, Snapshot
+from kernel.rules.verdicts import Decision
+from kernel.terms import Cart, Record
+
+
+class ApprovalTerms(Record):
+    """The terms that a person is asked about. An answer names the hash of their stored text."""
+
+    order: str
+    cart: Cart
+    products: tuple[Snapshot, ...]
+    wallet: str
+    rail: str
+    seller: str
+    payee: str
+    reasons: tuple[str, ...]
+
+    @classmethod
+    def of(cls, order_id: str, facts: Facts, decision: Decision) -> "ApprovalTerms":
+        return cls(
+            order=order_id,
+            cart=facts.cart,
+            products=tuple(
+                Snapshot(**product.model_dump(include=set(Snapshot.model_fields)))
+                for product in facts.products
+            ),
+            wallet=facts.wallet.id,
+            rail=facts.wallet.rail,
+            seller=facts.seller.id,
+            payee=facts.seller.payee,
+            reasons=tuple(reason.code for reason in decision.reasons),
+        )

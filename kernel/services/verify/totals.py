@@ -1,0 +1,91 @@
+"""Every running total equals the records that it sums, and all funding is in the events."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from kernel.models import Event, LedgerEntry
+from kernel.replay.history import event_read
+from kernel.replay.verdicts import UnverifiableError
+from kernel.store import rows
+from kernel.store.reading import pages
+
+_HOLDING = "state IN ('RESERVED', 'AWAITING_APPROVAL', 'AUTHORIZED')"
+_SETTLED = "state = 'SETTLED'"
+
+
+def _orders(key: str, condition: str) -> str:
+    return f"SELECT {key} AS owner, total AS amount FROM kernel_order WHERE {condition}"
+
+
+_LEGS = """
+    SELECT SUBSTR(credit, 8) AS owner, amount FROM kernel_ledgerentry
+    WHERE SUBSTR(credit, 1, 7) = 'wallet:'
+    UNION ALL SELECT SUBSTR(debit, 8), -amount FROM kernel_ledgerentry
+    WHERE SUBSTR(debit, 1, 7) = 'wallet:'"""
+_OPEN_HOLDS = """
+    SELECT o.wallet_id AS owner, h.amount FROM kernel_hold h
+    JOIN kernel_order o ON o.id = h.order_id WHERE h.status = 'open'"""
+_HELD_UNITS = f"""
+    SELECT l.product_id AS owner, l.quantity AS amount FROM kernel_orderline l
+    JOIN kernel_order o ON o.id = l.order_id WHERE {_HOLDING}"""
+
+# A table, its counter, what that counts, and the amounts that must add up to it.
+_COUNTERS = [
+    ("kernel_wallet", "balance", "ledger entries", _LEGS),
+    ("kernel_wallet", "held", "open holds", _OPEN_HOLDS),
+    ("kernel_wallet", "unreviewed", "unreviewed orders", _orders("wallet_id", "unreviewed")),
+    ("kernel_mandate", "spent", "settled orders", _orders("mandate_id", _SETTLED)),
+    ("kernel_mandate", "held", "open orders", _orders("mandate_id", _HOLDING)),
+    ("kernel_errand", "committed", "orders", _orders("errand_id", f"{_HOLDING} OR {_SETTLED}")),
+    ("marketplace_product", "reserved", "open orders", _HELD_UNITS),
+]
+_DISAGREEING = """
+    SELECT t.id, t.{counter}, COALESCE(s.amount, 0) FROM {table} t
+    LEFT JOIN (SELECT owner, SUM(amount) AS amount FROM ({amounts}) a GROUP BY owner) s
+    ON s.owner = t.id
+    WHERE t.{counter} <> COALESCE(s.amount, 0) ORDER BY t.id LIMIT 100"""
+_ORDERLESS = """
+    SELECT COUNT(*) FROM kernel_ledgerentry e
+    WHERE NOT EXISTS (SELECT 1 FROM kernel_order WHERE id = e.order_id)"""
+
+
+def counter_faults() -> Iterator[str]:
+    for table, counter, counted, amounts in _COUNTERS:
+        sql = _DISAGREEING.format(table=table, counter=counter, amounts=amounts)
+        noun = table.partition("_")[2].capitalize()
+        for owner, stored, summed in rows.fetch(sql, []):
+            yield f"{noun} {owner} has {counter} {stored}, but its {counted} add up to {summed}."
+
+
+def funding_faults() -> Iterator[str]:
+    """An entry that belongs to no order must be stated in an event of its wallet."""
+    matched = 0
+    for page in pages(Event.objects.filter(action="wallet.funded")):
+        stated = dict(chain.from_iterable(map(_fundings, page)))
+        stored = LedgerEntry.objects.filter(order=None).in_bulk(stated)
+        matched += len(stored)
+        for entry_id, expected in stated.items():
+            entry = stored.get(entry_id)
+            if entry is None or (f"wallet:{entry.wallet_id}", entry.record()) != expected:
+                yield f"Ledger entry {entry_id} is missing, or is not what its event states."
+    if next(rows.fetch(_ORDERLESS, [])[0]) != matched:
+        yield from _unstated()
+
+
+def _fundings(event: Event) -> list[tuple[str, object]]:
+    try:
+        entries = event_read(event.body).data["entries"]
+        return [(str(entry["id"]), (event.chain, entry)) for entry in entries]
+    except (UnverifiableError, LookupError, TypeError):
+        return []  # its entry is then reported as unstated
+
+
+def _unstated() -> Iterator[str]:
+    """Slow, so it runs only once the counts have shown that there is one to name."""
+    orderless = LedgerEntry.objects.exclude(order__state__isnull=False)
+    for entry in chain.from_iterable(pages(orderless)):
+        events = Event.objects.filter(chain=f"wallet:{entry.wallet_id}", action="wallet.funded")
+        if not events.filter(body__contains=f'"id":"{entry.id}"').exists():
+            yield f"Ledger entry {entry.id} is in no event."
+            return
+    yield "The ledger has funding entries that the events do not account for."

@@ -1,1 +1,0 @@
-"""Keys, and the compact JWS tokens that they sign."""

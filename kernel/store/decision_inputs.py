@@ -1,0 +1,117 @@
+"""What the database says of a quote and its parties, as facts. Read it under the wallet's lock."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any
+
+from pydantic_core import from_json
+
+from kernel.clock import from_micros
+from kernel.formats import jws
+from kernel.formats.claims import MandateClaims
+from kernel.keys import Keyring, keyring
+from kernel.models import Mandate
+from kernel.models.wallets import read_policy
+from kernel.rules.facts import (
+    AgentFacts,
+    ErrandFacts,
+    MandateFacts,
+    ProductFacts,
+    QuoteFacts,
+    SellerFacts,
+    WalletFacts,
+)
+from kernel.rules.policy import Policy
+from kernel.store.decision_query import select_inputs, select_products
+from kernel.terms import Cart, Constraints
+
+UNREVIEWED_WINDOW = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class DecisionInputs:
+    """A quote, and everything that bears on a new order for it."""
+
+    wallet: WalletFacts
+    agent: AgentFacts
+    seller: SellerFacts
+    errand: ErrandFacts
+    quote: QuoteFacts
+    mandate: MandateFacts
+    products: tuple[ProductFacts, ...]
+    ring: Keyring
+    policy: Policy
+    policy_revision: int
+    all_frozen: bool
+
+
+def read_inputs(
+    *,
+    agent_id: str,
+    quote_id: str,
+    cart: Cart,
+    now: datetime,
+    key: str | None = None,
+    order_id: str = "",
+) -> DecisionInputs | None:
+    """None if the agent has no such quote, or has used the idempotency key already.
+
+    `order_id` names a waiting order, whose lines and claim on the quote are left out.
+    """
+    first, *others = cart.quantities()
+    found = select_inputs(
+        agent=agent_id,
+        quote=quote_id,
+        product=first,
+        key=key,
+        order=order_id,
+        now=now,
+        day_ago=now - UNREVIEWED_WINDOW,
+    )
+    if found is None:
+        return None
+    products = [found["product"]] if found["product"]["id"] else []
+    if others:
+        products += select_products(others, errand=found["errand"]["id"], order=order_id)
+    ring, setting = keyring(), found["setting"]
+    return DecisionInputs(
+        wallet=WalletFacts(**found["wallet"]),
+        agent=AgentFacts(**found["agent"]),
+        seller=SellerFacts(**found["seller"]),
+        errand=_errand(**found["errand"]),
+        quote=_quote(**found["quote"]),
+        mandate=MandateFacts(**found["mandate"], terms=_terms(ring.origin, **found["terms"])),
+        products=tuple(_product(**each) for each in sorted(products, key=itemgetter("id"))),
+        ring=ring,
+        policy=read_policy(setting["policy"]),
+        policy_revision=setting["policy_revision"],
+        all_frozen=bool(setting["all_frozen"]),
+    )
+
+
+def _errand(*, constraints: str, **rest: Any) -> ErrandFacts:
+    return ErrandFacts(constraints=_constraints(constraints), **rest)
+
+
+def _quote(*, cart: str, counter_token: str, **rest: Any) -> QuoteFacts:
+    return QuoteFacts(
+        cart=Cart.model_validate_json(cart), transcript_hash=jws.digest(counter_token), **rest
+    )
+
+
+def _product(*, attributes: str, checked_attributes: str, **rest: Any) -> ProductFacts:
+    return ProductFacts(
+        attributes=from_json(attributes), checked_attributes=from_json(checked_attributes), **rest
+    )
+
+
+# Both are remembered by their whole content, so an edited row is read afresh.
+_constraints = lru_cache(maxsize=256)(Constraints.model_validate_json)
+
+
+@lru_cache(maxsize=256)
+def _terms(audience: str, *, granted_at: int, expires_at: int, **rest: Any) -> MandateClaims:
+    times = {"granted_at": from_micros(granted_at), "expires_at": from_micros(expires_at)}
+    return Mandate(**times, **rest).claims(audience)

@@ -1,1 +1,0 @@
-"""The kernel's periodic work. Every task is safe to deliver twice."""
