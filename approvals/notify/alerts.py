@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from approvals.models import Delivery, Topic
-from approvals.notify.messages import Letter, active_webhooks, first_time, listening
+from approvals.notify.messages import Message, active_webhooks, first_time, listening
 from kernel.access import Role
 from kernel.models import Heartbeat
 from kernel.text import make_storable
@@ -23,11 +23,11 @@ def staff_alert(*, key: str, subject: str, text: str) -> None:
         return
     subject, text = make_storable(subject[:_MAX_SUBJECT]), make_storable(text[:_MAX_TEXT])
     data: dict[str, object] = {"key": key, "subject": subject, "text": text}
-    letter = Letter("staff.alert", subject, text, data)
+    message = Message("staff.alert", subject, text, data)
     operators = User.objects.filter(is_active=True, groups__name=Role.OPERATOR)
     Delivery.objects.bulk_create(
-        letter.by_mail(operators.values_list("email", flat=True), text)
-        + letter.by_webhook(listening(active_webhooks(), Topic.ALERTS))
+        message.by_mail(operators.values_list("email", flat=True), text)
+        + message.by_webhook(listening(active_webhooks(), Topic.ALERTS))
     )
 
 

@@ -9,7 +9,7 @@ import httpx
 from django.db import transaction
 
 from approvals.models import MAIL, Delivery, Topic, Webhook
-from approvals.notify.messages import Letter, active_webhooks
+from approvals.notify.messages import Message, active_webhooks
 from approvals.selectors import undelivered
 from kernel import clock
 from kernel.access import Actor, Role, require_role
@@ -72,9 +72,9 @@ def webhook_test(*, actor: Actor, webhook_id: str) -> Delivery:
     require_role(actor, Role.OWNER)
     webhook = _switched_on(webhook_id)
     text = f"{actor.name} sent this to try the webhook {webhook.name}."
-    letter = Letter("webhook.test", "A test from Kavach", text, {"text": text})
+    message = Message("webhook.test", "A test from Kavach", text, {"text": text})
     journal_note(actor=actor, action="webhook.tested", webhook=webhook.id)
-    return Delivery.objects.bulk_create(letter.by_webhook([webhook]))[0]
+    return Delivery.objects.bulk_create(message.by_webhook([webhook]))[0]
 
 
 @transaction.atomic

@@ -16,7 +16,7 @@ from kernel.text import new_id
 
 
 @dataclass(frozen=True)
-class Letter:
+class Message:
     event: str
     subject: str
     # For chat. It holds none of a seller's or an agent's words, which chat would make links of.

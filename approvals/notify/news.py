@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from approvals.cards.card import Card
 from approvals.models import MAIL, Delivery, Topic, Webhook
 from approvals.notify.alerts import staff_alert
-from approvals.notify.messages import Letter, listening
+from approvals.notify.messages import Message, listening
 from approvals.shapes import request_json
 from approvals.templatetags.inbox import utc
 from kernel import clock
@@ -40,11 +40,11 @@ def changed(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
 
 
 def reminder(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
-    letter = _asking(card, "approval.reminder", "Still waiting for approval")
-    letter = replace(letter, at=clock.now())
+    message = _asking(card, "approval.reminder", "Still waiting for approval")
+    message = replace(message, at=clock.now())
     listeners = listening(webhooks, Topic.REQUESTS, sandbox=card.order.sandbox)
-    mail = letter.by_mail(_yet_to_answer(card), _text("request", card))
-    return mail + letter.by_webhook(listeners)
+    mail = message.by_mail(_yet_to_answer(card), _text("request", card))
+    return mail + message.by_webhook(listeners)
 
 
 def ended(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
@@ -55,9 +55,9 @@ def ended(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
     if not (listeners or addresses):
         return []
     brief = f"{outcome.sentence} {outcome.detail}".strip()
-    letter = _letter(card, f"order.{order.state.lower()}", outcome.label, brief)
-    mail = letter.by_mail(addresses, _text("outcome", card)) if addresses else []
-    return mail + letter.by_webhook(listeners)
+    message = _message(card, f"order.{order.state.lower()}", outcome.label, brief)
+    mail = message.by_mail(addresses, _text("outcome", card)) if addresses else []
+    return mail + message.by_webhook(listeners)
 
 
 BY_KIND: dict[str, Callable[[Card, list[Webhook]], list[Delivery]]] = {
@@ -67,17 +67,19 @@ BY_KIND: dict[str, Callable[[Card, list[Webhook]], list[Delivery]]] = {
 }
 
 
-def _asking(card: Card, event: str = "approval.requested", lead: str = "Approval needed") -> Letter:
+def _asking(
+    card: Card, event: str = "approval.requested", lead: str = "Approval needed"
+) -> Message:
     order = card.order
     why = " ".join(reason.message for reason in card.reasons)
     by = f" Answer by {utc(order.deadline)}." if order.deadline else ""
-    return _letter(card, event, lead, f"{why}{by}")
+    return _message(card, event, lead, f"{why}{by}")
 
 
-def _letter(card: Card, event: str, lead: str, brief: str) -> Letter:
+def _message(card: Card, event: str, lead: str, brief: str) -> Message:
     order = card.order
     link = card.url if order.digest else order.id
-    return Letter(
+    return Message(
         event=event,
         subject=f"{'[Sandbox] ' if order.sandbox else ''}{lead}: {card.headline}",
         brief=f"Agent {order.agent_id}, wallet {order.wallet_id}. {brief}\n{link}",

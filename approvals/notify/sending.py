@@ -8,7 +8,7 @@ from celery import current_app
 from django.db.models import QuerySet
 
 from approvals.models import Delivery, Lane
-from approvals.notify.transports import Carry, NotDeliveredError, carrier
+from approvals.notify.transports import NotDeliveredError, Send, transport
 from kernel import clock
 from kernel.text import make_storable
 
@@ -59,19 +59,19 @@ def deliveries_prune() -> None:
 def _take_a_turn(lane: str) -> timedelta:
     """Returns how long to leave the lane alone, so that timeouts do not use up the workers."""
     ends = time.monotonic() + _TURN_SECONDS
-    with carrier(lane) as carry:
+    with transport(lane) as send:
         while batch := list(due().filter(lane=lane).order_by("due_at", "id")[:_BATCH]):
             for delivery in batch:
-                sent = _attempt(delivery, carry)
+                sent = _attempt(delivery, send)
                 if time.monotonic() > ends:
                     return timedelta() if sent else _REST
     return timedelta()
 
 
-def _attempt(delivery: Delivery, carry: Carry) -> bool:
+def _attempt(delivery: Delivery, send: Send) -> bool:
     delivery.attempts += 1
     try:
-        carry(delivery)
+        send(delivery)
     except NotDeliveredError as failure:
         logger.warning("%s was not delivered: %s", delivery.id, failure)
         delivery.error, delivery.due_at = make_storable(str(failure)), clock.now()

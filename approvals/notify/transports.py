@@ -1,4 +1,4 @@
-"""Handing one message to a mail server or a webhook. A carrier keeps its connection open."""
+"""Handing one message to a mail server or a webhook. A transport keeps its connection open."""
 
 import base64
 import hmac
@@ -18,7 +18,7 @@ from approvals.models import MAIL, Delivery, Webhook
 TIMEOUT_SECONDS = 10
 _SMALL_REPLY = 64 * 1024
 
-Carry = Callable[[Delivery], None]
+Send = Callable[[Delivery], None]
 
 _trust = cache(httpx.create_ssl_context)  # reading the certificates takes longer than a delivery
 
@@ -33,9 +33,9 @@ class NotDeliveredError(Exception):
 
 
 @contextmanager
-def carrier(lane: str) -> Iterator[Carry]:
-    with _mail() if lane == MAIL else _webhook(lane) as carry:
-        yield carry
+def transport(lane: str) -> Iterator[Send]:
+    with _mail() if lane == MAIL else _webhook(lane) as send:
+        yield send
 
 
 def signature(secret: str, message_id: str, timestamp: int, body: bytes) -> str:
@@ -46,14 +46,14 @@ def signature(secret: str, message_id: str, timestamp: int, body: bytes) -> str:
 
 
 @contextmanager
-def _mail() -> Iterator[Carry]:
+def _mail() -> Iterator[Send]:
     connection = get_connection()
 
     def hang_up() -> None:
         with suppress(OSError):
             connection.close()
 
-    def carry(delivery: Delivery) -> None:
+    def send(delivery: Delivery) -> None:
         if not settings.EMAIL_HOST:
             raise NotDeliveredError("EMAIL_HOST is not set.")
         headers = {"Message-ID": f"<{delivery.id}@{DNS_NAME}>", "Auto-Submitted": "auto-generated"}
@@ -66,7 +66,7 @@ def _mail() -> Iterator[Carry]:
             raise NotDeliveredError(_describe(error), hopeless=_no_such_mailbox(error)) from None
 
     try:
-        yield carry
+        yield send
     finally:
         hang_up()
 
@@ -77,10 +77,10 @@ def _no_such_mailbox(error: Exception) -> bool:
 
 
 @contextmanager
-def _webhook(webhook_id: str) -> Iterator[Carry]:
+def _webhook(webhook_id: str) -> Iterator[Send]:
     webhook = Webhook.objects.filter(pk=webhook_id, active=True).first()
 
-    def carry(delivery: Delivery) -> None:
+    def send(delivery: Delivery) -> None:
         if webhook is None:
             raise NotDeliveredError("The webhook is switched off.", hopeless=True)
         try:
@@ -90,7 +90,7 @@ def _webhook(webhook_id: str) -> Iterator[Carry]:
 
     headers = {"User-Agent": "Kavach"}
     with httpx.Client(timeout=TIMEOUT_SECONDS, headers=headers, verify=_trust()) as client:
-        yield carry
+        yield send
 
 
 def _post(client: httpx.Client, webhook: Webhook, delivery: Delivery) -> httpx.Response:
