@@ -1,5 +1,7 @@
 """What happened at the released installation. It imports the release's code, never today's."""
 
+# ruff: noqa: I001 (it would take a module that has since moved for a library)
+
 from datetime import timedelta
 from unittest import mock
 
