@@ -65,8 +65,9 @@ def _run(name: str, *arguments: str) -> None:
     from django.core.management import get_commands, load_command_class
 
     from kavach_site import home
-    from kavach_site.terminal.command import DATABASE_ERRORS, database_problem
+    from kavach_site.terminal.command import DATABASE_ERRORS
     from kernel.errors import KavachError
+    from kernel.services.installation import database_problem
     from kernel.tracing import request_id
 
     commands = get_commands()

@@ -17,6 +17,10 @@ class Role(StrEnum):
     OPERATOR = "operator"
 
 
+# An approver sees the orders that wait for them, in the inbox, and nothing else.
+READERS = (Role.OWNER, Role.OPERATOR, Role.AUDITOR)
+
+
 class Via(StrEnum):
     API = "api"
     CLI = "cli"

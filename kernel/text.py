@@ -12,6 +12,8 @@ MAX_LABEL = 200
 
 # PostgreSQL cannot store NUL, and no database can store half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# Controls but for tab and newline, the marks that reorder text, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def new_id(prefix: str) -> str:
@@ -41,6 +43,10 @@ def is_storable(text: str) -> bool:
 def make_storable(text: str) -> str:
     """For text that must be kept whatever it holds, such as a seller's message."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
 
 
 def check_text(text: str, *, param: str, limit: int = MAX_TEXT, required: bool = True) -> str:

@@ -1,4 +1,5 @@
 from django.db import models
+from django.urls import reverse
 
 NIGHTLY_TASK = "agents.evals.nightly"
 
@@ -36,6 +37,10 @@ class Evaluation(models.Model):
 
     def __str__(self) -> str:
         return f"Eval {self.pk} of {self.subject}"
+
+    @property
+    def path(self) -> str:
+        return reverse("admin:agents_evaluation_change", args=[self.pk])
 
     @property
     def subject(self) -> str:

@@ -7,7 +7,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from approvals.cards.goods import items_of
-from kavach_site.console.common.roles import READERS, holds
+from kernel.access import READERS, groups_of
 from kernel.firewall.hidden import strip_hidden
 from kernel.models import Order
 from kernel.money import format_amount, major_units
@@ -41,7 +41,7 @@ def goods(order: Order) -> str:
 
 @register.filter
 def may_read_console(request: HttpRequest) -> bool:
-    return holds(request, *READERS)
+    return not groups_of(request.user).isdisjoint(READERS)
 
 
 @register.filter

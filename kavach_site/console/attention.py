@@ -10,9 +10,9 @@ from django.urls import reverse
 from agents.lab.evals.schedule import evals_in_trouble
 from kavach_site.console.common.fields import ReasonForm
 from kavach_site.console.common.pages import form_page, posted, show
-from kavach_site.console.common.roles import READERS, actor_of, holds, require
+from kavach_site.console.common.roles import actor_of, holds, require
 from kavach_site.console.concerns import KINDS, stalls
-from kernel.access import Role
+from kernel.access import READERS, Role
 from kernel.errors import NotFoundError
 from kernel.models import Heartbeat, Installation
 from kernel.store import locks

@@ -11,9 +11,9 @@ from django.utils.text import capfirst
 
 from approvals.selectors import waiting_count
 from kavach_site.console.common.display import list_url
-from kavach_site.console.common.roles import READERS, holds
+from kavach_site.console.common.roles import holds
 from kavach_site.console.concerns import concerns_count
-from kernel.access import Role
+from kernel.access import READERS, Role
 
 INBOX = "/inbox/"
 

@@ -7,8 +7,8 @@ from unfold.forms import AuthenticationForm
 from unfold.sites import UnfoldAdminSite
 
 from kavach_site.console import attention, dashboard, navigation, views
-from kavach_site.console.common.roles import READERS, holds
-from kernel.access import Role, holds_a_role
+from kavach_site.console.common.roles import holds
+from kernel.access import READERS, Role, holds_a_role
 
 # Django's and Unfold's pages that the console has no use for.
 _UNUSED = frozenset({"app_list", "autocomplete", "password_change_done", "search", "view_on_site"})

@@ -12,10 +12,11 @@ from django_typer.management import TyperCommand
 from rich.console import RenderableType
 from typer._click.exceptions import UsageError
 
-from kavach_site.terminal.output import TextConsole, printable
+from kavach_site.terminal.output import TextConsole
 from kernel.access import Actor, Via, actor_named
 from kernel.errors import KavachError
-from kernel.text import is_storable
+from kernel.services.installation import database_problem
+from kernel.text import is_storable, printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 AsUser = Annotated[
@@ -24,13 +25,6 @@ AsUser = Annotated[
 
 DATABASE_ERRORS = (InterfaceError, OperationalError, ProgrammingError)
 _PIPE_WIDTH = 200
-
-
-def database_problem(error: Exception) -> str:
-    cause = str(error).strip().partition("\n")[0]
-    if isinstance(error, ProgrammingError) or cause.startswith("no such "):
-        return f"The database is not up to date ({cause}); run `kavach migrate`."
-    return f"The database cannot be used ({cause}); check DATABASE_URL or KAVACH_HOME."
 
 
 class KavachCommand(TyperCommand):

@@ -1,6 +1,5 @@
 """Terminal output in which text from users, sellers and agents stays text."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any
 
@@ -9,12 +8,7 @@ from rich.console import Console, ConsoleOptions, ConsoleRenderable, RenderableT
 from rich.segment import Segment
 from rich.table import Column, Table
 
-# Controls but for tab and newline, the marks that reorder text, and halves of surrogate pairs.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("", text)
+from kernel.text import printable
 
 
 class TextConsole(Console):

@@ -1,7 +1,7 @@
-"""What a database needs besides its tables. Runs after every migration."""
+"""What a database needs besides its tables, and what to do about one that cannot be used."""
 
 from django.contrib.auth.models import Group
-from django.db import connection
+from django.db import ProgrammingError, connection
 
 from kernel.access import Role
 from kernel.keys import keyring, keyring_create, keyring_path
@@ -10,6 +10,7 @@ from kernel.store.triggers import triggers_install
 
 
 def installation_prepare(**_: object) -> None:
+    """Runs after every migration."""
     if Installation._meta.db_table not in connection.introspection.table_names():
         return  # only some other app was migrated
     triggers_install(connection)
@@ -20,3 +21,10 @@ def installation_prepare(**_: object) -> None:
         if not keyring_path().exists():
             keyring_create()
         Installation.objects.create(origin=keyring().origin)
+
+
+def database_problem(error: Exception) -> str:
+    cause = str(error).strip().partition("\n")[0]
+    if isinstance(error, ProgrammingError) or cause.startswith("no such "):
+        return f"The database is not up to date ({cause}); run `kavach migrate`."
+    return f"The database cannot be used ({cause}); check DATABASE_URL or KAVACH_HOME."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agents.lab.evals import wording
 from agents.lab.evals.scorecard import Failure, Scorecard
-from kavach_site.terminal.output import printable
+from kernel.text import printable
 
 
 def scorecard_write(card: Scorecard, folder: Path, *, earlier: Scorecard | None = None) -> None:

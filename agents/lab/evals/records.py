@@ -16,7 +16,6 @@ from agents.lab.evals.wording import verdict
 from agents.models.evals import Evaluation
 from agents.runs.create import new_seed
 from approvals.notify import staff_alert
-from kavach_site.console.common.display import url_of
 from kernel import clock
 from kernel.access import Actor, Role, groups_of
 from kernel.errors import ConflictError, ForbiddenError
@@ -83,7 +82,7 @@ def evaluation_end(evaluation: Evaluation, summary: str, card: Scorecard | None 
         staff_alert(
             key=f"eval:{evaluation.pk}",
             subject=f"Kavach's eval of {evaluation.subject} failed",
-            text=f"{summary}\n\n{settings.KAVACH_BASE_URL}{url_of(evaluation)}",
+            text=f"{summary}\n\n{settings.KAVACH_BASE_URL}{evaluation.path}",
         )
 
 

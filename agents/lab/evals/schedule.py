@@ -5,13 +5,13 @@ from datetime import UTC, datetime, time, timedelta
 
 from django.conf import settings
 from django.db.models import Max
+from django.urls import reverse
 from django_celery_beat.models import PeriodicTask
 
 from agents.lab.evals.records import evaluation_end, evaluation_enqueue, evaluation_schedule
 from agents.lab.evals.spec import DEFAULT_SCENARIOS
 from agents.models.evals import NIGHTLY_TASK, Evaluation
 from approvals.notify import staff_alert
-from kavach_site.console.common.display import list_url, url_of
 from kernel import clock
 from kernel.models import Wallet
 
@@ -74,7 +74,7 @@ def evals_in_trouble() -> list[Trouble]:
             f"The eval of {each.subject} failed",
             each.summary,
             each.finished_at or each.created_at,
-            url_of(each),
+            each.path,
         )
         for each in failed
     ]
@@ -128,5 +128,5 @@ def _missed() -> Trouble | None:
         f"It was due at {slot.astimezone(UTC):%Y-%m-%d %H:%M} UTC. Check that beat and a worker "
         "are running, then press Run now.",
         slot,
-        list_url(Evaluation),
+        reverse("admin:agents_evaluation_changelist"),
     )

@@ -15,8 +15,8 @@ from agents.lab.floor.files import actor_files
 from agents.lab.sandbox.options import DEFAULT_SELLER, SandboxOptions
 from agents.lab.tui import lines
 from agents.lab.tui.feed import run_watch
-from kavach_site.terminal.command import database_problem
 from kernel.errors import KavachError
+from kernel.services.installation import database_problem
 
 WELCOME = (
     "An AI agent goes shopping, and the seller tries to fool it. Only the kernel can pay.\n\n"

@@ -6,9 +6,9 @@ from rich.text import Text
 from agents.lab.floor.files import ActorFile
 from agents.runs.report import RunReport
 from agents.story import Phase, Step
-from kavach_site.terminal import printable
 from kernel.models import Event
 from kernel.money import format_amount
+from kernel.text import printable
 
 GOLD, GREEN, RED, SOFT = "#ffc857", "#7ddf9f", "#ff8a80", "#bdb3d6"
 COLOURS = {

@@ -16,7 +16,8 @@ from kavach_site.console.common.base import RecordAdmin, list_page, record_page
 from kavach_site.console.common.display import Tone, badge, column, record_url, time_column, url_of
 from kavach_site.console.common.filters import choice_filter, date_filters, text_filter
 from kavach_site.console.common.pages import posted
-from kavach_site.console.common.roles import READERS, actor_of
+from kavach_site.console.common.roles import actor_of
+from kernel.access import READERS
 from kernel.models import Wallet
 
 Status = Evaluation.Status

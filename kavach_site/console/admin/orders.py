@@ -21,10 +21,10 @@ from kavach_site.console.common.display import (
 )
 from kavach_site.console.common.fields import ReasonForm, amount_field
 from kavach_site.console.common.pages import posted
-from kavach_site.console.common.roles import READERS, actor_of
+from kavach_site.console.common.roles import actor_of
 from kavach_site.console.common.spreadsheet import Row, csv_response
 from kavach_site.console.history.timeline import order_story
-from kernel.access import Role
+from kernel.access import READERS, Role
 from kernel.errors import KavachError
 from kernel.models import Agent, Errand, Event, Hold, LedgerEntry, Mandate, Order, State, Wallet
 from kernel.money import format_amount, major_units, plain_amount

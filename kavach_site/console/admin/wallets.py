@@ -16,10 +16,10 @@ from kavach_site.console.common.fields import (
     read_amount,
 )
 from kavach_site.console.common.pages import done, posted
-from kavach_site.console.common.roles import READERS, actor_of
+from kavach_site.console.common.roles import actor_of
 from kavach_site.console.common.spreadsheet import csv_response
 from kavach_site.console.history.timeline import history
-from kernel.access import Role
+from kernel.access import READERS, Role
 from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, Wallet
 from kernel.money import format_amount, parse_currency
 from kernel.rails import RAIL_NAMES

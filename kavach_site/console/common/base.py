@@ -34,8 +34,8 @@ from unfold.views import ChangeList
 from kavach_site.console.common import display
 from kavach_site.console.common.filters import realm_filter
 from kavach_site.console.common.pages import Submit, form_page, show
-from kavach_site.console.common.roles import READERS, holds, require
-from kernel.access import Role
+from kavach_site.console.common.roles import holds, require
+from kernel.access import READERS, Role
 from kernel.text import is_storable
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])

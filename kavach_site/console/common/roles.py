@@ -6,9 +6,6 @@ from django.utils.text import get_text_list
 
 from kernel.access import Actor, Role, Via, groups_of, user_named
 
-# An approver sees the orders that wait for them, in the inbox, and nothing else.
-READERS = (Role.OWNER, Role.OPERATOR, Role.AUDITOR)
-
 
 def holds(request: HttpRequest, *roles: Role) -> bool:
     """Whether the person holds any of these roles. One query a request, however often asked."""
