@@ -12,6 +12,7 @@ from agents.runs.plan import Plan
 from agents.story import Comparison, Exit, Item, Phase, Source, Step
 from kernel.models import Order, State
 from kernel.money import format_amount
+from kernel.orders.status import order_badge, order_status, why_unpaid
 from kernel.terms import Cart
 
 _BUYERS = {
@@ -184,9 +185,8 @@ class Narrator:
             "order_state": order.state,
             "rules": tuple(filter(None, order.rules.split("|"))),
         }
-        total = self._money(order.total)
+        title, total = order_badge(order).label, self._money(order.total)
         if not order.final:
-            title = "Waiting for approval" if order.waiting else "Waiting for the payment"
             why = "".join(
                 f"{reason.message} " for reason in order.decision.reasons if order.waiting
             )
@@ -198,12 +198,12 @@ class Narrator:
         if order.state == State.SETTLED:
             receiver = f"the {order.rail} account" if order.rail_reference else order.seller.name
             detail = f"{total} went to {receiver.rstrip('.')}."
+            if order.refunded:
+                detail = order_status(order).summary
             return self._step(Phase.RESULT, f"Paid {total}", detail, total=order.total, **facts)
-        title = order.state.capitalize()
         if facts["rules"]:
             title += f" by {', '.join(facts['rules'])}"
-        why = " ".join(each.message for each in order.decision.violations) or order.ending
-        return self._step(Phase.RESULT, title, _unmoved(why), total=0, **facts)
+        return self._step(Phase.RESULT, title, _unmoved(why_unpaid(order)), total=0, **facts)
 
     def no_order(self, exit: Exit, reason: str, rules: tuple[str, ...] = ()) -> Step:
         actor = "kernel" if exit == "stopped" else "buyer"

@@ -6,13 +6,13 @@ from django.conf import settings
 from django.urls import reverse
 
 from approvals.cards.goods import Item, items_of
-from approvals.cards.outcome import Outcome, outcome_of
 from approvals.cards.precedents import Precedents, precedents_of
 from kernel import clock
 from kernel.audit.chains import chain_name
 from kernel.models import Event, Exchange, Order, Quote
 from kernel.money import format_amount
 from kernel.orders.answers import eligible_approvers
+from kernel.orders.status import Status, order_status
 from kernel.rules.verdicts import Decision, Violation
 
 _QUOTES = 5
@@ -41,8 +41,8 @@ class Card:
         return self.order.decision
 
     @cached_property
-    def outcome(self) -> Outcome:
-        return outcome_of(self.order)
+    def outcome(self) -> Status:
+        return order_status(self.order)
 
     @cached_property
     def precedents(self) -> Precedents:

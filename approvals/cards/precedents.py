@@ -8,9 +8,9 @@ from datetime import datetime
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from approvals.cards.outcome import Outcome, outcome_of
 from approvals.selectors import is_readable
 from kernel.models import Order, OrderLine, State
+from kernel.orders.status import Status, order_status
 from marketplace.models import Product
 
 _EACH_KIND = 3
@@ -21,7 +21,7 @@ _MOST = 8
 class Related:
     order: Order
     why: str
-    outcome: Outcome
+    outcome: Status
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ def precedents_of(order: Order, *, until: datetime) -> Precedents:
     return Precedents(
         seller_last_paid_at=paid_at.first(),
         last_paid={id: _last_paid(found[paid], id) for id, paid, *_ in goods if paid in found},
-        related=[Related(each, whys[each.id], outcome_of(each)) for each in denials_first[:_MOST]],
+        related=[
+            Related(each, whys[each.id], order_status(each)) for each in denials_first[:_MOST]
+        ],
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from babel.dates import format_timedelta
 from django.http import HttpRequest, HttpResponse
 
-from kavach_site.console.common.display import STATE_TONES, list_url, record_url
+from kavach_site.console.common.display import list_url, record_url
 from kavach_site.console.common.pages import show
 from kavach_site.console.common.roles import holds
 from kavach_site.console.figures import Figures
@@ -16,6 +16,7 @@ from kernel import clock
 from kernel.access import Role
 from kernel.models import Agent, Installation, Mandate, Order, State, Wallet
 from kernel.money import major_units
+from kernel.orders.status import STATE_BADGES
 from kernel.rules.names import TITLES
 from marketplace.models import Product
 
@@ -82,9 +83,9 @@ def _plots(figures: Figures, realm: str) -> dict[str, Any]:
         else format_timedelta(int(wait), threshold=2, locale="en"),
         "outcomes": _scaled(
             Bar(
-                state.replace("_", " ").capitalize(),
+                STATE_BADGES[state].label,
                 count,
-                STATE_TONES.get(state, "plain"),
+                STATE_BADGES[state].tone,
                 orders(state=state),
             )
             for state, count in figures.outcomes.most_common()

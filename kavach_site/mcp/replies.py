@@ -10,6 +10,7 @@ from kernel.firewall import UNTRUSTED_NOTICE, mark_untrusted
 from kernel.models import Mandate, Order, State
 from kernel.money import format_amount
 from kernel.orders.describe import OrderView
+from kernel.orders.status import order_badge
 from kernel.services.browsing import Listing, ReviewListing
 from kernel.services.transcripts import Heard
 
@@ -160,6 +161,8 @@ def order_reply(order: OrderView) -> Reply:
     """A finding's `observed` and `allowed` can hold a seller's words, so they are left out."""
     findings = order.violations or (order.approval.reasons if order.approval else ())
     advice = _AFTER_STATE.get(order.state) or _AFTER_ORDER[order.next]
+    if order.refunded:
+        advice = "See the summary for the refund. Do not order it again unless the user asks."
     if order.dry_run and not order.violations:
         advice = _AFTER_ORDER[None]
     body = _present(
@@ -181,6 +184,7 @@ def orders_reply(orders: Sequence[Order], limit: int) -> Reply:
         {
             "order_id": each.id,
             "state": each.state,
+            "status": order_badge(each).label,
             "seller_id": each.seller_id,
             "quantities": each.cart.quantities(),
             "total_text": format_amount(each.total, each.currency),

@@ -216,7 +216,15 @@ FLOOR: Json = {
     "advisor": {"enabled": False, "model": None},
     "wallet": {"id": "sandbox", "currency": "USD", "balance": 42_000, "held": 0},
     "purchases": [
-        {"id": _ORDER_ID, "seller": "Acme", "state": "SETTLED", "total": 8_000, "created_at": _NOW}
+        {
+            "id": _ORDER_ID,
+            "seller": "Acme",
+            "state": "SETTLED",
+            "label": "Paid",
+            "tone": "good",
+            "total": 8_000,
+            "created_at": _NOW,
+        }
     ],
 }
 SHELF_PRODUCT: Json = {

@@ -9,6 +9,7 @@ from kavach_site.pages.razorpay_checkout import allow_checkout
 from kernel import clock
 from kernel.models import Order, RailOrder, State
 from kernel.money import format_amount
+from kernel.orders.status import order_status, why_unpaid
 from kernel.rails.razorpay.rail import RazorpayRail
 from kernel.rails.razorpay.records import reason_to_stop
 from marketplace.models import Product
@@ -27,6 +28,7 @@ def payment_page(request: HttpRequest, token: str) -> HttpResponse:
         "rows": _rows(order),
         "total": format_amount(order.total, order.currency),
         "paid": order.state == State.SETTLED,
+        "status": order_status(order),
         "closed": closed,
         "payment": None if closed else payment,
         "pay_by": rail_order.pay_by,
@@ -37,7 +39,7 @@ def payment_page(request: HttpRequest, token: str) -> HttpResponse:
 def _why_closed(rail_order: RailOrder) -> str | None:
     order = rail_order.order
     if order.final:
-        return order.ending or "It is paid."
+        return why_unpaid(order)
     if rail_order.pay_by <= clock.now():
         return "The time to pay is over."
     return reason_to_stop(order)

@@ -6,11 +6,11 @@ from typing import Any, Literal
 from pydantic import Field
 
 from kernel.audit.chains import chain_name
-from kernel.clock import from_micros, rfc3339, to_micros
+from kernel.clock import from_micros
 from kernel.firewall import screen
 from kernel.models import Event, Order, State
-from kernel.money import format_amount
 from kernel.orders.answers import eligible_approvers
+from kernel.orders.status import first_of, order_status
 from kernel.rails import outside_rail
 from kernel.rules.verdicts import Decision, Violation
 from kernel.terms import Cart, Record
@@ -73,7 +73,7 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
         id=None if dry_run else order.id,
         state=State(order.state),
         final=order.final and not dry_run,
-        summary=_forecast(decision) if dry_run else _summary(order, decision, approval),
+        summary=_forecast(decision) if dry_run else _summary(order, approval),
         next=_next(order, decision, payable=payment is not None),
         violations=tuple(map(_screened, decision.violations)),
         approval=approval,
@@ -128,50 +128,22 @@ def _last_decision_to_ask(order: Order) -> Decision:
     return next((decision for decision in decisions if decision.ask), order.decision)
 
 
-def _summary(order: Order, decision: Decision, approval: ApprovalView | None) -> str:
-    total = format_amount(order.total, order.currency)
-    if order.state == State.SETTLED:
-        refunded = format_amount(order.refunded, order.currency)
-        since = f", of which {refunded} was refunded" if order.refunded else ""
-        where = f"through {order.rail} for an order from" if order.rail_reference else "to"
-        return f"Paid {total} {where} {order.seller_id}{since}."
-    if order.waiting and approval:
-        return _waiting(total, approval, approvals=len(decision.approved_by))
-    if not order.final:
-        return f"{total} is allowed and held until {order.rail} confirms the payment."
-    if order.ending:
-        return f"Nothing was paid. {order.ending}"
-    return f"Refused, and nothing was paid. {_because(decision.violations)}"
-
-
-def _waiting(total: str, approval: ApprovalView, *, approvals: int) -> str:
-    missing = approval.needed - approvals
-    people = f"{missing}{' more' * bool(approvals)} {'person' if missing == 1 else 'people'}"
-    sentence = (
-        f"{total} is held until {people} in the {approval.group} group "
-        f"{'approves' if missing == 1 else 'approve'}, "
-        f"by {rfc3339(to_micros(approval.deadline))} at the latest."
-    )
-    if approval.eligible is not None and approval.eligible < approval.needed:
-        sentence += (
+def _summary(order: Order, approval: ApprovalView | None) -> str:
+    summary = order_status(order).summary
+    if approval and approval.eligible is not None and approval.eligible < approval.needed:
+        summary += (
             f" Too few people are eligible ({approval.eligible} of the {approval.needed} needed), "
             "so it will expire unless an owner adds approvers."
         )
-    return sentence
+    return summary
 
 
 def _forecast(decision: Decision) -> str:
     if decision.outcome == "refuse":
-        return f"Dry run: it would be refused. {_because(decision.violations)}"
+        return f"Dry run: it would be refused. {first_of(decision.violations)}"
     if decision.outcome == "escalate":
-        return f"Dry run: it would wait for approval. {_because(decision.reasons)}"
+        return f"Dry run: it would wait for approval. {first_of(decision.reasons)}"
     return "Dry run: it would be allowed."
-
-
-def _because(violations: tuple[Violation, ...]) -> str:
-    first, others = violations[0], len(violations) - 1
-    rule = f"{first.rule}: " if first.rule else ""
-    return f"{rule}{first.message}{f' ({others} more listed.)' if others else ''}"
 
 
 def _next(order: Order, decision: Decision, *, payable: bool) -> Next | None:

@@ -7,6 +7,7 @@ from agents.lab.floor.rulebook import Rule, rulebook
 from agents.lab.sandbox.checkout import checkout_wallet
 from agents.lab.sandbox.setup import sandbox_prepare
 from kernel.models import Order, Wallet
+from kernel.orders.status import Tone, order_badge
 from kernel.terms import Record
 
 AUDIT_BOX_HOLDS = 20
@@ -28,6 +29,8 @@ class Purchase(Record):
     id: str
     seller: str
     state: str
+    label: str
+    tone: Tone
     total: int
     created_at: datetime
 
@@ -65,6 +68,7 @@ def _purchase(order: Order) -> Purchase:
         id=order.id,
         seller=order.seller.name,
         state=order.state,
+        **order_badge(order)._asdict(),
         total=order.total,
         created_at=order.created_at,
     )

@@ -79,15 +79,12 @@ function vault({ floor: { wallet } }) {
 }
 
 function audit({ floor: { purchases, wallet } }) {
-  const rows = purchases.map(({ id, created_at, seller, state, total }) =>
+  const rows = purchases.map(({ id, created_at, seller, label, tone, total }) =>
     el(
       "tr",
       el("td", newTab(`/admin/kernel/order/${id}/change/`, new Date(created_at).toLocaleString())),
       el("td", seller),
-      el(
-        "td",
-        chip(state.toLowerCase().replace("_", " "), { SETTLED: "good", REFUSED: "stop" }[state]),
-      ),
+      el("td", chip(label, { good: "good", bad: "stop" }[tone])),
       el("td.amount", money(total, wallet.currency)),
     ),
   );

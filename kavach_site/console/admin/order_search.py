@@ -9,6 +9,7 @@ from kavach_site.console.common.filters import choice_filter, date_filters, text
 from kavach_site.console.history.rule_table import DECIDING_RULES
 from kernel.errors import InvalidError
 from kernel.models import Answer, Order, RailPayment, Refund, State, Wallet
+from kernel.orders.status import STATE_BADGES
 
 
 def order_matches(term: str) -> Q:
@@ -20,6 +21,7 @@ def order_matches(term: str) -> Q:
     found |= Q(pk__in=RailPayment.objects.filter(pk=term).values("order"))
     found |= Q(pk__in=Refund.objects.filter(rail_reference=term).values("order"))
     found |= _answered_by(term) | _by_rule(term.upper()) | Q(state=term.upper().replace(" ", "_"))
+    found |= Q(state__in=[s for s, b in STATE_BADGES.items() if b.label.lower() == term.lower()])
     with suppress(InvalidError):
         found |= _total("exact", term)
     return found
@@ -48,7 +50,9 @@ def _total(lookup: str, text: str) -> Q:
 
 
 ORDER_FILTERS = [
-    choice_filter("state", "state", State.choices[2:], "state"),
+    choice_filter(
+        "state", "state", [(s, STATE_BADGES[s].label) for s in State.values[2:]], "state"
+    ),
     choice_filter("rule", "rule", ((rule, rule) for rule in DECIDING_RULES), _by_rule),
     *date_filters("created_at"),
     text_filter("least total", "min", lambda text: _total("gte", text)),

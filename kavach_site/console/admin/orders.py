@@ -97,7 +97,7 @@ class OrderAdmin(RecordAdmin):
     list_filter = ORDER_FILTERS
     list_display = [
         "id",
-        column("State", lambda order: state_badge(order.state)),
+        column("State", lambda order: state_badge(order)),
         money_column("Total", "total"),
         link_column("Agent", Agent, "agent_id"),
         link_column("Seller", Seller, "seller_id"),

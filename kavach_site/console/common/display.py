@@ -11,19 +11,12 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from kernel.models import State
+from kernel.models import Order
 from kernel.money import format_amount
+from kernel.orders.status import order_badge
 
-Tone = Literal["good", "bad", "warn", "info", "plain", "sandbox"]
+Tone = Literal["good", "bad", "warn", "wait", "info", "plain", "sandbox"]
 Column = Callable[[Any], str]
-
-STATE_TONES: dict[str, Tone] = {
-    State.SETTLED: "good",
-    State.REFUSED: "bad",
-    State.DENIED: "bad",
-    State.AWAITING_APPROVAL: "warn",
-    State.AUTHORIZED: "info",
-}
 
 
 def badge(text: object, tone: Tone = "plain") -> SafeString:
@@ -34,8 +27,8 @@ SANDBOX = badge("Sandbox", "sandbox")
 NOTHING = SafeString("<span></span>")  # the admin would print a dash for an empty cell
 
 
-def state_badge(state: str) -> SafeString:
-    return badge(state.replace("_", " ").capitalize(), STATE_TONES.get(state, "plain"))
+def state_badge(order: Order) -> SafeString:
+    return badge(*order_badge(order))
 
 
 def money(amount: int, currency: str) -> SafeString:

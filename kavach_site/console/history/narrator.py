@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from kavach_site.console.common.display import STATE_TONES, Tone
+from kavach_site.console.common.display import Tone
 from kavach_site.console.history.rule_table import RuleRow, rule_table
 from kavach_site.console.history.wording import constraints_sentence, flattened
 from kernel.clock import SECOND, from_micros
@@ -12,6 +12,7 @@ from kernel.formats import jws
 from kernel.formats.claims import CounterClaims, MandateClaims, OfferClaims, QuoteClaims
 from kernel.models import Event, RailIncident
 from kernel.money import format_amount
+from kernel.orders.status import STATE_BADGES
 from kernel.rails.attention import Action
 from kernel.rules.approval_terms import ApprovalTerms
 from kernel.rules.facts import Facts
@@ -85,7 +86,8 @@ class Narrator:
         tell = getattr(self, f"_{event.action.replace('.', '_')}", self._plainly)
         try:
             data = event.data
-            entry.tone = STATE_TONES.get(data.get("state", ""), "plain")
+            if badge := STATE_BADGES.get(data.get("state", "")):
+                entry.tone = badge.tone
             entry.firewall = list(data.get("firewall", ()))
             entry.entries = [
                 {**each, "amount": format_amount(each["amount"], each["currency"])}

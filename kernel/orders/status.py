@@ -1,0 +1,122 @@
+"""How an order stands, in the words that every door uses.
+
+To tell of a new stage, give it a `Badge` in `order_badge` and its sentences in `order_status`.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from django.utils.text import get_text_list
+
+from kernel.clock import rfc3339
+from kernel.models import Order, State
+from kernel.money import format_amount
+from kernel.rules.verdicts import Violation
+
+Tone = Literal["good", "bad", "wait", "plain"]
+
+
+class Badge(NamedTuple):
+    label: str
+    tone: Tone
+
+
+STATE_BADGES: dict[str, Badge] = {
+    State.DRAFT: Badge("Draft", "plain"),
+    State.RESERVED: Badge("Reserved", "plain"),
+    State.AWAITING_APPROVAL: Badge("Waiting for approval", "wait"),
+    State.AUTHORIZED: Badge("Waiting for the payment", "wait"),
+    State.SETTLED: Badge("Paid", "good"),
+    State.REFUSED: Badge("Refused", "bad"),
+    State.DENIED: Badge("Denied", "bad"),
+    State.EXPIRED: Badge("Expired", "plain"),
+    State.CANCELLED: Badge("Cancelled", "plain"),
+}
+
+
+@dataclass(frozen=True)
+class Status:
+    label: str
+    tone: Tone
+    # Stands alone: for the agent, the payer, the console and the terminal.
+    summary: str
+    # For approvers, who have the total and the seller in sight. It names those who answered.
+    sentence: str
+    # Why nothing was paid. It may hold a person's own words.
+    detail: str = ""
+    # People said yes and it was not paid, which they would not otherwise find out.
+    failed: bool = False
+
+
+def order_badge(order: Order) -> Badge:
+    """Costs no query and parses nothing, so it suits lists and orders that are damaged."""
+    if order.refunded:
+        return Badge("Refunded" if order.refunded == order.total else "Partly refunded", "plain")
+    return STATE_BADGES.get(order.state, Badge(order.state, "bad"))
+
+
+def order_status(order: Order) -> Status:
+    answers = list(order.answers.all()) if order.digest else []
+    names = get_text_list([each.by for each in answers if each.approved], "and")
+    approved = f"Approved by {names}. " if names else ""
+    badge = order_badge(order)
+    total = format_amount(order.total, order.currency)
+
+    if order.state == State.SETTLED:
+        summary, sentence = _paid(order, total)
+        return Status(*badge, summary, f"{approved}{sentence}")
+    if order.waiting:
+        return Status(*badge, _waiting(order, total), f"{approved}Waiting for an answer.")
+    if not order.final:
+        return Status(
+            "Approved, not yet paid" if approved else badge.label,
+            badge.tone,
+            f"{total} is allowed and held until {order.rail} confirms the payment.",
+            f"{approved}{order.rail.title()} has yet to confirm the payment.",
+        )
+    unpaid = Status(*badge, _unpaid(order), f"{approved}Nothing was paid.", why_unpaid(order))
+    if order.state == State.DENIED and answers:
+        return replace(unpaid, sentence=f"Denied by {answers[-1].by}.", detail=answers[-1].reason)
+    if approved and order.decision.outcome != "escalate":
+        return replace(unpaid, label="Approved, but not paid", tone="bad", failed=True)
+    return unpaid
+
+
+def why_unpaid(order: Order) -> str:
+    return " ".join(each.message for each in order.decision.violations) or order.ending
+
+
+def first_of(violations: tuple[Violation, ...]) -> str:
+    first, others = violations[0], len(violations) - 1
+    rule = f"{first.rule}: " if first.rule else ""
+    return f"{rule}{first.message}{f' ({others} more listed.)' if others else ''}"
+
+
+def _paid(order: Order, total: str) -> tuple[str, str]:
+    where = f"through {order.rail} for an order from" if order.rail_reference else "to"
+    paid = f"Paid {total} {where} {order.seller_id}"
+    if not order.refunded:
+        return f"{paid}.", "Paid in full."
+    if order.refunded == order.total:
+        return f"{paid}, then refunded in full.", "Paid, then refunded in full."
+    part = format_amount(order.refunded, order.currency)
+    return f"{paid}, of which {part} was refunded.", f"Paid, then {part} was refunded."
+
+
+def _waiting(order: Order, total: str) -> str:
+    decision = order.decision
+    if (needs := decision.ask) is None:
+        return f"{total} is held until it is answered."
+    approvals = len(decision.approved_by)
+    missing = needs.needed - approvals
+    people = f"{missing}{' more' if approvals else ''} {'person' if missing == 1 else 'people'}"
+    return (
+        f"{total} is held until {people} in the {needs.group} group "
+        f"{'approves' if missing == 1 else 'approve'}, by {rfc3339(needs.deadline)} at the latest."
+    )
+
+
+def _unpaid(order: Order) -> str:
+    if order.ending:
+        return f"Nothing was paid. {order.ending}"
+    return f"Refused, and nothing was paid. {first_of(order.decision.violations)}"
