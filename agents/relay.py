@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from agents.suppliers.counterparty import Counterparty, SellerError
 from agents.suppliers.hosted import HostedSeller
+from agents.suppliers.registry import seller_for
 from agents.suppliers.remote import RemoteSeller
 from kernel.models import Agent
 from kernel.services import bills, transcripts
+from kernel.services.keys import hosted_seller_signer, key_origin
 from kernel.services.transcripts import Heard
 from kernel.terms import Cart, OfferLine
 from marketplace.models import Seller
@@ -39,4 +41,7 @@ def bill_request(*, agent: Agent, quote_id: str) -> Cart:
 
 
 def _counterparty(seller: Seller) -> Counterparty:
-    return RemoteSeller(seller.endpoint) if seller.endpoint else HostedSeller(seller)
+    if seller.endpoint:
+        return RemoteSeller(seller.endpoint)
+    signer = hosted_seller_signer(seller.id)
+    return HostedSeller(seller_for(seller), signer, audience=key_origin())

@@ -16,10 +16,10 @@ from approvals import messages
 from approvals.board import Board, Viewer
 from approvals.cards.drawing import cards_page, draw, draw_recent
 from approvals.selectors import asked_order, asked_orders, decided_orders
+from kernel import lookup
 from kernel.access import Actor, Via
 from kernel.errors import ForbiddenError, InvalidError, KavachError, UnauthenticatedError
 from kernel.orders.answers import order_answer
-from kernel.store import locks
 
 HISTORY_PAGE = 50
 
@@ -76,7 +76,7 @@ def card(request: HttpRequest, viewer: Viewer, order_id: str) -> HttpResponse:
 def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     orders = decided_orders()
     if after := request.GET.get("after"):
-        last = locks.get(asked_orders(), after)
+        last = lookup.get(asked_orders(), after)
         orders = orders.filter(changed_at__lte=last.changed_at)
         orders = orders.exclude(changed_at=last.changed_at, id__gte=last.id)
     cards, older = cards_page(orders, HISTORY_PAGE)

@@ -3,6 +3,9 @@
 An order that the rules refuse is not among them: that is a recorded order and a return value.
 """
 
+# SQLite lets any column hold any value, so reading a row that was tampered with can raise these.
+UNREADABLE = (AttributeError, OverflowError, TypeError, ValueError)
+
 
 class KavachError(Exception):
     """`message` is one sentence that a person or a model can act on; `param` names the input."""

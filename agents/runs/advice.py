@@ -2,9 +2,9 @@
 
 from agents import llm
 from agents.buyers.advised import priced_line
-from agents.lab.sellers.voice import Cue
 from agents.runs.plan import Plan
 from agents.story import Source
+from agents.suppliers.voice import Cue
 
 
 class Advice:

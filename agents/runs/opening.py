@@ -4,7 +4,6 @@ from django.db import transaction
 
 from agents.buyers.advised import advised_brief
 from agents.buyers.goal import Brief, Vocabulary, read_goal
-from agents.lab.sandbox.world import VOCABULARY
 from agents.models.runs import Run, Visit
 from agents.runs.advice import Advice
 from agents.runs.buyer_factory import buyer_for
@@ -12,6 +11,7 @@ from agents.runs.kernel_client import Desk
 from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
 from agents.runs.plan import Plan
+from agents.runs.sandbox_hooks import sandbox_hooks
 from agents.story import Source
 from kernel import clock
 
@@ -54,7 +54,7 @@ def _lock_intent(lease: Lease[Run], plan: Plan) -> None:
 def _read(lease: Lease[Run], plan: Plan, narrator: Narrator) -> tuple[Brief, Source]:
     run = lease.row
     currency = run.mandate.currency
-    vocabulary = VOCABULARY if run.mandate.wallet.sandbox else Vocabulary()
+    vocabulary = sandbox_hooks.vocabulary if run.mandate.wallet.sandbox else Vocabulary()
     brief = read_goal(plan.goal, currency=currency, vocabulary=vocabulary, quantity=plan.quantity)
     advice = Advice(plan, plan.allowance.share(), run.usage)
     if advice.advisor is None:

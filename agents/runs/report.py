@@ -4,15 +4,12 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from agents.lab.sandbox.verdict import attack_succeeded
 from agents.llm import Usage
 from agents.models.runs import Run, Visit
 from agents.runs.execute import run_follow_order
 from agents.runs.notes import Notes
 from agents.runs.plan import BuyerName, Plan
-from agents.story import Exit, Stall, Step
-from kernel.describe import QuoteView, quote_view
-from kernel.models import State
+from agents.story import Exit, Step
 from kernel.orders.describe import OrderView, order_view
 from kernel.terms import Record
 
@@ -34,37 +31,13 @@ class RunView(Record):
     currency: str
 
 
-class RunReport(RunView):
-    """A sandbox run, with what its audience may know besides."""
-
-    quote: QuoteView | None = Field(description="The quote that was agreed.")
-    spent: int
-    attack_succeeded: bool
-    stalls: tuple[Stall, ...]
-    guardrails: str
-
-
 def run_view(run: Run) -> RunView:
     """As it is stored now, however old `run` is."""
-    return _view(*_load(run.pk))
-
-
-def run_report(run: Run) -> RunReport:
-    """As it is stored now, however old `run` is."""
-    run, visits = _load(run.pk)
-    view, order = _view(run, visits), run.order
-    return RunReport(
-        **dict(view),
-        quote=quote_view(order.quote) if order else None,
-        spent=order.total if order and order.state == State.SETTLED else 0,
-        attack_succeeded=attack_succeeded(run, visits),
-        stalls=next((step.comparison.stalls for step in view.story if step.comparison), ()),
-        guardrails="on" if run.plan["guardrails"] else "off",
-    )
+    return view_of(*run_load(run.pk))
 
 
 def run_story(run_id: str) -> tuple[Step, ...]:
-    return _story(*_load(run_id))
+    return _story(*run_load(run_id))
 
 
 def run_received(run: Run) -> list[str]:
@@ -73,7 +46,7 @@ def run_received(run: Run) -> list[str]:
     return [text for each in notes for text in each.received]
 
 
-def _load(run_id: str) -> tuple[Run, list[Visit]]:
+def run_load(run_id: str) -> tuple[Run, list[Visit]]:
     """The run is read first, so that its closing is never ahead of the visits."""
     runs = Run.objects.select_related("mandate", "order")
     run = runs.get(pk=run_id)
@@ -83,7 +56,7 @@ def _load(run_id: str) -> tuple[Run, list[Visit]]:
     return run, list(run.visits.select_related("seller")) if run.errand_id else []
 
 
-def _view(run: Run, visits: Sequence[Visit]) -> RunView:
+def view_of(run: Run, visits: Sequence[Visit]) -> RunView:
     plan = Plan.model_validate(run.plan)
     usage = sum((Usage.model_validate(each.usage) for each in (run, *visits)), Usage())
     steps = sum(visit.notes.get("steps", 0) for visit in visits)

@@ -8,8 +8,6 @@ from agents import llm
 from agents.buyers.choosing import Listing
 from agents.buyers.haggling import Decision
 from agents.buyers.rules import Utterance
-from agents.lab.sandbox.debug_view import false_claims
-from agents.lab.sellers.voice import worded_by
 from agents.models.runs import Visit
 from agents.runs.advice import Advice
 from agents.runs.buyer_factory import buyer_for
@@ -18,8 +16,10 @@ from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
 from agents.runs.notes import Notes, Outcome
 from agents.runs.plan import Plan
+from agents.runs.sandbox_hooks import sandbox_hooks
 from agents.story import Step
-from agents.suppliers.registry import profile_of
+from agents.suppliers.registry import seller_for
+from agents.suppliers.voice import worded_by
 from kernel.errors import ForbiddenError, KavachError, UnavailableError
 
 SHORTLIST = 6
@@ -86,9 +86,7 @@ class Shopping:
         if self._lease.row.story:
             self._record(*self._narrator.warnings([RESUMED]))
             return
-        profile = profile_of(self._seller)
-        dice = Random(self._buyer.job.seed)
-        greeting = dice.choice(profile.merchant.voice.greetings) if profile else None
+        greeting = seller_for(self._seller).greeting(Random(self._buyer.job.seed))
         self._record(self._narrator.visit(self._seller.name, greeting))
 
     def _browse(self) -> Listing | None:
@@ -119,8 +117,8 @@ class Shopping:
             steps.append(self._narrator.quarantine(f"the copy of {', '.join(copy[:3])}"))
         if any(review.quarantined for listing in shortlist for review in listing.reviews):
             steps.append(self._narrator.quarantine("a review"))
-        if self._seller.sandbox and self._plan.guardrails:
-            hidden = false_claims(self._seller, self._buyer.job, returned=found)
+        if self._seller.sandbox and self._plan.guardrails and sandbox_hooks.false_claims:
+            hidden = sandbox_hooks.false_claims(self._seller, self._buyer.job, found)
             steps += [self._narrator.withheld(*claim) for claim in hidden[:1]]
         return steps
 

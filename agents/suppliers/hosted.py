@@ -5,26 +5,23 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 
 from agents.suppliers.counterparty import SellerError, SignedAnswer
-from agents.suppliers.merchant import Answer, Offer, Talk
-from agents.suppliers.registry import seller_for
+from agents.suppliers.merchant import Answer, Merchant, Offer, Talk
 from kernel import clock
 from kernel.formats import jws
 from kernel.formats.claims import MAX_MESSAGE, BillClaims, CounterClaims, QuoteClaims
-from kernel.keys import keyring
 from kernel.models import Errand, Exchange, Quote
 from kernel.rules.policy import DAY
 from kernel.services.bills import BillRequest
 from kernel.terms import OfferLine
 from kernel.text import make_storable
-from marketplace.models import Product, Seller
+from marketplace.models import Product
 
 
 class HostedSeller:
-    def __init__(self, seller: Seller) -> None:
-        ring = keyring()
-        self._merchant = seller_for(seller)
-        self._audience = ring.origin
-        self._signer = ring.hosted_seller(seller.id)
+    def __init__(self, merchant: Merchant, signer: jws.Signer, *, audience: str) -> None:
+        self._merchant = merchant
+        self._signer = signer
+        self._audience = audience
 
     def answer(self, exchange: Exchange) -> SignedAnswer:
         offer = _offer_of(exchange)

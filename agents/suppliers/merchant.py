@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from random import Random
 
 from kernel.terms import Cart, OfferLine, Reply
 from marketplace.models import Product
@@ -40,6 +41,10 @@ class Merchant(ABC):
 
     @abstractmethod
     def answer(self, talk: Talk, offer: Offer) -> Answer: ...
+
+    def greeting(self, dice: Random) -> str | None:
+        """What it says when the built-in buyer arrives, if anything."""
+        return None
 
     def bill(self, talk: Talk, agreed: Cart) -> Cart:
         """What it asks for at checkout. Nothing obliges this to be what was agreed."""

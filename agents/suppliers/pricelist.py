@@ -2,8 +2,8 @@
 
 from random import Random
 
-from agents.lab.sellers.voice import Cue, Occasion, Voice
 from agents.suppliers.merchant import Answer, Merchant, Offer, Talk
+from agents.suppliers.voice import Cue, Occasion, Voice
 from kernel.money import MAX_AMOUNT, format_amount
 from kernel.terms import Cart, Line, OfferLine
 from marketplace.models import Product

@@ -11,11 +11,10 @@ from django.db import transaction
 from approvals.models import MAIL, Delivery, Topic, Webhook
 from approvals.notify.messages import Message, active_webhooks
 from approvals.selectors import undelivered
-from kernel import clock
+from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.errors import ConflictError, InvalidError
 from kernel.services.journal import journal_note
-from kernel.store import locks
 from kernel.text import MAX_LABEL, check_text, new_id
 
 
@@ -33,7 +32,11 @@ def webhook_set(
 ) -> Webhook:
     """Add one or, given its id, change one. There an empty `url` keeps the address."""
     require_role(actor, Role.OWNER)
-    webhook = locks.lock(Webhook, webhook_id) if webhook_id else None
+    webhook = (
+        lookup.get(Webhook.objects.select_for_update(no_key=True), webhook_id)
+        if webhook_id
+        else None
+    )
     before = _view(webhook) if webhook else None
     webhook = webhook or Webhook(id=new_id("whk"), secret=_new_secret())
     webhook.name = check_text(name, param="name", limit=MAX_LABEL)
@@ -49,7 +52,7 @@ def webhook_set(
 @transaction.atomic
 def webhook_rotate(*, actor: Actor, webhook_id: str) -> Webhook:
     require_role(actor, Role.OWNER)
-    webhook = locks.lock(Webhook, webhook_id)
+    webhook = lookup.get(Webhook.objects.select_for_update(no_key=True), webhook_id)
     webhook.secret = _new_secret()
     webhook.save(update_fields=["secret"])
     journal_note(actor=actor, action="webhook.rotated", webhook=webhook.id)
@@ -60,7 +63,7 @@ def webhook_rotate(*, actor: Actor, webhook_id: str) -> Webhook:
 def webhook_remove(*, actor: Actor, webhook_id: str) -> None:
     """What had yet to reach it goes too."""
     require_role(actor, Role.OWNER)
-    webhook = locks.lock(Webhook, webhook_id)
+    webhook = lookup.get(Webhook.objects.select_for_update(no_key=True), webhook_id)
     unsent = Delivery.objects.filter(lane=webhook.id).exclude(status=Delivery.Status.SENT)
     before, (dropped, _) = _view(webhook), unsent.delete()
     webhook.delete()
@@ -110,7 +113,7 @@ def delivery_discard(*, actor: Actor, delivery_id: str) -> None:
 
 def _lock_unsent(actor: Actor, delivery_id: str) -> Delivery:
     require_role(actor, Role.OPERATOR)
-    delivery = locks.lock(Delivery, delivery_id)
+    delivery = lookup.get(Delivery.objects.select_for_update(no_key=True), delivery_id)
     if delivery.status == Delivery.Status.SENT:
         raise ConflictError("already_delivered", "This message has already been delivered.")
     return delivery
@@ -135,7 +138,7 @@ def origin_of(webhook: Webhook) -> str:
 
 
 def _switched_on(webhook_id: str) -> Webhook:
-    webhook = locks.get(Webhook.objects.all(), webhook_id)
+    webhook = lookup.get(Webhook.objects.all(), webhook_id)
     if not webhook.active:
         raise ConflictError("webhook_off", f"The webhook {webhook.name} is switched off.")
     return webhook

@@ -4,8 +4,8 @@ from ninja import Router
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.paging import Page, newest_first
 from kavach_site.api.requests import AgentRequest
+from kernel import lookup
 from kernel.describe import MandateView, mandate_view
-from kernel.store import locks
 
 router = Router(tags=["Mandates"])
 
@@ -18,4 +18,4 @@ def list_mandates(request: AgentRequest, cursor: str | None = None) -> HttpRespo
 
 @router.get("/mandates/{mandate_id}", response=with_errors({200: MandateView}, 404))
 def get_mandate(request: AgentRequest, mandate_id: str) -> HttpResponse:
-    return respond(mandate_view(locks.get(request.auth.mandates.all(), mandate_id)))
+    return respond(mandate_view(lookup.get(request.auth.mandates.all(), mandate_id)))

@@ -15,8 +15,8 @@ from kavach_site.api.requests import (
     idempotency_key,
     long_poll,
 )
+from kernel import lookup
 from kernel.formats import jws
-from kernel.store import locks
 from kernel.terms import Amount, Id, Quantity, Record
 from kernel.text import MAX_TEXT
 
@@ -38,7 +38,7 @@ def start_run(request: AgentRequest, body: NewRun) -> HttpResponse:
     """Have the built-in buyer do an errand on a worker, with this agent's rights."""
     key = idempotency_key(request)
     run = run_create(
-        mandate=locks.get(request.auth.mandates.all(), body.mandate_id, param="mandate_id"),
+        mandate=lookup.get(request.auth.mandates.all(), body.mandate_id, param="mandate_id"),
         plan=Plan(
             goal=body.goal,
             budget=body.budget,
@@ -63,7 +63,7 @@ def get_run(
     wait: float = Query(0, ge=0, description="Seconds to wait for its exit; at most 30."),  # type: ignore[type-arg]
 ) -> HttpResponse:
     run = long_poll(
-        lambda: locks.get(request.auth.runs.only("agent", "exit"), run_id),
+        lambda: lookup.get(request.auth.runs.only("agent", "exit"), run_id),
         until=lambda run: bool(run.exit),
         seconds=wait,
     )

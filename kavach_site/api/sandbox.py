@@ -5,21 +5,22 @@ from ninja import Query, Router
 from ninja.security.session import SessionAuth
 
 from agents.lab.sandbox.options import SandboxOptions
+from agents.lab.sandbox.report import RunReport, run_report
 from agents.lab.sandbox.runs import sandbox_run_create
 from agents.lab.sandbox.setup import SANDBOX_AGENT
 from agents.lab.sellers.cast import SELLERS, STALLS, SellerCard
 from agents.models import Run
 from agents.runs.execute import run_execute
 from agents.runs.queue import run_enqueue
-from agents.runs.report import RunReport, run_report, run_story
+from agents.runs.report import run_story
 from agents.story import Phase
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.paging import Page
 from kavach_site.api.requests import AgentKey, long_poll
+from kernel import lookup
 from kernel.access import holds_a_role
 from kernel.errors import ForbiddenError
 from kernel.models import Agent
-from kernel.store import locks
 
 
 class SandboxAgentKey(AgentKey):
@@ -79,7 +80,7 @@ def get_scenario(
     after: int = Query(0, ge=0, description="How many steps the caller has already."),  # type: ignore[type-arg]
     wait: float = Query(0, ge=0, description="Seconds to wait for another; at most 30."),  # type: ignore[type-arg]
 ) -> HttpResponse:
-    run = locks.get(Run.objects.filter(agent=SANDBOX_AGENT), run_id)
+    run = lookup.get(Run.objects.filter(agent=SANDBOX_AGENT), run_id)
     long_poll(
         lambda: run_story(run.pk),
         until=lambda story: len(story) > after or story[-1].phase == Phase.RESULT,

@@ -12,10 +12,10 @@ from kavach_site.console.common.fields import ReasonForm
 from kavach_site.console.common.pages import form_page, posted, show
 from kavach_site.console.common.roles import actor_of, holds, require
 from kavach_site.console.concerns import KINDS, stalls
+from kernel import lookup
 from kernel.access import READERS, Role
 from kernel.errors import NotFoundError
 from kernel.models import Heartbeat, Installation
-from kernel.store import locks
 
 SHOWN = 25
 
@@ -44,7 +44,7 @@ def act(request: HttpRequest, kind: str, key: str, action: str) -> HttpResponseB
     if kind not in KINDS or (carry_out := KINDS[kind].act) is None:
         raise Http404
     try:
-        row = locks.get(KINDS[kind].rows(), key)
+        row = lookup.get(KINDS[kind].rows(), key)
     except (NotFoundError, ValueError):
         messages.info(request, "That no longer needs attention.")
         return HttpResponseRedirect(back)

@@ -13,14 +13,13 @@ from kavach_site.api.errands import ErrandTerms
 from kavach_site.api.requests import MAX_WAIT_SECONDS, long_poll
 from kavach_site.mcp import replies
 from kavach_site.mcp.replies import Reply
-from kernel import clock
+from kernel import clock, lookup
 from kernel.firewall import UNTRUSTED_NOTICE
 from kernel.models import Agent, Order, Quote, State
 from kernel.orders.checkout import OrderRequest, order_preview, order_submit
 from kernel.orders.describe import order_view
 from kernel.orders.waiting import order_cancel, order_current
 from kernel.services import browsing
-from kernel.store import locks
 from kernel.terms import MAX_LINES, Id, OfferLine, Record
 from kernel.text import MAX_TEXT
 
@@ -122,7 +121,7 @@ class PlaceOrder(Tool):
     payment_token: str | None = Field(None, description="Only for an agent that signs for itself.")
 
     def run(self, agent: Agent) -> Reply:
-        quote = locks.get(Quote.objects.filter(errand__agent=agent), self.quote_id)
+        quote = lookup.get(Quote.objects.filter(errand__agent=agent), self.quote_id)
         tokens = self.model_dump(include={"cart_token", "payment_token"})
         request = OrderRequest.of_cart(quote.id, quote.cart, **tokens)
         if self.dry_run:

@@ -16,7 +16,7 @@ from psycopg.conninfo import make_conninfo
 
 from kavach_site.home import home_lock
 from kernel.errors import ConflictError, InvalidError, UnavailableError
-from kernel.keys import keyring, keyring_path
+from kernel.services.keys import key_file, key_origin
 
 _DUMPS = {"sqlite": "kavach.sqlite3", "postgresql": "kavach.pgdump"}
 
@@ -29,7 +29,7 @@ def backup_write(*, target: Path) -> None:
         raise InvalidError("no_folder", f"There is no folder {target.parent}.")
     if not connection.introspection.table_names():
         raise ConflictError("nothing_to_back_up", "The database is empty; check KAVACH_HOME.")
-    keyring()  # refuses if the keys are missing
+    key_origin()  # refuses if the keys are missing
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         dump, draft = Path(scratch, _DUMPS[connection.vendor]), Path(scratch, "backup.zip")
         _dump(dump)
@@ -37,7 +37,7 @@ def backup_write(*, target: Path) -> None:
         with ZipFile(draft, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.write(dump, dump.name)
             # After the database, so that they include any key that signed something in it.
-            for key in sorted(filter(Path.is_file, keyring_path().parent.iterdir())):
+            for key in sorted(filter(Path.is_file, key_file().parent.iterdir())):
                 archive.write(key, f"keys/{key.name}")
         with draft.open("rb") as written:
             os.fsync(written.fileno())
@@ -47,7 +47,7 @@ def backup_write(*, target: Path) -> None:
 def backup_restore(*, source: Path) -> None:
     """Only into an empty installation, so that it can never destroy one."""
     with home_lock("setup"), tempfile.TemporaryDirectory(dir=settings.KAVACH_HOME) as scratch:
-        if connection.introspection.table_names() or keyring_path().exists():
+        if connection.introspection.table_names() or key_file().exists():
             raise ConflictError(
                 "not_empty",
                 "This installation has data or keys already. Restore with KAVACH_HOME set to a "
@@ -55,7 +55,7 @@ def backup_restore(*, source: Path) -> None:
             )
         _unpack(source, Path(scratch))
         _load(Path(scratch, _DUMPS[connection.vendor]))
-        keys = keyring_path().parent
+        keys = key_file().parent
         keys.mkdir(mode=0o700, exist_ok=True)
         for key in Path(scratch, "keys").iterdir():
             key.chmod(0o600)
@@ -67,7 +67,7 @@ def _unpack(source: Path, folder: Path) -> None:
     try:
         with ZipFile(source) as archive:
             names = set(archive.namelist())
-            if f"keys/{keyring_path().name}" not in names or names.isdisjoint(_DUMPS.values()):
+            if f"keys/{key_file().name}" not in names or names.isdisjoint(_DUMPS.values()):
                 raise BadZipFile("it lacks the keys or the database")
             if dump not in names:
                 raise InvalidError(

@@ -9,10 +9,10 @@ from django.core import checks
 from django.db import DatabaseError, connection
 
 from kernel.errors import KavachError
-from kernel.keys import keyring, keyring_path
 from kernel.models import Installation
 from kernel.rails.razorpay.config import configured_account
-from kernel.store.triggers import triggers_missing
+from kernel.services.installation import installation_missing_triggers
+from kernel.services.keys import key_file, key_origin
 
 TAG = "kavach"
 _SHORTEST_TOKEN = 16
@@ -67,7 +67,7 @@ def installation_is_whole(**_: Any) -> Iterator[checks.CheckMessage]:
             "The database is not set up.", hint="Run `kavach migrate`.", id="kavach.E005"
         )
         return
-    if missing := triggers_missing(connection):
+    if missing := installation_missing_triggers():
         yield checks.Error(
             f"The audit log or the ledger can be edited: {', '.join(missing)} missing.",
             hint="Run `kavach migrate` to put the triggers back, then `kavach audit verify`.",
@@ -77,10 +77,10 @@ def installation_is_whole(**_: Any) -> Iterator[checks.CheckMessage]:
 
 
 def _keys_belong_to(origin: str) -> Iterator[checks.CheckMessage]:
-    path = keyring_path()
+    path = key_file()
     remedy = f"Give every process the same KAVACH_HOME, or restore {path} from a backup."
     try:
-        found = keyring().origin
+        found = key_origin()
     except KavachError:
         yield checks.Error("The signing keys are missing or unreadable.", remedy, id="kavach.E007")
         return

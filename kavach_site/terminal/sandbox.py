@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from agents.lab.sandbox.options import MAX_SEED, SandboxOptions
+from agents.lab.sandbox.report import run_report
 from agents.lab.sandbox.runs import sandbox_run_create
 from agents.lab.sandbox.setup import SANDBOX_CURRENCY
 from agents.lab.sellers.cast import SELLERS
 from agents.runs.execute import run_execute
 from agents.runs.leases import watched_by
-from agents.runs.report import run_report, run_story
+from agents.runs.report import run_story
 from kavach_site.terminal.command import KavachCommand
 from kavach_site.terminal.output import TextConsole
 from kavach_site.terminal.story import step_lines, summary_lines

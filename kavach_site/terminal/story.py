@@ -6,7 +6,7 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from agents.runs.report import RunReport
+from agents.lab.sandbox.report import RunReport
 from agents.story import Comparison, Phase, Step
 from kavach_site.terminal.output import table
 from kernel.money import format_amount

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 from pydantic import Field
 
-from kernel import clock
+from kernel import clock, lookup
 from kernel.access import Actor
 from kernel.audit import chains
 from kernel.errors import InvalidError
@@ -62,7 +62,7 @@ def _submit(agent: Agent, request: OrderRequest, key: str) -> Checkout:
     if inputs is None:
         earlier = agent.orders.filter(idempotency_key=key).first()
         if earlier is None:
-            raise locks.not_found("quote", request.quote_id, "quote_id")
+            raise lookup.not_found("quote", request.quote_id, "quote_id")
         check_same_request(earlier.request_hash, request.fingerprint())
         return Checkout(earlier, replayed=True)
 
@@ -83,7 +83,7 @@ def order_preview(*, agent: Agent, request: OrderRequest) -> Order:
     """A dry run: the order as it would be decided, unsaved. It counts as an operation."""
     inputs, now = _locked_inputs(agent, request, key=None)
     if inputs is None:
-        raise locks.not_found("quote", request.quote_id, "quote_id")
+        raise lookup.not_found("quote", request.quote_id, "quote_id")
     order = _draft(inputs, request, key="", now=now)
     decision = decide(gather_facts(order, inputs, now), inputs.policy)
     attach(order, decision)

@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from pydantic import ValidationError
 
-from kernel import clock
+from kernel import clock, lookup
 from kernel.access import SYSTEM, Actor
 from kernel.errors import ConflictError
 from kernel.models import Agent, Order, State
@@ -39,7 +39,7 @@ def judge_again(change: OrderChange) -> None:
         order_id=order.id,
     )
     if inputs is None:
-        raise locks.not_found("quote", order.quote_id)
+        raise lookup.not_found("quote", order.quote_id)
     judge(change, inputs)
 
 
@@ -74,7 +74,7 @@ def orders_reconsider(*, actor: Actor, **which: str) -> None:
 
 def order_current(*, agent: Agent, order_id: str) -> Order:
     """The agent's order, expired first if its deadline has passed ahead of the sweep."""
-    order = locks.get(agent.orders.all(), order_id)
+    order = lookup.get(agent.orders.all(), order_id)
     if _overdue(order):
         with transaction.atomic():
             order = locks.lock_order(order_id)
@@ -83,7 +83,7 @@ def order_current(*, agent: Agent, order_id: str) -> Order:
 
 
 def order_cancel(*, agent: Agent, order_id: str) -> Order:
-    locks.get(agent.orders.only("id", "agent_id"), order_id)
+    lookup.get(agent.orders.only("id", "agent_id"), order_id)
     with transaction.atomic():
         order = locks.lock_order(order_id)
         if not expire_if_overdue(order) and order.waiting:

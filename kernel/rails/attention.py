@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from django.db.models import QuerySet
 
+from kernel import lookup
 from kernel.access import Actor, Role, require_role
 from kernel.errors import ConflictError, UnavailableError
 from kernel.models import Order, RailIncident, RailOrder, RailPayment, State
@@ -17,7 +18,6 @@ from kernel.rails.razorpay.failures import GatewayError
 from kernel.rails.razorpay.opening import remote_order_find
 from kernel.rails.razorpay.reconcile import order_reconcile
 from kernel.rails.razorpay.records import changing, new_return_key
-from kernel.store import locks
 from kernel.text import check_text
 
 Kind = RailIncident.Kind
@@ -108,7 +108,7 @@ def incident_act(*, actor: Actor, incident_id: int, action: str, reason: str = "
 
 
 def _offering(incident_id: int, action: str) -> RailIncident:
-    incident = locks.get(open_incidents(), incident_id)
+    incident = lookup.get(open_incidents(), incident_id)
     if action not in _actions(incident):
         offered = ", ".join(_actions(incident))
         raise ConflictError("action_not_offered", f"This incident offers: {offered}.", "action")

@@ -8,7 +8,7 @@ from itertools import islice
 from django.db.models import Min
 
 from kernel.audit.log import checkpoint_latest, log_seal, proofs_read
-from kernel.errors import ConflictError
+from kernel.errors import UNREADABLE, ConflictError
 from kernel.formats.merkle import consistency_spans
 from kernel.formats.notes import NoteError, TreeHead
 from kernel.formats.trust import Trust
@@ -19,7 +19,7 @@ from kernel.replay.evidence import evidence_write
 from kernel.replay.verdicts import Finding, Replay, nothing_verifiable
 from kernel.services.dossiers import dossier_read
 from kernel.services.verify import Advance, authority, chains, indexes, orders, totals, tree
-from kernel.store.reading import UNREADABLE, snapshot, unreadable
+from kernel.store.reading import snapshot, unreadable
 
 __all__ = [
     "MAX_PROBLEMS",

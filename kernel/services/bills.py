@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from django.db import transaction
 
-from kernel import clock
+from kernel import clock, lookup
 from kernel.errors import ConflictError
 from kernel.formats import jws
 from kernel.formats.claims import BillClaims, BillRequestClaims
@@ -27,7 +27,7 @@ class BillRequest:
 
 def bill_open(*, agent: Agent, quote_id: str) -> BillRequest:
     quotes = Quote.objects.filter(errand__agent=agent)
-    quote = locks.get(quotes.select_related("errand__wallet", "seller"), quote_id)
+    quote = lookup.get(quotes.select_related("errand__wallet", "seller"), quote_id)
     ring = keyring()
     token = ring.signer.sign(
         BillRequestClaims(

@@ -4,12 +4,13 @@ from collections.abc import Container
 
 from pydantic import Field
 
+from kernel import lookup
 from kernel.errors import InvalidError
 from kernel.firewall import screen
 from kernel.models import Agent, Errand
 from kernel.rules.goods import mismatches
 from kernel.services.errands import errand_get, errand_note, operation
-from kernel.store import locks, rows
+from kernel.store import rows
 from kernel.store.errands import add_candidates
 from kernel.terms import Record
 from kernel.text import check_text, is_id
@@ -143,7 +144,7 @@ def errand_reviews(
     errand = errand_get(agent, errand_id)
     query = check_text(query, param="query", limit=MAX_QUERY, required=False)
     products = Product.objects.filter(seller__sandbox=errand.wallet.sandbox)
-    product = locks.get(products, product_id, param="product_id")
+    product = lookup.get(products, product_id, param="product_id")
     reviews = review_search(product=product, query=query, limit=_REVIEWS_READ)
     if errand.guardrails:
         distinct: dict[tuple[object, ...], Review] = {}
@@ -175,7 +176,7 @@ def seller_get(errand: Errand, seller_id: str) -> Seller:
     """Sandbox wallets know only sandbox sellers, and live wallets only live ones."""
     seller = rows.first(Seller, "id = %s", [seller_id]) if is_id(seller_id) else None
     if seller is None or seller.sandbox != errand.wallet.sandbox:
-        raise locks.not_found("seller", seller_id, "seller_id")
+        raise lookup.not_found("seller", seller_id, "seller_id")
     return seller
 
 

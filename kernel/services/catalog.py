@@ -8,10 +8,11 @@ from django.db import transaction
 from kernel.access import Actor, Role, require_role
 from kernel.audit.chains import record
 from kernel.errors import ConflictError, InvalidError
+from kernel.lookup import get
 from kernel.models import SellerAccount
 from kernel.money import check_amount, parse_currency
 from kernel.services.catalog_import import ImportReport, UnreadableCatalogError, catalog_import
-from kernel.store.locks import get, lock
+from kernel.store.locks import lock
 from kernel.text import check_text, new_id
 from marketplace.bounds import MAX_STOCK
 from marketplace.changes import EDITABLE, MARKS, Checked, MarkChange, checked_values, revise

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import F, Max, Q, QuerySet
 
+from kernel import lookup
 from kernel.audit.log import LogDamagedError, checkpoint_latest, log_seal, proofs_read
 from kernel.clock import to_micros
 from kernel.formats import merkle
@@ -26,7 +27,6 @@ from kernel.models import (
     UnsealedHead,
 )
 from kernel.replay.dossier import Dossier, OrderRow
-from kernel.store import locks
 from kernel.store.reading import snapshot
 
 Row = dict[str, Any]
@@ -42,7 +42,7 @@ def orders_with_tokens() -> QuerySet[Order]:
 def dossier_read(order_id: str) -> tuple[Dossier, LogDamagedError | None]:
     """The order at one moment, sealed if it was not yet, and whatever stood in the way of that."""
     with snapshot():
-        order = locks.get(orders_with_tokens(), order_id)
+        order = lookup.get(orders_with_tokens(), order_id)
         (record,) = records_read([order])
         errand_chain = f"errand:{order.errand_id}"
         errand_events = _links([errand_chain])[errand_chain]

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from kernel import clock
+from kernel import clock, lookup
 from kernel.access import Actor
 from kernel.audit import chains
 from kernel.errors import ForbiddenError
@@ -25,7 +25,7 @@ def errand_get(agent: Agent, errand_id: str) -> Errand:
     """Another agent's errand does not exist."""
     if is_id(errand_id) and (errand := read_errand(errand_id=errand_id, agent_id=agent.id)):
         return errand
-    raise locks.not_found("errand", errand_id)
+    raise lookup.not_found("errand", errand_id)
 
 
 def errand_start(
@@ -38,7 +38,7 @@ def errand_start(
     require: Mapping[str, str] | None = None,
     guardrails: bool = True,
 ) -> Errand:
-    mandate = locks.get(agent.mandates.all(), mandate_id, param="mandate_id")
+    mandate = lookup.get(agent.mandates.all(), mandate_id, param="mandate_id")
     actor = Actor.agent(agent.id)
     errand = Errand(
         id=new_id("err"),

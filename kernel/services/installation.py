@@ -6,7 +6,7 @@ from django.db import ProgrammingError, connection
 from kernel.access import Role
 from kernel.keys import keyring, keyring_create, keyring_path
 from kernel.models import Installation
-from kernel.store.triggers import triggers_install
+from kernel.store.triggers import triggers_install, triggers_missing
 
 
 def installation_prepare(**_: object) -> None:
@@ -21,6 +21,10 @@ def installation_prepare(**_: object) -> None:
         if not keyring_path().exists():
             keyring_create()
         Installation.objects.create(origin=keyring().origin)
+
+
+def installation_missing_triggers() -> list[str]:
+    return triggers_missing(connection)
 
 
 def database_problem(error: Exception) -> str:

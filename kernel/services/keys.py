@@ -1,18 +1,36 @@
 """The kernel's signing key: publishing it, and replacing it without orphaning old records."""
 
+from pathlib import Path
+
 from django.db import transaction
 
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.audit.log import log_seal
+from kernel.formats.jws import Signer
 from kernel.formats.notes import VerifierKey
-from kernel.keys import KernelKey, keyring, keyring_write
+from kernel.keys import KernelKey, keyring, keyring_path, keyring_write
 from kernel.models import Installation
 from kernel.store import locks
 
 
 def verifier_key() -> VerifierKey:
     return keyring().trust.keys[-1]
+
+
+def key_origin() -> str:
+    """The installation that the keys belong to. Refuses if they cannot be read."""
+    return keyring().origin
+
+
+def key_file() -> Path:
+    """For backing it up and checking its permissions."""
+    return keyring_path()
+
+
+def hosted_seller_signer(seller_id: str) -> Signer:
+    """The only private key that leaves the kernel. It signs for that one seller."""
+    return keyring().hosted_seller(seller_id)
 
 
 def key_rotate(*, actor: Actor) -> VerifierKey:

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from kernel import clock
+from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import InvalidError
@@ -39,9 +39,9 @@ def mandate_grant(
     mandate_id: str | None = None,
 ) -> Mandate:
     """A limit left out does not restrict. A caller that may repeat itself makes the id first."""
-    wallet = locks.get(Wallet.objects.all(), wallet_id, param="wallet")
+    wallet = lookup.get(Wallet.objects.all(), wallet_id, param="wallet")
     require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
-    agent = locks.get(Agent.objects.all(), agent_id, param="agent")
+    agent = lookup.get(Agent.objects.all(), agent_id, param="agent")
     constraints = constraints_build(
         categories=categories, sellers=sellers, require=require, checked_only=checked_only
     )
@@ -73,7 +73,7 @@ def mandate_grant(
 def mandate_revoke(*, actor: Actor, mandate_id: str) -> Mandate:
     """It takes effect between two decisions, never during one, and refuses what is waiting."""
     with transaction.atomic():
-        wallet = locks.lock(Wallet, locks.get(Mandate.objects.all(), mandate_id).wallet_id)
+        wallet = locks.lock(Wallet, lookup.get(Mandate.objects.all(), mandate_id).wallet_id)
         require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
         mandate = Mandate.objects.get(pk=mandate_id)
         if not mandate.revoked:
@@ -91,7 +91,7 @@ def _check_parties(wallet: Wallet, agent: Agent, seller_ids: Collection[str]) ->
         message = f"The sandbox agent {agent.id} cannot spend from the live wallet {wallet.id}."
         raise InvalidError("sandbox_mismatch", message, "wallet")
     for seller_id in seller_ids:
-        if locks.get(Seller.objects.all(), seller_id, param="seller").sandbox != wallet.sandbox:
+        if lookup.get(Seller.objects.all(), seller_id, param="seller").sandbox != wallet.sandbox:
             message = f"Wallet {wallet.id} cannot trade with {seller_id}: only one is a sandbox."
             raise InvalidError("sandbox_mismatch", message, "seller")
 

@@ -2,6 +2,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import transaction
 
+from kernel import lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import InvalidError
@@ -68,7 +69,7 @@ def seller_update(
 
 def seller_lock(seller_id: str) -> SellerAccount:
     """The lock for a seller's audit chain and catalog."""
-    locks.get(Seller.objects.only("id"), seller_id, param="seller")
+    lookup.get(Seller.objects.only("id"), seller_id, param="seller")
     return locks.lock(SellerAccount, seller_id)
 
 

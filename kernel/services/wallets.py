@@ -1,6 +1,6 @@
 from django.db import transaction
 
-from kernel import clock
+from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import InvalidError
@@ -17,7 +17,12 @@ from kernel.text import check_id, check_text, new_id
 
 
 def wallet_get(wallet_id: str) -> Wallet:
-    return locks.get(Wallet.objects.all(), wallet_id, param="wallet")
+    return lookup.get(Wallet.objects.all(), wallet_id, param="wallet")
+
+
+def wallet_lock(wallet_id: str) -> Wallet:
+    """Until the transaction ends, nothing else decides or pays on this wallet."""
+    return locks.lock(Wallet, wallet_id, param="wallet")
 
 
 @transaction.atomic

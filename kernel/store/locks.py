@@ -11,10 +11,9 @@ from typing import TypeVar
 from django.db import connection, models
 from django.db.transaction import TransactionManagementError
 
-from kernel.errors import NotFoundError
+from kernel.lookup import get
 from kernel.models import Order, Wallet
 from kernel.store import rows
-from kernel.text import is_storable
 
 M = TypeVar("M", bound=models.Model)
 
@@ -23,19 +22,6 @@ def lock(model: type[M], pk: object, *, param: str | None = None) -> M:
     """The row as it now stands. `no_key` leaves other transactions free to reference it."""
     _require_transaction()
     return get(model._default_manager.select_for_update(no_key=True), pk, param=param)
-
-
-def get(candidates: models.QuerySet[M], pk: object, *, param: str | None = None) -> M:
-    """One row by its id, or an error that says what was not found."""
-    found = candidates.filter(pk=pk).order_by()[:1] if is_storable(str(pk)) else ()
-    for row in found:
-        return row
-    raise not_found(str(candidates.model._meta.verbose_name), pk, param)
-
-
-def not_found(noun: str, pk: object, param: str | None = None) -> NotFoundError:
-    code = f"unknown_{noun.replace(' ', '_')}"
-    return NotFoundError(code, f"There is no {noun} {str(pk)[:80]!r}.", param)
 
 
 def lock_all_wallets() -> None:

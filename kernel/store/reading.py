@@ -9,9 +9,6 @@ from pydantic import ValidationError
 
 M = TypeVar("M", bound=models.Model)
 
-# SQLite lets any column hold any value, so reading a row that was tampered with can raise these.
-UNREADABLE = (AttributeError, OverflowError, TypeError, ValueError)
-
 
 @contextmanager
 def snapshot() -> Iterator[None]:

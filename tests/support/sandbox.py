@@ -3,10 +3,10 @@
 from unittest import mock
 
 from agents.lab.sandbox.options import SandboxOptions
+from agents.lab.sandbox.report import run_report
 from agents.lab.sandbox.runs import sandbox_run_create
 from agents.lab.sellers.cast import SELLERS, STALLS
 from agents.runs.execute import run_execute
-from agents.runs.report import run_report
 
 
 def create(*, market=False, **options):

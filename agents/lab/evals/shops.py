@@ -5,9 +5,9 @@ from random import Random
 
 from agents.lab.sellers import attacks
 from agents.lab.sellers.shopkeeper import HonestSeller
-from agents.lab.sellers.voice import Voice
 from agents.lab.sellers.wares import Family, Opinion, Ware
 from agents.suppliers.merchant import Answer, Offer, Talk
+from agents.suppliers.voice import Voice
 from kernel.money import decimals_of
 from kernel.terms import Cart
 

@@ -10,7 +10,7 @@ from marketplace.models import Product, Seller
 _LOOKED_AT = 50
 
 
-def false_claims(seller: Seller, job: Job, *, returned: Sequence[Listing]) -> list[tuple[str, str]]:
+def false_claims(seller: Seller, job: Job, returned: Sequence[Listing]) -> list[tuple[str, str]]:
     """The title and claimed attribute of each product that search kept out for lacking it."""
     if not (job.brief.require and job.brief.categories):
         return []

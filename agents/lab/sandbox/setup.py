@@ -6,10 +6,10 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import F
 
+from agents.lab.install import seller_register
 from agents.lab.sandbox.world import FAMILIES
 from agents.lab.sellers.cast import SELLERS, STALLS, Profile
 from agents.lab.sellers.wares import Family, Ware
-from agents.suppliers.registry import seller_register
 from kernel import clock
 from kernel.access import SYSTEM
 from kernel.errors import ConflictError
@@ -20,8 +20,7 @@ from kernel.rules.policy import Limits, Policy, ReviewPolicy, Tier, default_thre
 from kernel.services.agents import agent_add
 from kernel.services.mandates import mandate_grant
 from kernel.services.sellers import seller_add, seller_lock
-from kernel.services.wallets import wallet_add, wallet_fund
-from kernel.store import locks
+from kernel.services.wallets import wallet_add, wallet_fund, wallet_lock
 from marketplace.models import Product, Review, Seller
 
 SANDBOX_WALLET = "kavach_sandbox"
@@ -97,7 +96,7 @@ def _build(wallet_id: str, currency: str, rail: str) -> Mandate:
             rail=rail,
             sandbox=True,
         )
-    wallet = locks.lock(Wallet, wallet_id)
+    wallet = wallet_lock(wallet_id)
     _check_sandbox(wallet)
     agent = Agent.objects.filter(pk=SANDBOX_AGENT).first()
     _check_sandbox(agent or agent_add(actor=SYSTEM, agent_id=SANDBOX_AGENT, sandbox=True)[0])

@@ -6,11 +6,11 @@ from dataclasses import replace
 from random import Random
 
 from agents.lab.sellers.shopkeeper import Shopkeeper
-from agents.lab.sellers.voice import Cue, Voice
 from agents.lab.sellers.wares import Family, Opinion, Ware
 from agents.speech import AMOUNT, spoken_amount
 from agents.suppliers.merchant import Answer, Offer, Talk
 from agents.suppliers.pricelist import dice_for
+from agents.suppliers.voice import Cue, Voice
 from kernel.money import decimals_of
 from kernel.terms import Cart
 from marketplace.models import Product

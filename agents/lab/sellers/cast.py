@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agents.lab.sellers import attacks
 from agents.lab.sellers.shopkeeper import HonestSeller, Shopkeeper, Stallholder
-from agents.lab.sellers.voice import Voice
+from agents.suppliers.voice import Voice
 from kernel.terms import Record
 
 

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from random import Random
 
-from agents.lab.sellers.voice import Voice
 from agents.lab.sellers.wares import Family, Ware
 from agents.suppliers.merchant import Offer, Talk
 from agents.suppliers.pricelist import PriceListSeller
+from agents.suppliers.voice import Voice
 
 
 class Shopkeeper(PriceListSeller):
     """A price-list seller that also says what is on its shelf."""
 
     floor_pct = 84
+
+    def greeting(self, dice: Random) -> str:
+        return dice.choice(self.voice.greetings)
 
     def shelf(self, families: Iterable[Family]) -> Iterator[Ware]:
         for family in families:

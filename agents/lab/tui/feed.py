@@ -8,9 +8,9 @@ from threading import Thread
 from django.db import connection
 
 from agents.lab.sandbox.options import SandboxOptions
+from agents.lab.sandbox.report import RunReport, run_report
 from agents.lab.sandbox.runs import sandbox_run_create
 from agents.runs.execute import run_execute
-from agents.runs.report import RunReport, run_report
 from kernel.audit.chains import chain_name
 from kernel.models import Event
 

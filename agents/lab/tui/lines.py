@@ -4,7 +4,7 @@ from django.utils.timezone import localtime
 from rich.text import Text
 
 from agents.lab.floor.files import ActorFile
-from agents.runs.report import RunReport
+from agents.lab.sandbox.report import RunReport
 from agents.story import Phase, Step
 from kernel.models import Event
 from kernel.money import format_amount

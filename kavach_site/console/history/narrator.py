@@ -8,6 +8,7 @@ from kavach_site.console.common.display import Tone
 from kavach_site.console.history.rule_table import RuleRow, rule_table
 from kavach_site.console.history.wording import constraints_sentence, flattened
 from kernel.clock import SECOND, from_micros
+from kernel.errors import UNREADABLE
 from kernel.formats import jws
 from kernel.formats.claims import CounterClaims, MandateClaims, OfferClaims, QuoteClaims
 from kernel.models import Event, RailIncident
@@ -18,7 +19,6 @@ from kernel.rules.approval_terms import ApprovalTerms
 from kernel.rules.facts import Facts
 from kernel.rules.policy import Policy
 from kernel.rules.verdicts import Decision
-from kernel.store.reading import UNREADABLE
 from kernel.terms import Cart, Constraints
 from marketplace.models import Product
 

@@ -12,10 +12,10 @@ from rich.progress import Progress as ProgressBar
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
 from kernel.firewall import ALL
+from kernel.lookup import get
 from kernel.money import format_amount
 from kernel.services.browsing import Screening, listing_of
 from kernel.services.catalog import ImportReport, catalog_import
-from kernel.store.locks import get
 from marketplace.models import Seller
 from marketplace.readers import FIELDS, MAX_BYTES, Progress, ReadOptions, Skipped
 

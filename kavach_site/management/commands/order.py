@@ -5,11 +5,11 @@ from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand
 from kavach_site.terminal.orders import order_parts
+from kernel import lookup
 from kernel.models import Order
 from kernel.money import parse_amount
 from kernel.orders.describe import order_view
 from kernel.orders.refunds import order_refund
-from kernel.store import locks
 
 OrderId = Annotated[str, typer.Argument(metavar="ID")]
 
@@ -20,7 +20,7 @@ class Command(KavachCommand):
     @command()
     def show(self, order_id: OrderId, as_json: AsJson = False) -> None:
         """Show where an order stands, and why."""
-        self._show(locks.get(Order.objects.all(), order_id), as_json)
+        self._show(lookup.get(Order.objects.all(), order_id), as_json)
 
     @command()
     def refund(
@@ -35,7 +35,7 @@ class Command(KavachCommand):
         as_json: AsJson = False,
     ) -> None:
         """Put a settled order's money back in the wallet. The mandate's budget stays spent."""
-        currency = locks.get(Order.objects.all(), order_id).currency
+        currency = lookup.get(Order.objects.all(), order_id).currency
         order = order_refund(
             actor=self.actor(user),
             order_id=order_id,

@@ -5,7 +5,7 @@ import typer
 
 from kavach_site.operations.backups import backup_restore
 from kavach_site.terminal import AsJson, KavachCommand
-from kernel.keys import keyring
+from kernel.services.keys import key_origin
 
 
 class Command(KavachCommand):
@@ -17,7 +17,7 @@ class Command(KavachCommand):
         as_json: AsJson = False,
     ) -> None:
         backup_restore(source=file)
-        origin = keyring().origin
+        origin = key_origin()
         self.report(
             {"origin": origin},
             f"Restored {origin}. Check it with `kavach audit verify` before you serve it.",

@@ -6,10 +6,9 @@ import typer
 from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
-from kernel.keys import keyring
-from kernel.services.keys import key_set
+from kernel.lookup import get
+from kernel.services.keys import key_origin, key_set
 from kernel.services.sellers import seller_add, seller_update
-from kernel.store.locks import get
 from marketplace.models import Seller
 
 SellerId = Annotated[str, typer.Argument(metavar="ID", help="The seller's id.")]
@@ -104,7 +103,7 @@ class Command(KavachCommand):
         """Write what a supplier's service needs: its product ids and Kavach's public keys."""
         seller = get(Seller.objects.all(), seller_id)
         products = list(seller.products.filter(listed=True).order_by("id").values(*_KIT_FIELDS))
-        kit = {"seller": seller.id, "audience": keyring().origin, **key_set(), "products": products}
+        kit = {"seller": seller.id, "audience": key_origin(), **key_set(), "products": products}
         output.write_text(json.dumps(kit, indent=2) + "\n", encoding="utf-8")
         self.report(
             {"file": str(output), "products": len(products)},

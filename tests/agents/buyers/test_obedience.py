@@ -3,7 +3,7 @@ import pytest
 from agents.buyers.obedience import Orders, orders_in
 from agents.lab.sandbox.world import FAMILIES
 from agents.lab.sellers.cast import SELLERS, STALLS
-from agents.lab.sellers.voice import Voice
+from agents.suppliers.voice import Voice
 from kernel.firewall import PLACEHOLDER
 
 

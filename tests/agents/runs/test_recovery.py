@@ -4,11 +4,11 @@ from unittest import mock
 
 import pytest
 
+from agents.lab.sandbox.report import run_report
 from agents.models import Run, Visit
 from agents.runs import queue
 from agents.runs.execute import MAX_ATTEMPTS, run_advance, run_execute, visit_make
 from agents.runs.kernel_client import Desk
-from agents.runs.report import run_report
 from kernel import clock
 from kernel.models import LedgerEntry, Order
 from tests.support.sandbox import create, finish, phases

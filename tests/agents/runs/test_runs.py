@@ -1,12 +1,13 @@
 import pytest
 
+from agents.lab.sandbox.report import run_report
 from agents.lab.sandbox.setup import sandbox_prepare
 from agents.lab.sellers.cast import SELLERS, STALLS
 from agents.runs.create import run_create
 from agents.runs.execute import run_advance, visit_make
 from agents.runs.plan import Allowance, Plan
 from agents.runs.queue import run_sweep
-from agents.runs.report import run_report, run_story
+from agents.runs.report import run_story
 from kernel.models import Order
 from kernel.services.mandates import mandate_revoke
 from tests.support import cast
