@@ -4,6 +4,7 @@ The copies have the size and the spread of real rows. Their signatures and sums 
 """
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import connection, models, transaction
 
@@ -24,7 +25,6 @@ from kernel.models import (
     State,
 )
 from kernel.orders.answers import order_answer
-from kernel.store import rows
 
 SETTLED, REFUSED, APPROVED, DENIED = 160, 10, 20, 10
 ORIGINALS = SETTLED + REFUSED + APPROVED + DENIED
@@ -55,14 +55,13 @@ def history_grow(size: int) -> None:
     copies = size // ORIGINALS - 1
     year_ago, step = clock.now() - timedelta(days=400), timedelta(days=365) / copies
     with transaction.atomic():
-        rows.execute("CREATE TABLE copies (n INT, tag TEXT, at TIMESTAMPTZ)", [])
+        _execute("CREATE TABLE copies (n INT, tag TEXT, at TIMESTAMPTZ)", [])
         for n in range(1, copies + 1):
-            rows.execute(
-                "INSERT INTO copies VALUES (%s, %s, %s)", [n, f"0{n:04}", year_ago + n * step]
-            )
+            at = connection.ops.adapt_datetimefield_value(year_ago + n * step)
+            _execute("INSERT INTO copies VALUES (%s, %s, %s)", [n, f"0{n:04}", at])
         _copy_everything(products=size)
     if connection.vendor == "postgresql":
-        rows.execute("VACUUM ANALYZE", [])  # as autovacuum would have done by now
+        _execute("VACUUM ANALYZE", [])  # as autovacuum would have done by now
 
 
 def _copy_everything(*, products: int) -> None:
@@ -98,8 +97,13 @@ def _copy(model: type[models.Model], where: str = "TRUE", **changed: str) -> Non
         if field is not model._meta.auto_field
     } | changed
     table, columns = model._meta.db_table, ", ".join(f'"{name}"' for name in values)
-    rows.execute(
+    _execute(
         f"""INSERT INTO {table} ({columns}) SELECT {", ".join(values.values())}
             FROM (SELECT * FROM copies ORDER BY n) c CROSS JOIN {table} t WHERE {where}""",
         [],
     )
+
+
+def _execute(sql: str, params: list[Any]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)

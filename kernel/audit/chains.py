@@ -11,7 +11,6 @@ from kernel import clock
 from kernel.access import Actor
 from kernel.formats.events import GENESIS, event_body, event_hash
 from kernel.models import Event, UnsealedHead
-from kernel.store import rows
 from kernel.tracing import request_id
 
 Subject = Literal[
@@ -40,8 +39,8 @@ class Chain:
 
     @classmethod
     def resume(cls, name: str) -> Self:
-        sql = "SELECT seq, hash FROM kernel_event WHERE chain = %s ORDER BY seq DESC LIMIT 1"
-        return next((cls(name, *row) for row in rows.fetch(sql, [name])), None) or cls(name)
+        last = Event.objects.filter(chain=name).order_by("seq").values_list("seq", "hash").last()
+        return cls(name, *last) if last else cls(name)
 
     def add(self, action: str, actor: Actor, at: datetime, /, **data: object) -> None:
         self.seq += 1
@@ -56,8 +55,7 @@ class Chain:
         body = event_body(chain=self.name, seq=self.seq, prev=self.head, rest=rest)
         self.head = event_hash(body)
         self._unsaved.append(
-            rows.new(
-                Event,
+            Event(
                 chain=self.name,
                 seq=self.seq,
                 body=body,
@@ -69,7 +67,8 @@ class Chain:
         )
 
     def save(self) -> None:
-        rows.insert(*self.take_new_rows())
+        for row in self.take_new_rows():
+            row.save(force_insert=True)
 
     def take_new_rows(self) -> list[models.Model]:
         """The new events and their head, which the caller must insert in this transaction."""
@@ -79,7 +78,7 @@ class Chain:
         if not events:
             return []
         at = events[-1].at
-        head = rows.new(UnsealedHead, chain=self.name, seq=self.seq, hash=self.head, created_at=at)
+        head = UnsealedHead(chain=self.name, seq=self.seq, hash=self.head, created_at=at)
         return [*events, head]
 
 

@@ -12,7 +12,7 @@ from kernel.formats.merkle import Frontier, Subtree
 from kernel.formats.notes import NoteError, TreeHead, UnknownSignerError, note_open, note_sign
 from kernel.keys import Keyring, keyring
 from kernel.models import Checkpoint, Installation, Leaf, UnsealedHead
-from kernel.store import locks, rows
+from kernel.store import locks
 
 # On SQLite a batch keeps orders waiting, so it is small.
 SEAL_BATCH = 500
@@ -44,7 +44,7 @@ def _seal_batch(*, up_to: int) -> tuple[Checkpoint, int]:
     frontier = _signed_frontier(latest, ring)
     heads = list(UnsealedHead.objects.filter(id__lte=up_to).order_by("id")[:SEAL_BATCH])
     if heads:
-        rows.insert(*(_leaf(frontier, head) for head in heads))
+        Leaf.objects.bulk_create(_leaf(frontier, head) for head in heads)
         # By exact id: a slower transaction may yet commit a head with a lower one.
         UnsealedHead.objects.filter(id__in=[head.id for head in heads]).delete()
     elif latest and _is_signed_by_current_key(latest, ring):

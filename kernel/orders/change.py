@@ -6,10 +6,12 @@ from draft to settled at once writes each row once.
 """
 
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 from django.db import models, transaction
 
+from kernel import clock, ledger
 from kernel.access import Actor
 from kernel.audit.chains import Chain, chain_name
 from kernel.formats import jws
@@ -19,8 +21,7 @@ from kernel.models import Hold, LedgerEntry, Notice, Order, OrderLine, State
 from kernel.models.ledger import payee_account, wallet_account
 from kernel.models.orders import HOLDING, UNPAID
 from kernel.signals import order_changed
-from kernel.store import counters, rows
-from kernel.store.driver import Statement
+from kernel.store import counters, locks, sql
 
 NEXT_STATES: dict[str, Collection[State]] = {
     State.DRAFT: {State.RESERVED, State.REFUSED},
@@ -29,6 +30,7 @@ NEXT_STATES: dict[str, Collection[State]] = {
     State.AUTHORIZED: {State.SETTLED, State.REFUSED, State.EXPIRED},
 }
 
+_PAID = {State.SETTLED}
 _LINE_STATUS: dict[str, OrderLine.Status] = {
     State.AWAITING_APPROVAL: OrderLine.Status.WAITING,
     State.AUTHORIZED: OrderLine.Status.BOUGHT,
@@ -49,7 +51,7 @@ class OrderChange:
         self.actor = actor
         self.now = now
         self._state_before = order.state
-        self._unreviewed_before = order.unreviewed
+        self._unreviewed_before = _unreviewed(order)
         self._is_new = order.state == State.DRAFT
         self._entries: list[LedgerEntry] = []
         name = chain_name("order", order.id)
@@ -87,20 +89,27 @@ class OrderChange:
         order.receipt = self._receipt()
 
     def entry(
-        self, kind: str, *, debit: str, credit: str, amount: int | None = None, cause: str = ""
+        self,
+        kind: str,
+        *,
+        debit: str,
+        credit: str,
+        amount: int | None = None,
+        cause: str = "",
+        currency: str = "",
     ) -> LedgerEntry:
+        """An entry of this order: unless told otherwise, for its total and caused by it."""
         order = self.order
-        return rows.new(
-            LedgerEntry,
-            id=f"{kind}:{cause or order.id}",
-            kind=kind,
+        return ledger.entry(
+            kind,
+            cause or order.id,
             debit=debit,
             credit=credit,
             amount=order.total if amount is None else amount,
-            currency=order.currency,
+            currency=currency or order.currency,
             wallet_id=order.wallet_id,
             order_id=order.id,
-            created_at=self.now,
+            at=self.now,
         )
 
     def post(self, action: str, /, *entries: LedgerEntry, **data: object) -> None:
@@ -114,28 +123,31 @@ class OrderChange:
         if not self._is_new:
             self._update_order()
             self._update_hold_and_lines()
-        notice = rows.new(Notice, order_id=order.id, kind=self._notice_kind(), created_at=self.now)
-        new_rows = [*self._first_rows(), *self._entries, notice, *self._chain.take_new_rows()]
-        # Each is 1, 0 or -1: how this change turned that condition on or off.
-        holds = (order.state in HOLDING) - (self._state_before in HOLDING)
-        pays = (order.state == State.SETTLED) - (self._state_before == State.SETTLED)
-        counters.apply(self._money_moves(holds, pays), new_rows=new_rows)
+        notice = Notice(order_id=order.id, kind=self._notice_kind(), created_at=self.now)
+        ledger.post(
+            order.wallet_id,
+            self._entries,
+            held=self._growth(order.total, HOLDING),
+            unreviewed=_unreviewed(order) - self._unreviewed_before,
+            with_rows=[*self._first_rows(), notice, *self._chain.take_new_rows()],
+            with_updates=list(self._budget_updates()),
+        )
         # Last, because other wallets' orders wait for these products until this commits.
-        self._move_stock(holds, pays, untracked)
+        self._move_stock(untracked)
         transaction.on_commit(lambda: order_changed.send_robust(Order, order=order))
 
     def _update_order(self) -> None:
         order = self.order
         values = {name: getattr(order, name) for name in _CHANGEABLE}
         if not Order.objects.filter(pk=order.pk, state=self._state_before).update(**values):
-            raise counters.ContendedError
+            raise sql.ContendedError
 
     def _update_hold_and_lines(self) -> None:
         order = self.order
         if order.state == self._state_before:
             return
         if not Hold.objects.filter(order=order, status=Hold.Status.OPEN).update(**self._hold()):
-            raise counters.ContendedError
+            raise sql.ContendedError
         order.goods.update(**self._line())
 
     def _first_rows(self) -> Iterator[models.Model]:
@@ -146,12 +158,9 @@ class OrderChange:
         yield order
         if order.state == State.REFUSED:
             return
-        yield rows.new(
-            Hold, order_id=order.id, amount=order.total, created_at=self.now, **self._hold()
-        )
+        yield Hold(order_id=order.id, amount=order.total, created_at=self.now, **self._hold())
         for product_id, quantity in order.cart.quantities().items():
-            yield rows.new(
-                OrderLine,
+            yield OrderLine(
                 order_id=order.id,
                 wallet_id=order.wallet_id,
                 product_id=product_id,
@@ -167,26 +176,28 @@ class OrderChange:
         status = _LINE_STATUS.get(self.order.state, OrderLine.Status.DROPPED)
         return {"status": status, "changed_at": self.now}
 
-    def _money_moves(self, holds: int, pays: int) -> list[Statement]:
-        order = self.order
-        if not (holds or pays):
-            return [counters.one_more_operation(order.errand_id)] if self._is_new else []
-        return counters.money_moves(
-            order,
-            held=holds * order.total,
-            spent=pays * order.total,
-            unreviewed=(order.unreviewed - self._unreviewed_before) * order.total,
-            operations=int(self._is_new),
-        )
+    def _growth(self, amount: int, states: Collection[State]) -> int:
+        """What this change adds to a sum that counts `amount` while the order is in `states`."""
+        before = amount if self._state_before in states else 0
+        after = amount if self.order.state in states else 0
+        return after - before
 
-    def _move_stock(self, holds: int, pays: int, untracked: Collection[str]) -> None:
-        # Units are set aside even where stock is untracked, as tracking may start meanwhile.
-        quantities = {
-            product_id: units
-            for product_id, units in self.order.cart.quantities().items()
-            if holds or (pays and product_id not in untracked)
-        }
-        counters.move_stock(quantities, reserve=holds, sell=pays)
+    def _budget_updates(self) -> Iterator[sql.Statement]:
+        order = self.order
+        held, spent = self._growth(order.total, HOLDING), self._growth(order.total, _PAID)
+        if held or spent:
+            yield counters.mandate_update(order.mandate_id, held=held, spent=spent)
+        if held or spent or self._is_new:
+            yield counters.errand_update(
+                order.errand_id, committed=held + spent, operations=1 if self._is_new else 0
+            )
+
+    def _move_stock(self, untracked: Collection[str]) -> None:
+        for product_id, units in sorted(self.order.cart.quantities().items()):
+            reserved, sold = self._growth(units, HOLDING), self._growth(units, _PAID)
+            # Units are set aside even where stock is untracked, as tracking may start meanwhile.
+            if reserved or (sold and product_id not in untracked):
+                sql.write([], [counters.stock_update(product_id, reserved=reserved, sold=sold)])
 
     def _notice_kind(self) -> Notice.Kind:
         if self.order.state == self._state_before:
@@ -216,6 +227,13 @@ class OrderChange:
         )
 
 
+@contextmanager
+def changing(order_id: str, actor: Actor) -> Iterator[OrderChange]:
+    """One transaction on one order, read under its wallet's lock. Save what you change."""
+    with transaction.atomic():
+        yield OrderChange(locks.lock_order(order_id), actor, clock.now())
+
+
 # An order's terms never change; only these do.
 _CHANGEABLE = (
     "state",
@@ -229,6 +247,10 @@ _CHANGEABLE = (
     "refunded",
     "changed_at",
 )
+
+
+def _unreviewed(order: Order) -> int:
+    return order.total if order.unreviewed else 0
 
 
 def _hold_status(state: str) -> Hold.Status:

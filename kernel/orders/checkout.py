@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import F
 from pydantic import Field
 
 from kernel import clock, lookup
@@ -13,13 +14,13 @@ from kernel.errors import InvalidError
 from kernel.formats import jws
 from kernel.formats.claims import CartClaims, PaymentClaims
 from kernel.formats.events import canonical
-from kernel.models import Agent, Order, State
+from kernel.models import Agent, Errand, Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.gather import gather_facts
 from kernel.orders.judge import attach, deciding, judge
 from kernel.rails import outside_rail
 from kernel.rules.decide import decide
-from kernel.store import counters, locks, rows
+from kernel.store import locks
 from kernel.store.decision_inputs import DecisionInputs, read_inputs
 from kernel.terms import Cart, Id
 from kernel.text import new_id
@@ -91,7 +92,7 @@ def order_preview(*, agent: Agent, request: OrderRequest) -> Order:
         order.state = State.REFUSED
     elif rail := outside_rail(order.rail):
         rail.check(currency=order.currency, amount=order.total)
-    counters.count_operation(order.errand_id)
+    Errand.objects.filter(pk=order.errand_id).update(operations=F("operations") + 1)
     chains.record(
         "errand",
         order.errand_id,
@@ -131,8 +132,7 @@ def _draft(inputs: DecisionInputs, request: OrderRequest, key: str, now: datetim
         cart_token, payment_token = request.cart_token or "", request.payment_token or ""
     else:
         cart_token, payment_token = _sign_for_agent(inputs, cart)
-    order = rows.new(
-        Order,
+    order = Order(
         id=new_id("ord"),
         agent_id=inputs.agent.id,
         wallet_id=inputs.wallet.id,

@@ -17,8 +17,8 @@ from kernel.rules.approval_terms import ApprovalTerms
 from kernel.rules.decide import RULES_VERSION, decide
 from kernel.rules.facts import Facts
 from kernel.rules.verdicts import ApprovalRequirement, Decision
-from kernel.store.counters import ContendedError
 from kernel.store.decision_inputs import DecisionInputs
+from kernel.store.sql import ContendedError
 
 T = TypeVar("T")
 

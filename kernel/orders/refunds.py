@@ -1,17 +1,15 @@
 """Refunds. They put money back in the wallet, and restore no mandate's budget."""
 
 from django.db import transaction
-from django.db.models import F, Sum
+from django.db.models import Sum
 
-from kernel import clock
 from kernel.access import Actor, Role, require_role
 from kernel.errors import ConflictError, InvalidError
-from kernel.models import LedgerEntry, Order, Refund, State, Wallet
+from kernel.models import LedgerEntry, Order, Refund, State
 from kernel.models.ledger import payee_account, wallet_account
 from kernel.money import check_amount, format_amount
-from kernel.orders.change import OrderChange
+from kernel.orders.change import OrderChange, changing
 from kernel.rails import outside_rail
-from kernel.store import locks
 from kernel.text import check_text, new_id
 
 
@@ -23,14 +21,13 @@ def order_refund(
     reason = check_text(reason, param="reason")
     refund_id = new_id("ref")
     key = refund_id if key is None else check_text(key, param="key", limit=255)
-    with transaction.atomic():
-        order = locks.lock_order(order_id)
+    with changing(order_id, actor) as change:
+        order = change.order
         if earlier := order.refunds.filter(key=key).first():
             if amount not in (None, earlier.amount):
                 used_for = format_amount(earlier.amount, order.currency)
                 raise InvalidError("key_reused", f"That key was used to refund {used_for}.", "key")
             return order
-        change = OrderChange(order, actor, clock.now())
         refund = Refund.objects.create(
             id=refund_id,
             order=order,
@@ -54,7 +51,6 @@ def refund_complete(
     refund.status = Refund.Status.DONE
     refund.save()
     order.refunded += refund.amount
-    Wallet.objects.filter(pk=order.wallet_id).update(balance=F("balance") + refund.amount)
     back_from_payee = change.entry(
         LedgerEntry.Kind.REFUND,
         debit=payee_account(order.payee),

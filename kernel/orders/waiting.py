@@ -14,8 +14,8 @@ from kernel.models import Agent, Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.judge import deciding, judge
 from kernel.store import locks
-from kernel.store.counters import ContendedError
 from kernel.store.decision_inputs import read_inputs
+from kernel.store.sql import ContendedError
 
 logger = logging.getLogger(__name__)
 

@@ -6,15 +6,13 @@ from kernel.errors import UnauthenticatedError
 from kernel.models import Agent
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.common import check_public_key, create_unique, new_secret, secret_hash
-from kernel.store import locks, rows
+from kernel.store import locks
 from kernel.text import check_id
-
-_BY_KEY = f"SELECT {rows.columns(Agent, 'a')} FROM kernel_agent a WHERE key_hash = %s"
 
 
 def agent_authenticate(api_key: str) -> Agent:
-    for row in rows.fetch(_BY_KEY, [secret_hash(api_key)]):
-        return rows.take(Agent, row)
+    if agent := Agent.objects.filter(key_hash=secret_hash(api_key)).first():
+        return agent
     raise UnauthenticatedError(
         "invalid_api_key", "Send a current agent key in the header Authorization: Bearer API_KEY."
     )

@@ -7,13 +7,11 @@ from pydantic import Field
 from kernel import lookup
 from kernel.errors import InvalidError
 from kernel.firewall import screen
-from kernel.models import Agent, Errand
+from kernel.models import Agent, Candidate, Errand
 from kernel.rules.goods import mismatches
 from kernel.services.errands import errand_get, errand_note, operation
-from kernel.store import rows
-from kernel.store.errands import add_candidates
 from kernel.terms import Record
-from kernel.text import check_text, is_id
+from kernel.text import check_text
 from marketplace.models import Product, Review, Seller
 from marketplace.search import product_search, review_search
 
@@ -125,7 +123,10 @@ def errand_search(
     screenings = [Screening(errand.rules) for _ in products]
     listings = list(map(listing_of, products, screenings))
     with operation(errand):
-        add_candidates(errand.id, products)
+        Candidate.objects.bulk_create(
+            [Candidate(errand=errand, product=each, list_price=each.price) for each in products],
+            ignore_conflicts=True,  # one that the errand has seen before keeps its first price
+        )
         errand_note(
             errand,
             "errand.searched",
@@ -174,10 +175,8 @@ def errand_reviews(
 
 def seller_get(errand: Errand, seller_id: str) -> Seller:
     """Sandbox wallets know only sandbox sellers, and live wallets only live ones."""
-    seller = rows.first(Seller, "id = %s", [seller_id]) if is_id(seller_id) else None
-    if seller is None or seller.sandbox != errand.wallet.sandbox:
-        raise lookup.not_found("seller", seller_id, "seller_id")
-    return seller
+    sellers = Seller.objects.filter(sandbox=errand.wallet.sandbox)
+    return lookup.get(sellers, seller_id, param="seller_id")
 
 
 def _matching(errand: Errand, query: str, seller_id: str | None, limit: int) -> list[Product]:

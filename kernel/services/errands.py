@@ -16,16 +16,13 @@ from kernel.money import check_amount
 from kernel.rules.limits import over_limits
 from kernel.rules.names import rules_in_force
 from kernel.services.constraints import constraints_build
-from kernel.store import counters, locks, rows
-from kernel.store.errands import read_errand
-from kernel.text import check_text, is_id, new_id
+from kernel.store import locks
+from kernel.text import check_text, new_id
 
 
 def errand_get(agent: Agent, errand_id: str) -> Errand:
     """Another agent's errand does not exist."""
-    if is_id(errand_id) and (errand := read_errand(errand_id=errand_id, agent_id=agent.id)):
-        return errand
-    raise lookup.not_found("errand", errand_id)
+    return lookup.get(agent.errands.select_related("wallet", "mandate"), errand_id)
 
 
 def errand_start(
@@ -58,7 +55,7 @@ def errand_start(
         errand.nth_in_hour = last_hour.count() + 1
         refusal = _refusal_to_start(errand, mandate)
         if refusal is None:
-            rows.insert(errand)
+            errand.save(force_insert=True)
             chains.record(
                 "errand",
                 errand.id,
@@ -84,12 +81,12 @@ def operation(errand: Errand, messages: Callable[[], int] = int) -> Iterator[Non
     `messages` is asked, under the lock, which message to a seller this act would be.
     """
     with transaction.atomic():
-        done = locks.lock_errand(errand.id)
+        done = locks.lock(Errand, errand.id).operations
         refusal = _limit_reached(
             errand, operations_per_errand=done + 1, messages_per_seller=messages()
         )
         if refusal is None:
-            counters.count_operation(errand.id)
+            Errand.objects.filter(pk=errand.id).update(operations=done + 1)
             yield
             return
         errand_note(errand, "errand.limit_reached", **_refusal_record(refusal))

@@ -5,7 +5,7 @@ names the last envelope recorded and a counter names its offer, so offers sent i
 get in each other's way.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,13 +17,13 @@ from kernel.formats import jws
 from kernel.formats.claims import CounterClaims, OfferClaims, QuoteClaims
 from kernel.formats.events import canonical
 from kernel.keys import keyring
-from kernel.models import Agent, Exchange, Quote
+from kernel.models import Agent, Errand, Exchange, Quote, SellerAccount
 from kernel.services.browsing import Screening, seller_get
 from kernel.services.errands import errand_get, errand_note, operation
-from kernel.store import locks, rows
-from kernel.store.errands import last_exchange, not_sold_by, save_counter, seller_key
+from kernel.store import locks
 from kernel.terms import MAX_LINES, OfferLine, Reply
 from kernel.text import check_text, make_storable, new_id
+from marketplace.models import Product
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ def offer_record(
     if not 1 <= len(lines) == len(product_ids) <= MAX_LINES:
         fault = f"An offer has 1 to {MAX_LINES} lines, each for a different product."
         raise InvalidError("invalid_lines", fault, "lines")
-    for product_id in not_sold_by(seller.id, product_ids):
+    for product_id in _not_sold_by(seller.id, product_ids):
         fault = f"Seller {seller.id} has no product {product_id}; offer on one from a search."
         raise NotFoundError("unknown_product", fault, "lines")
 
-    last = cache(lambda: last_exchange(errand.id, seller.id))
+    last = cache(errand.exchanges.filter(seller=seller).last)
 
     def next_round() -> int:
         return previous.round + 1 if (previous := last()) else 1
@@ -73,17 +73,15 @@ def offer_record(
         )
         token = ring.signer.sign(claims)
         errand_note(errand, "errand.offered", seller=seller.id, round=claims.round, token=token)
-        return rows.create(
-            Exchange(
-                errand=errand, seller=seller, round=claims.round, offer_token=token, created_at=now
-            )
+        return errand.exchanges.create(
+            seller=seller, round=claims.round, offer_token=token, created_at=now
         )
 
 
 def counter_record(*, exchange: Exchange, counter_token: str, quote_token: str | None) -> Heard:
     """Take a seller's signed answer. One that does not verify is recorded as a failure."""
     errand = exchange.errand
-    exchange.seller_key = seller_key(exchange.seller_id)
+    exchange.seller_key = SellerAccount.objects.get(pk=exchange.seller_id).public_key
     try:
         counter = _verified_counter(exchange, counter_token)
     except jws.TokenError as fault:
@@ -100,10 +98,10 @@ def counter_record(*, exchange: Exchange, counter_token: str, quote_token: str |
     exchange.heard = make_storable(screening.text(counter.message, field="message"))
     exchange.quarantined = screening.quarantined
     with transaction.atomic():
-        locks.lock_errand(errand.id)
-        save_counter(exchange)
+        locks.lock(Errand, errand.id)
+        exchange.save(update_fields=["counter_token", "seller_key", "heard", "quarantined"])
         if quote:
-            rows.insert(quote)
+            quote.save(force_insert=True)
         errand_note(
             errand,
             "errand.countered",
@@ -126,7 +124,7 @@ def counter_record(*, exchange: Exchange, counter_token: str, quote_token: str |
 @transaction.atomic
 def exchange_fail(*, exchange: Exchange, reason: str) -> Heard:
     """No valid answer came. `reason` reaches the buyer unscreened, so never quote the seller."""
-    locks.lock_errand(exchange.errand_id)
+    locks.lock(Errand, exchange.errand_id)
     exchange.failure = reason
     exchange.save(update_fields=["failure"])
     errand_note(
@@ -137,6 +135,12 @@ def exchange_fail(*, exchange: Exchange, reason: str) -> Heard:
         reason=reason,
     )
     return Heard(reply="decline", message=reason, failed=True)
+
+
+def _not_sold_by(seller_id: str, product_ids: Collection[str]) -> list[str]:
+    # Compared here: given both conditions, SQLite would walk the seller's whole catalog.
+    sellers = dict(Product.objects.filter(pk__in=product_ids).values_list("id", "seller_id"))
+    return [each for each in sorted(product_ids) if sellers.get(each) != seller_id]
 
 
 def _verified_counter(exchange: Exchange, token: str) -> CounterClaims:
@@ -153,7 +157,7 @@ def _verified_quote(exchange: Exchange, counter_token: str, token: str) -> Quote
     if bound_to != (exchange.errand_id, exchange.seller_id, jws.digest(counter_token)):
         raise jws.TokenError("is not bound to this transcript")
     cart = claims.bare()
-    if not_sold_by(exchange.seller_id, cart.quantities()):
+    if _not_sold_by(exchange.seller_id, cart.quantities()):
         raise jws.TokenError("names a product that is not the seller's")
     return Quote(
         id=new_id("quo"),

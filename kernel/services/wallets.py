@@ -1,6 +1,6 @@
 from django.db import transaction
 
-from kernel import clock, lookup
+from kernel import clock, ledger, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import InvalidError
@@ -60,21 +60,21 @@ def wallet_fund(*, actor: Actor, wallet_id: str, amount: int, key: str | None = 
             raise InvalidError("key_reused", f"That key was used to fund {used_for}.", "key")
         return wallet
     before = wallet.balance
-    wallet.balance += check_amount(amount, wallet.currency)
-    if wallet.balance > MAX_AMOUNT:
+    if before + check_amount(amount, wallet.currency) > MAX_AMOUNT:
         most = format_amount(MAX_AMOUNT, wallet.currency)
         raise InvalidError("amount_out_of_range", f"A wallet holds at most {most}.", "amount")
-    wallet.save(update_fields=["balance"])
-    entry = LedgerEntry.objects.create(
-        id=f"funding:{cause}",
-        kind=LedgerEntry.Kind.FUNDING,
+    entry = ledger.entry(
+        LedgerEntry.Kind.FUNDING,
+        cause,
         debit=FUNDING_ACCOUNT,
         credit=wallet_account(wallet.id),
         amount=amount,
         currency=wallet.currency,
-        wallet=wallet,
-        created_at=clock.now(),
+        wallet_id=wallet.id,
+        at=clock.now(),
     )
+    ledger.post(wallet.id, [entry])
+    wallet.refresh_from_db()
     chains.record(
         "wallet",
         wallet.id,

@@ -1,18 +1,10 @@
-"""The conditional UPDATEs behind every hold and payment, in lock order.
+"""The conditional UPDATEs of what an order uses up, besides its wallet's money.
 
 Each names its own limit in its WHERE clause, and a CHECK constraint names it again.
 """
 
-from collections.abc import Mapping, Sequence
+from kernel.store.sql import Statement
 
-from django.db import models
-
-from kernel.models import Order
-from kernel.store import driver, rows
-
-_WALLET = """
-    UPDATE kernel_wallet SET held = held + %s, balance = balance - %s, unreviewed = unreviewed + %s
-    WHERE id = %s AND balance - held >= %s"""
 _MANDATE = """
     UPDATE kernel_mandate SET held = held + %s, spent = spent + %s
     WHERE id = %s AND budget - spent - held >= %s"""
@@ -24,38 +16,13 @@ _PRODUCT = """
     WHERE id = %s AND (stock IS NULL OR stock - reserved >= %s)"""
 
 
-class ContendedError(Exception):
-    """A counter no longer has what the decision saw. Roll back and decide again."""
+def mandate_update(mandate_id: str, *, held: int, spent: int) -> Statement:
+    return _MANDATE, [held, spent, mandate_id, held + spent]
 
 
-def money_moves(
-    order: Order, *, held: int, spent: int, unreviewed: int, operations: int
-) -> list[driver.Statement]:
-    """What adds the signed amounts to the order's wallet, mandate and errand."""
-    committed = held + spent
-    return [
-        (_WALLET, [held, spent, unreviewed, order.wallet_id, committed]),
-        (_MANDATE, [held, spent, order.mandate_id, committed]),
-        (_ERRAND, [committed, operations, order.errand_id]),
-    ]
+def errand_update(errand_id: str, *, committed: int, operations: int) -> Statement:
+    return _ERRAND, [committed, operations, errand_id]
 
 
-def one_more_operation(errand_id: str) -> driver.Statement:
-    return _ERRAND, [0, 1, errand_id]
-
-
-def count_operation(errand_id: str) -> None:
-    apply([one_more_operation(errand_id)])
-
-
-def move_stock(quantities: Mapping[str, int], *, reserve: int, sell: int) -> None:
-    """Per unit ordered, add `reserve` (1, 0 or -1) to what is set aside and take `sell` away."""
-    for product_id, units in sorted(quantities.items()):
-        reserved, sold = reserve * units, sell * units
-        apply([(_PRODUCT, [reserved, sold, product_id, reserved + sold])])
-
-
-def apply(updates: Sequence[driver.Statement], *, new_rows: Sequence[models.Model] = ()) -> None:
-    """Each update must change one row. `new_rows` are inserted in the same round trip."""
-    if driver.write(*rows.insertions(new_rows), *updates) != len(new_rows) + len(updates):
-        raise ContendedError
+def stock_update(product_id: str, *, reserved: int, sold: int) -> Statement:
+    return _PRODUCT, [reserved, sold, product_id, reserved + sold]

@@ -4,12 +4,12 @@ Each history look-up is one step into an index, so its cost does not grow with t
 """
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from kernel.clock import to_micros
 from kernel.models import Mandate
-from kernel.store import driver, rows
+from kernel.store.sql import fetch
 
 
 def _last_order(state: str) -> str:
@@ -153,7 +153,7 @@ Values = dict[str, Any]
 
 def select_inputs(**params: object) -> dict[str, Values] | None:
     """The values of each part, with one product's. Times are microseconds, as in the facts."""
-    for row in driver.run_named(_INPUTS, params).fetchall():
+    for row in fetch(_INPUTS, params):
         values = _with_micros(row)
         return {name: dict(zip(part, values, strict=False)) for name, part in _PARTS.items()}
     return None
@@ -162,9 +162,14 @@ def select_inputs(**params: object) -> dict[str, Values] | None:
 def select_products(ids: Sequence[str], **params: object) -> list[Values]:
     named = {f"id{n}": each for n, each in enumerate(ids)}
     sql = _PRODUCTS.format(ids=", ".join(f"%({name})s" for name in named))
-    found = driver.run_named(sql, params | named).fetchall()
+    found = fetch(sql, params | named)
     return [dict(zip(_PRODUCT, _with_micros(row), strict=True)) for row in found]
 
 
 def _with_micros(row: Sequence[Any]) -> Iterator[Any]:
-    return iter([to_micros(rows.aware(each)) if type(each) is datetime else each for each in row])
+    return iter([_micros(each) if type(each) is datetime else each for each in row])
+
+
+def _micros(moment: datetime) -> int:
+    """SQLite stores times in UTC and hands them back without a zone."""
+    return to_micros(moment if moment.tzinfo else moment.replace(tzinfo=UTC))

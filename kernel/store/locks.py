@@ -13,7 +13,7 @@ from django.db.transaction import TransactionManagementError
 
 from kernel.lookup import get
 from kernel.models import Order, Wallet
-from kernel.store import rows
+from kernel.store import sql
 
 M = TypeVar("M", bound=models.Model)
 
@@ -37,20 +37,10 @@ def lock_order(order_id: str) -> Order:
     return Order.objects.get(pk=order_id)
 
 
-def lock_errand(errand_id: str) -> int:
-    """Returns how many operations it has made."""
-    _require_transaction()
-    locking = " FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
-    [(done,)] = rows.fetch(
-        f"SELECT operations FROM kernel_errand WHERE id = %s{locking}", [errand_id]
-    )
-    return int(done)
-
-
 def lock_wallet_of_quote(quote_id: str) -> None:
     _require_transaction()
     if connection.features.has_select_for_update:
-        rows.fetch(
+        sql.fetch(
             """SELECT 1 FROM kernel_wallet WHERE id = (
                    SELECT e.wallet_id FROM kernel_quote q JOIN kernel_errand e ON e.id = q.errand_id
                    WHERE q.id = %s

@@ -1,5 +1,5 @@
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 
 from kernel.models import Errand, Order
 from kernel.services.agents import agent_rotate_key
@@ -82,10 +82,10 @@ def test_a_missing_or_rotated_key_is_401(api, client):
     assert error(api.get("/mandates")) == error(client.get("/v1/mandates")) == (401, None)
 
 
-def test_a_database_that_is_away_is_503_with_retry_after(api, monkeypatch):
+def test_a_database_that_is_away_is_503_with_retry_after(api):
     def away(*_):
         raise OperationalError("database is locked")
 
-    monkeypatch.setattr("kernel.store.rows.fetch", away)
-    reply = api.get("/mandates")
+    with connection.execute_wrapper(away):
+        reply = api.get("/mandates")
     assert (error(reply), reply["Retry-After"]) == ((503, None), "1")

@@ -26,29 +26,27 @@ def settlement(change: OrderChange, payment: RailPayment) -> tuple[LedgerEntry, 
 
 
 def collection(change: OrderChange, payment: RailPayment) -> LedgerEntry:
-    entry = change.entry(
+    return change.entry(
         LedgerEntry.Kind.COLLECTION,
         debit=PAYERS,
         credit=_account_of(payment),
         amount=payment.amount,
         cause=payment.id,
+        currency=payment.currency,
     )
-    entry.currency = payment.currency
-    return entry
 
 
 def return_to_payer(
     change: OrderChange, payment: RailPayment, *, refund_id: str, amount: int
 ) -> LedgerEntry:
-    entry = change.entry(
+    return change.entry(
         LedgerEntry.Kind.RETURN,
         debit=_account_of(payment),
         credit=PAYERS,
         amount=amount,
         cause=refund_id,
+        currency=payment.currency,
     )
-    entry.currency = payment.currency
-    return entry
 
 
 def _account_of(payment: RailPayment) -> str:

@@ -8,8 +8,9 @@ from typing import Any
 from django.db import connection
 
 from kernel.formats.events import GENESIS, link_prefix
+from kernel.models import Event
 from kernel.services.verify import Advance
-from kernel.store import rows
+from kernel.store.sql import fetch
 
 # An event's chain, seq and hash, and perhaps more.
 Row = tuple[Any, ...]
@@ -19,9 +20,6 @@ _RECENT_CHAINS = 10_000
 _START: Row = ("", 0, GENESIS)
 _LOWEST_ID = -(2**63)
 _EVENTS = "SELECT chain, seq, hash, body, id FROM kernel_event WHERE id >= %s ORDER BY id LIMIT %s"
-_BEFORE = """
-    SELECT chain, seq, hash FROM kernel_event WHERE chain = %s AND seq < %s
-    ORDER BY seq DESC LIMIT 1"""
 _CONTRADICTED = """
     SELECT h.chain, h.seq, e.id FROM {table} h
     LEFT JOIN kernel_event e ON e.chain = h.chain AND e.seq = h.seq
@@ -52,7 +50,8 @@ def link_faults(advance: Advance = int) -> Iterator[str]:
                 recent[before[0]] = before[:3]
                 before = _START if seq == 1 else recent.get(chain, _START)
             if before[1] != seq - 1:
-                before = tuple(next(iter(rows.fetch(_BEFORE, [chain, seq])), _START))
+                earlier = Event.objects.filter(chain=chain, seq__lt=seq).order_by("seq")
+                before = earlier.values_list("chain", "seq", "hash").last() or _START
             if before[1] != seq - 1:
                 yield f"Event {before[1] + 1} of {chain} is missing."
             elif sha256(body.encode()).hexdigest() != stored:
@@ -81,12 +80,12 @@ def _event_pages() -> Iterator[list[Row]]:
 
 def head_faults() -> Iterator[str]:
     for table, key in (("kernel_leaf", "number"), ("kernel_unsealedhead", "id")):
-        for chain, seq, event_id in rows.fetch(_CONTRADICTED.format(table=table, key=key), []):
+        for chain, seq, event_id in fetch(_CONTRADICTED.format(table=table, key=key)):
             fate = "is missing" if event_id is None else "has been rewritten"
             yield f"Event {seq} of {chain} is in the log, but {fate}."
-    for chain, seq in rows.fetch(_UNANNOUNCED, []):
+    for chain, seq in fetch(_UNANNOUNCED):
         yield f"Event {seq} of {chain} is neither sealed nor waiting to be."
 
 
 def unsealed_events() -> int:
-    return int(next(rows.fetch(_UNSEALED, [])[0]))
+    return int(fetch(_UNSEALED)[0][0])

@@ -9,8 +9,8 @@ from kernel.replay.checks import record_findings
 from kernel.replay.dossier import OrderRecord
 from kernel.services.dossiers import orders_with_tokens, records_read
 from kernel.services.verify import Advance
-from kernel.store import rows
 from kernel.store.reading import pages, unreadable
+from kernel.store.sql import fetch
 
 _WITHOUT_ROW = """
     SELECT chain FROM kernel_event e WHERE seq = 1 AND chain LIKE %s AND NOT EXISTS (
@@ -21,7 +21,7 @@ _WITHOUT_ROW = """
 
 
 def order_faults(trust: Trust, advance: Advance) -> Iterator[str]:
-    for (chain,) in rows.fetch(_WITHOUT_ROW, ["order:%"]):
+    for (chain,) in fetch(_WITHOUT_ROW, ["order:%"]):
         yield f"Order {chain.removeprefix('order:')} has events, but it or its terms are missing."
     for page in pages(orders_with_tokens()):
         for order, fields in zip(page, records_read(page), strict=True):

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from django.db.models import QuerySet
+
 from kernel.models import Event, LedgerEntry
 from kernel.replay.history import event_read
 from kernel.replay.verdicts import UnverifiableError
-from kernel.store import rows
 from kernel.store.reading import pages
+from kernel.store.sql import fetch
 
 _HOLDING = "state IN ('RESERVED', 'AWAITING_APPROVAL', 'AUTHORIZED')"
 _SETTLED = "state = 'SETTLED'"
@@ -44,16 +46,13 @@ _DISAGREEING = """
     LEFT JOIN (SELECT owner, SUM(amount) AS amount FROM ({amounts}) a GROUP BY owner) s
     ON s.owner = t.id
     WHERE t.{counter} <> COALESCE(s.amount, 0) ORDER BY t.id LIMIT 100"""
-_ORDERLESS = """
-    SELECT COUNT(*) FROM kernel_ledgerentry e
-    WHERE NOT EXISTS (SELECT 1 FROM kernel_order WHERE id = e.order_id)"""
 
 
 def counter_faults() -> Iterator[str]:
     for table, counter, counted, amounts in _COUNTERS:
         sql = _DISAGREEING.format(table=table, counter=counter, amounts=amounts)
         noun = table.partition("_")[2].capitalize()
-        for owner, stored, summed in rows.fetch(sql, []):
+        for owner, stored, summed in fetch(sql):
             yield f"{noun} {owner} has {counter} {stored}, but its {counted} add up to {summed}."
 
 
@@ -68,8 +67,9 @@ def funding_faults() -> Iterator[str]:
             entry = stored.get(entry_id)
             if entry is None or (f"wallet:{entry.wallet_id}", entry.record()) != expected:
                 yield f"Ledger entry {entry_id} is missing, or is not what its event states."
-    if next(rows.fetch(_ORDERLESS, [])[0]) != matched:
-        yield from _unstated()
+    orderless = LedgerEntry.objects.exclude(order__state__isnull=False)
+    if orderless.count() != matched:
+        yield from _unstated(orderless)
 
 
 def _fundings(event: Event) -> list[tuple[str, object]]:
@@ -80,9 +80,8 @@ def _fundings(event: Event) -> list[tuple[str, object]]:
         return []  # its entry is then reported as unstated
 
 
-def _unstated() -> Iterator[str]:
+def _unstated(orderless: QuerySet[LedgerEntry]) -> Iterator[str]:
     """Slow, so it runs only once the counts have shown that there is one to name."""
-    orderless = LedgerEntry.objects.exclude(order__state__isnull=False)
     for entry in chain.from_iterable(pages(orderless)):
         events = Event.objects.filter(chain=f"wallet:{entry.wallet_id}", action="wallet.funded")
         if not events.filter(body__contains=f'"id":"{entry.id}"').exists():

@@ -16,7 +16,6 @@ from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, PolicyRevisi
 from kernel.orders.describe import order_view
 from kernel.orders.sweep import orders_sweep
 from kernel.services.mandates import mandate_revoke
-from kernel.store import driver
 from kernel.terms import Cart, Line
 from marketplace.models import Product
 from tests.support import cast
@@ -208,22 +207,17 @@ def test_an_unreadable_order_keeps_no_other_from_ending(time_machine, ending):
 
 
 @pytest.mark.parametrize("failing", [Hold, Event, LedgerEntry, Mandate, Product])
-def test_nothing_is_paid_when_a_write_fails(monkeypatch, failing):
-    bot, write = cast.buyer(), driver.write
+def test_nothing_is_paid_when_a_write_fails(failing):
+    bot = cast.buyer()
     quote = bot.quote(cast.product(stock=1))
 
-    def write_or_fail(*statements):
-        changed = 0
-        for sql, params in statements:
-            if failing._meta.db_table in sql:
-                raise DatabaseError("disk full")
-            changed += write((sql, params))
-        return changed
+    def write_or_fail(execute, sql, *rest):
+        if failing._meta.db_table in sql and not sql.lstrip().startswith("SELECT"):
+            raise DatabaseError("disk full")
+        return execute(sql, *rest)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(driver, "write", write_or_fail)
-        with pytest.raises(DatabaseError, match="disk full"):
-            bot.order(quote, key="k")
+    with connection.execute_wrapper(write_or_fail), pytest.raises(DatabaseError, match="disk full"):
+        bot.order(quote, key="k")
     assert (wallet_now(), Order.objects.count(), Product.objects.get().stock) == ((FUNDS, 0), 0, 1)
     assert bot.order(quote, key="k").state == "SETTLED"
 
