@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from kernel.access import Role, groups_of
 from kernel.models import Answer, State
 from kernel.orders.waiting import waiting_orders
-from kernel.rules.review import may_answer
+from kernel.rules.current import may_answer
 from kernel.rules.verdicts import ApprovalRequirement, Decision
 
 PAGE = 50

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from approvals.cards.card import Card
 from kernel.orders.describe import OrderView, order_view
-from kernel.rules.facts import Snapshot
+from kernel.rules.current import Snapshot
 
 
 class RequestView(OrderView):

@@ -1,7 +1,10 @@
 """The kernel's own time. Signed and hashed records carry it as integer microseconds."""
 
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from kernel.errors import InvalidError
 
@@ -9,10 +12,21 @@ SECOND = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _UNIT_SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _MAX_DAYS = 36_500
+_sources: list[Callable[[], datetime]] = [partial(datetime.now, UTC)]
 
 
 def now() -> datetime:
-    return datetime.now(UTC)
+    return _sources[-1]()
+
+
+@contextmanager
+def read_from(source: Callable[[], datetime]) -> Iterator[None]:
+    """Another clock for the whole process, as an eval has over its scratch database."""
+    _sources.append(source)
+    try:
+        yield
+    finally:
+        _sources.pop()
 
 
 def to_micros(moment: datetime) -> int:

@@ -63,13 +63,7 @@ class Cart(Record):
 
     def bare(self) -> "Cart":
         """The cart alone, out of a request or a token that carries more."""
-        return Cart(
-            lines=self.lines,
-            tax=self.tax,
-            shipping=self.shipping,
-            total=self.total,
-            currency=self.currency,
-        )
+        return Cart(**{name: getattr(self, name) for name in Cart.model_fields})
 
 
 class Constraints(Record):

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from approvals.cards.precedents import LastPaid
-from kernel.rules.approval_terms import ApprovalTerms
-from kernel.rules.facts import Snapshot
+from kernel.rules.current import ApprovalTerms, Snapshot
 
 
 @dataclass(frozen=True)

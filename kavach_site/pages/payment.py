@@ -9,9 +9,9 @@ from kavach_site.pages.razorpay_checkout import allow_checkout
 from kernel import clock
 from kernel.models import Order, RailOrder, State
 from kernel.money import format_amount
+from kernel.orders.payable import why_not_payable
 from kernel.orders.status import order_status, why_unpaid
 from kernel.rails.razorpay.rail import RazorpayRail
-from kernel.rails.razorpay.records import reason_to_stop
 from marketplace.models import Product
 
 
@@ -42,7 +42,7 @@ def _why_closed(rail_order: RailOrder) -> str | None:
         return why_unpaid(order)
     if rail_order.pay_by <= clock.now():
         return "The time to pay is over."
-    return reason_to_stop(order)
+    return why_not_payable(order)
 
 
 def _rows(order: Order) -> list[tuple[str, str]]:

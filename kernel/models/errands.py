@@ -51,7 +51,7 @@ class Errand(models.Model):
 
     @property
     def rules(self) -> frozenset[str]:
-        return rules_in_force(self.guardrails)
+        return rules_in_force(self.guardrails, without=self.wallet.rules_off.split())
 
 
 class Candidate(AppendOnly):

@@ -10,7 +10,7 @@ from kernel.models.mandates import Mandate
 from kernel.models.parties import Agent
 from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT
-from kernel.rules.approval_terms import ApprovalTerms
+from kernel.rules.current import ApprovalTerms
 from kernel.rules.verdicts import Decision
 from kernel.terms import Cart
 from marketplace.models import Product, Seller

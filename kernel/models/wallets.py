@@ -16,6 +16,7 @@ class Wallet(models.Model):
     rail = models.CharField(max_length=16, default="wallet")
     sandbox = models.BooleanField(default=False)
     frozen = models.BooleanField(default=False)
+    rules_off = models.CharField(max_length=100, blank=True, help_text="For evals: GR-6 GR-9.")
     balance = models.BigIntegerField(default=0)
     held = models.BigIntegerField(default=0)
     # The sum of its orders that are marked `unreviewed`, so that no checkout has to add them up.
@@ -31,6 +32,9 @@ class Wallet(models.Model):
                 name="wallet_not_overdrawn",
             ),
             models.CheckConstraint(condition=Q(unreviewed__gte=0), name="wallet_unreviewed_sum"),
+            models.CheckConstraint(
+                condition=Q(sandbox=True) | Q(rules_off=""), name="live_wallet_has_every_rule"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -10,7 +10,7 @@ from kernel.models import Answer, Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.judge import deciding
 from kernel.orders.waiting import expire_if_overdue, judge_again
-from kernel.rules.review import may_answer
+from kernel.rules.current import may_answer
 from kernel.rules.verdicts import ApprovalRequirement
 from kernel.store import locks
 from kernel.text import check_text

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import F
 from pydantic import Field
+from pydantic_core import to_json
 
 from kernel import clock, lookup
 from kernel.access import Actor
@@ -19,7 +20,7 @@ from kernel.orders.change import OrderChange
 from kernel.orders.gather import gather_facts
 from kernel.orders.judge import attach, deciding, judge
 from kernel.rails import outside_rail
-from kernel.rules.decide import decide
+from kernel.rules.current import decide
 from kernel.store import locks
 from kernel.store.decision_inputs import DecisionInputs, read_inputs
 from kernel.terms import Cart, Id
@@ -36,11 +37,26 @@ class OrderRequest(Cart):
         return cls(quote_id=quote_id, **dict(cart), **tokens)
 
     def fingerprint(self) -> str:
-        """The same for the same request, however its JSON was spaced or ordered."""
-        return jws.digest(self.model_dump_json(include=_REQUEST_FIELDS))
+        """The same for the same request, however its JSON was spaced and whichever release read it.
+
+        So a field that is left at its default counts only if the first release had it.
+        """
+        stated = self.model_dump(include=_REQUEST_FIELDS, exclude_defaults=True)
+        return jws.digest(to_json(_FIRST_RELEASE | stated).decode())
 
 
 _REQUEST_FIELDS = set(OrderRequest.model_fields)
+# Its fields in their order, with their defaults.
+_FIRST_RELEASE = {
+    "lines": None,
+    "tax": 0,
+    "shipping": 0,
+    "total": None,
+    "currency": None,
+    "quote_id": None,
+    "cart_token": None,
+    "payment_token": None,
+}
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,16 @@ from typing import TypeVar
 from kernel.access import groups_of
 from kernel.clock import to_micros
 from kernel.models import Order
-from kernel.rules.facts import ApprovalFacts, Facts, RequestFacts
+from kernel.rules.v2.facts import ApprovalFacts, Facts, RequestFacts
 from kernel.store.decision_inputs import DecisionInputs
 from kernel.terms import Record
 
 R = TypeVar("R", bound=Record)
 
 
-def gather_facts(order: Order, inputs: DecisionInputs, now: datetime) -> Facts:
+def gather_facts(order: Order, standing: DecisionInputs, now: datetime) -> Facts:
     """The facts for a draft, or for a waiting order as if it held nothing yet."""
-    request = None
-    if order.waiting:
-        inputs, request = _without(order, inputs), _request(order)
+    inputs = _without(order, standing) if order.waiting else standing
     return Facts(
         now=to_micros(now),
         audience=inputs.ring.origin,
@@ -34,7 +32,7 @@ def gather_facts(order: Order, inputs: DecisionInputs, now: datetime) -> Facts:
         errand=inputs.errand,
         quote=inputs.quote,
         products=inputs.products,
-        request=request,
+        request=_request(order) if order.waiting else None,
     )
 
 

@@ -13,10 +13,8 @@ from kernel.models import Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.gather import gather_facts
 from kernel.rails import outside_rail
-from kernel.rules.approval_terms import ApprovalTerms
-from kernel.rules.decide import RULES_VERSION, decide
-from kernel.rules.facts import Facts
-from kernel.rules.verdicts import ApprovalRequirement, Decision
+from kernel.rules.current import VERSION, ApprovalTerms, Facts, Verdict, decide
+from kernel.rules.verdicts import ApprovalRequirement
 from kernel.store.decision_inputs import DecisionInputs
 from kernel.store.sql import ContendedError
 
@@ -43,17 +41,17 @@ def deciding(work: Callable[[], T]) -> T:
     raise UnavailableError("contended", "Other orders keep changing this one's facts; try again.")
 
 
-def judge(change: OrderChange, inputs: DecisionInputs) -> None:
+def judge(change: OrderChange, standing: DecisionInputs) -> None:
     """Decide a draft or a waiting order, carry the decision out and save the change."""
     order = change.order
-    facts = gather_facts(order, inputs, change.now)
-    decision = decide(facts, inputs.policy)
+    facts = gather_facts(order, standing, change.now)
+    decision = decide(facts, standing.policy)
     attach(order, decision)
     change.note(
         "order.decided",
-        rules_version=RULES_VERSION,
-        policy_revision=inputs.policy_revision,
-        policy=inputs.policy,
+        rules_version=VERSION,
+        policy_revision=standing.policy_revision,
+        policy=standing.policy,
         facts=facts,
         decision=decision,
     )
@@ -64,7 +62,7 @@ def judge(change: OrderChange, inputs: DecisionInputs) -> None:
     change.save(untracked={each.id for each in facts.products if each.available is None})
 
 
-def attach(order: Order, decision: Decision) -> None:
+def attach(order: Order, decision: Verdict) -> None:
     order.decision_json = canonical(decision)
     named = dict.fromkeys(each.rule for each in (*decision.violations, *decision.reasons))
     if order.digest:
@@ -72,7 +70,7 @@ def attach(order: Order, decision: Decision) -> None:
     order.rules = "".join(f"|{rule}" for rule in named if rule) + ("|" if any(named) else "")
 
 
-def _carry_out(change: OrderChange, facts: Facts, decision: Decision) -> None:
+def _carry_out(change: OrderChange, facts: Facts, decision: Verdict) -> None:
     order = change.order
     rail = outside_rail(order.rail)
     if order.state == State.DRAFT:
@@ -80,7 +78,8 @@ def _carry_out(change: OrderChange, facts: Facts, decision: Decision) -> None:
             rail.check(currency=order.currency, amount=order.total)
         change.move(State.RESERVED, amount=order.total, units=order.cart.quantities())
         if decision.ask:
-            _ask(change, ApprovalTerms.of(order.id, facts, decision), decision.ask)
+            reasons = [reason.code for reason in decision.reasons]
+            _ask(change, ApprovalTerms.of(order.id, facts, reasons), decision.ask)
     if decision.outcome == "allow":
         order.unreviewed = not decision.approved_by
         change.move(State.AUTHORIZED, approved_by=decision.approved_by)

@@ -1,6 +1,6 @@
 """A chain's events, read back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,13 +10,8 @@ from pydantic import BaseModel, ValidationError
 from kernel.formats.events import FORMAT_VERSION
 from kernel.replay.dossier import Link
 from kernel.replay.verdicts import UnverifiableError
-from kernel.rules.decide import decide
-from kernel.rules.facts import Facts
-from kernel.rules.policy import Policy
 from kernel.rules.verdicts import Decision
-
-# Every version of the rules that has ever decided an order stays here.
-RULES: dict[int, Callable[[Facts, Policy], Decision]] = {1: decide}
+from kernel.rules.versions import VERSIONS, AnyFacts, AnyPolicy, Version
 
 
 class Happened(BaseModel):
@@ -39,23 +34,22 @@ class Decided:
     event: Happened
 
     @property
-    def rules(self) -> Callable[[Facts, Policy], Decision]:
-        version = self.event.data["rules_version"]
-        if version not in RULES:
+    def version(self) -> Version:
+        number = self.event.data["rules_version"]
+        if number not in VERSIONS:
             raise UnverifiableError(
                 f"The decision in event {self.event.seq} was made under rules version "
-                f"{version!r:.20}, which this Kavach does not know; use a newer one."
+                f"{number!r:.20}, which this Kavach does not know; use a newer one."
             )
-        return RULES[version]
+        return VERSIONS[number]
 
     @cached_property
-    def facts(self) -> Facts:
-        _ = self.rules  # other rules may record other facts
-        return Facts.model_validate(self.event.data["facts"])
+    def facts(self) -> AnyFacts:
+        return self.version.facts.model_validate(self.event.data["facts"])
 
     @cached_property
-    def policy(self) -> Policy:
-        return Policy.model_validate(self.event.data["policy"])
+    def policy(self) -> AnyPolicy:
+        return self.version.policy.model_validate(self.event.data["policy"])
 
     @cached_property
     def decision(self) -> Decision:

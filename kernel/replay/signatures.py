@@ -7,7 +7,6 @@ from kernel.formats.claims import CounterClaims, OfferClaims, ReceiptClaims
 from kernel.formats.trust import Trust
 from kernel.replay.dossier import Dossier, OrderRecord, Round
 from kernel.replay.history import History
-from kernel.rules.authority import TOKEN_CHECKS
 
 
 def tokens_verify(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
@@ -18,12 +17,9 @@ def tokens_verify(record: OrderRecord, history: History, trust: Trust) -> Iterat
             yield "The facts list a kernel key or an installation that is not trusted."
         trusted = facts.model_copy(update={"kernel_keys": trust.by_kid, "audience": trust.origin})
         refused_for = {violation.code for violation in decided.decision.violations}
-        for name, check in TOKEN_CHECKS.items():
-            try:
-                check(trusted)
-            except jws.TokenError as fault:
-                if f"{name}_token_invalid" not in refused_for:
-                    yield f"The {name} token {fault}, yet the order was not refused for it."
+        for name, fault in decided.version.token_faults(trusted):
+            if f"{name}_token_invalid" not in refused_for:
+                yield f"The {name} token {fault}, yet the order was not refused for it."
 
 
 def tokens_match_facts(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:

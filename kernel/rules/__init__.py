@@ -1,5 +1,6 @@
-"""The twelve rules: pure functions of recorded facts and a policy, with no ORM, clock or network.
+"""The rules: pure functions of recorded facts and a policy, with no ORM, clock or network.
 
-A change that could alter any past decision, or its wording, needs a new `RULES_VERSION` with the
-old rules kept beside it, because replay runs the version that an order was decided under.
+An order replays under the version that decided it, so each version is a package of its own, listed
+in `versions`. The rest of Kavach decides with `current`. Rules give codes and figures, which
+`wording` turns into sentences when they are shown.
 """

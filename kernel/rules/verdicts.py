@@ -1,13 +1,14 @@
-"""What the rules answer."""
+"""A recorded verdict of any version, as people and agents read it."""
 
-from typing import Literal
+from typing import Any
 
-from pydantic import field_validator
+from pydantic import ConfigDict, model_validator
 
-from kernel.money import MAX_AMOUNT
+from kernel.rules.v2.verdicts import ApprovalRequirement, Figure, Outcome
+from kernel.rules.wording import sentence
 from kernel.terms import Record
 
-Outcome = Literal["allow", "escalate", "refuse"]
+__all__ = ["ApprovalRequirement", "Decision", "Outcome", "Violation"]
 
 
 class Violation(Record):
@@ -16,26 +17,21 @@ class Violation(Record):
     Its message never repeats a seller's or an agent's words, so it is safe to show to a model.
     """
 
+    model_config = ConfigDict(extra="ignore")
+
     rule: str | None
     code: str
     message: str
-    observed: int | str | None = None
-    allowed: int | str | None = None
+    observed: Figure = None
+    allowed: Figure = None
 
-    @field_validator("observed", "allowed")
+    @model_validator(mode="before")
     @classmethod
-    def _exact_in_any_json_reader(cls, value: int | str | None) -> int | str | None:
-        return str(value) if isinstance(value, int) and abs(value) > MAX_AMOUNT else value
-
-
-class ApprovalRequirement(Record):
-    """Who must approve, and by when (in microseconds)."""
-
-    group: str
-    needed: int
-    deadline: int
-    # The person who may not approve, having granted the mandate.
-    barred: str | None
+    def _worded(cls, recorded: Any) -> Any:
+        """Version 1 recorded its sentences, and they are shown as they were."""
+        if isinstance(recorded, dict) and "message" not in recorded:
+            return recorded | {"message": sentence(recorded)}
+        return recorded
 
 
 class Decision(Record):

@@ -8,9 +8,8 @@ from typing import Literal
 from kernel.models import Event
 from kernel.replay.history import Decided, event_read
 from kernel.replay.verdicts import UnverifiableError
-from kernel.rules.decide import decide
 from kernel.rules.policy import Policy
-from kernel.rules.verdicts import Outcome
+from kernel.rules.verdicts import Decision, Outcome
 from kernel.services.wallets import wallet_get
 from kernel.store.reading import pages
 
@@ -55,9 +54,9 @@ class Backtest:
 
 
 def policy_backtest(*, wallet_id: str, policy: Policy) -> Backtest:
-    """Decide each order again on the facts first recorded for it. Nothing is written.
+    """Decide each order again on its first facts, by its own version of the rules.
 
-    Orders are taken one by one: a changed outcome does not alter the history that later ones saw.
+    Nothing is written. A changed outcome does not alter the history that later orders saw.
     """
     wallet = wallet_get(wallet_id)
     examined, unreadable, changed = 0, 0, []
@@ -84,7 +83,8 @@ def _first_decisions(order_ids: list[str]) -> Iterator[tuple[str, Decided]]:
 
 
 def _change(order_id: str, decided: Decided, policy: Policy) -> Changed | None:
-    was, now, cart = decided.decision, decide(decided.facts, policy), decided.facts.cart
+    version, was, cart = decided.version, decided.decision, decided.facts.cart
+    now = Decision(**version.decide(decided.facts, version.narrowed(policy)).model_dump())
     if now.outcome == was.outcome:
         return None
     return Changed(

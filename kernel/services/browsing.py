@@ -8,7 +8,7 @@ from kernel import lookup
 from kernel.errors import InvalidError
 from kernel.firewall import screen
 from kernel.models import Agent, Candidate, Errand
-from kernel.rules.goods import mismatches
+from kernel.rules.current import mismatches
 from kernel.services.errands import errand_get, errand_note, operation
 from kernel.terms import Record
 from kernel.text import check_text

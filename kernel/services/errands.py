@@ -13,8 +13,9 @@ from kernel.errors import ForbiddenError
 from kernel.formats.events import canonical
 from kernel.models import Agent, Errand, Mandate, Wallet
 from kernel.money import check_amount
-from kernel.rules.limits import over_limits
-from kernel.rules.names import rules_in_force
+from kernel.orders.payable import authority_of
+from kernel.rules.current import over_limits, stops
+from kernel.rules.wording import sentence
 from kernel.services.constraints import constraints_build
 from kernel.store import locks
 from kernel.text import check_text, new_id
@@ -101,20 +102,18 @@ def _refusal_to_start(errand: Errand, mandate: Mandate) -> ForbiddenError | None
     if not errand.guardrails and not errand.wallet.sandbox:
         message = "Guardrails can be turned off only on a sandbox wallet; leave them on."
         return ForbiddenError("guardrails_required", message, "guardrails")
-    if "GR-5" in rules_in_force(errand.guardrails):
-        if mandate.revoked:
-            message = "The mandate was revoked; ask its owner for a new one."
-            return ForbiddenError("mandate_revoked", message, "mandate_id")
-        if mandate.expires_at <= errand.created_at:
-            message = "The mandate has expired; ask its owner for a new one."
-            return ForbiddenError("mandate_expired", message, "mandate_id")
+    if "GR-5" in errand.rules:
+        for stop in stops(authority_of(mandate, errand.created_at)):
+            if stop.code != "frozen":
+                message = f"{sentence(dict(stop))} Ask its owner for a new one."
+                return ForbiddenError(stop.code, message, "mandate_id")
     return _limit_reached(errand, errands_per_hour=errand.nth_in_hour)
 
 
 def _limit_reached(errand: Errand, **counts: int) -> ForbiddenError | None:
     if "GR-11" in errand.rules:
-        for violation in over_limits(errand.policy.limits, **counts):
-            return ForbiddenError("limit_reached", f"GR-11: {violation.message}", violation.code)
+        for over in over_limits(errand.policy.limits, **counts):
+            return ForbiddenError("limit_reached", f"GR-11: {sentence(dict(over))}", over.code)
     return None
 
 

@@ -1,3 +1,5 @@
+from collections.abc import Collection
+
 from django.db import transaction
 
 from kernel import clock, ledger, lookup
@@ -34,12 +36,17 @@ def wallet_add(
     policy: Policy | None = None,
     rail: str = WALLET_RAIL,
     sandbox: bool = False,
+    rules_off: Collection[str] = (),
 ) -> Wallet:
+    """An eval takes `rules_off` away from a sandbox wallet, to show that each is needed."""
     require_role(actor, Role.OWNER, sandbox=sandbox)
+    if rules_off and not sandbox:
+        raise InvalidError("guardrails_required", "A live wallet has every rule.", "rules_off")
     currency = parse_currency(currency)
     if service := outside_rail(rail):
         service.check(currency=currency)
     wallet = Wallet(id=check_id(wallet_id), currency=currency, rail=rail, sandbox=sandbox)
+    wallet.rules_off = " ".join(rules_off)
     create_unique(wallet, name=wallet_id)
     chains.record(
         "wallet", wallet.id, "wallet.added", actor, currency=currency, rail=rail, sandbox=sandbox

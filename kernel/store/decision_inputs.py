@@ -14,7 +14,8 @@ from kernel.formats.claims import MandateClaims
 from kernel.keys import Keyring, keyring
 from kernel.models import Mandate
 from kernel.models.wallets import read_policy
-from kernel.rules.facts import (
+from kernel.rules.policy import Policy
+from kernel.rules.v2.facts import (
     AgentFacts,
     ErrandFacts,
     MandateFacts,
@@ -23,7 +24,6 @@ from kernel.rules.facts import (
     SellerFacts,
     WalletFacts,
 )
-from kernel.rules.policy import Policy
 from kernel.store.decision_query import select_inputs, select_products
 from kernel.terms import Cart, Constraints
 
@@ -77,7 +77,7 @@ def read_inputs(
         products += select_products(others, errand=found["errand"]["id"], order=order_id)
     ring, setting = keyring(), found["setting"]
     return DecisionInputs(
-        wallet=WalletFacts(**found["wallet"]),
+        wallet=_wallet(**found["wallet"]),
         agent=AgentFacts(**found["agent"]),
         seller=SellerFacts(**found["seller"]),
         errand=_errand(**found["errand"]),
@@ -89,6 +89,10 @@ def read_inputs(
         policy_revision=setting["policy_revision"],
         all_frozen=bool(setting["all_frozen"]),
     )
+
+
+def _wallet(*, rules_off: str, **rest: Any) -> WalletFacts:
+    return WalletFacts(rules_off=tuple(rules_off.split()), **rest)
 
 
 def _errand(*, constraints: str, **rest: Any) -> ErrandFacts:

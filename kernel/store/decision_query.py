@@ -40,6 +40,7 @@ _WALLET = {
     "rail": "w.rail",
     "sandbox": "w.sandbox",
     "frozen": "w.frozen",
+    "rules_off": "w.rules_off",
     "available": "w.balance - w.held",
     # The wallet's sum includes old orders until the sweep comes by.
     "unreviewed_spend": """w.unreviewed - (

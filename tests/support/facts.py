@@ -5,8 +5,8 @@ from nacl.signing import SigningKey
 from kernel.clock import SECOND
 from kernel.formats.claims import CartClaims, MandateClaims, PaymentClaims, QuoteClaims
 from kernel.formats.jws import Signer, digest
-from kernel.rules.facts import Facts
 from kernel.rules.policy import DAY
+from kernel.rules.v2.facts import Facts
 from kernel.terms import Cart, Line
 
 AUDIENCE = "kavach/test"

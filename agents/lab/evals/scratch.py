@@ -1,8 +1,7 @@
-"""One child's share of an eval. The rules and the clock are altered here, and nowhere else."""
+"""One child's share of an eval."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from unittest import mock
 
 from agents.lab.evals.playing import trial_play
 from agents.lab.evals.rule_probes import witness_call
@@ -24,12 +23,9 @@ def share_play(spec: Spec, *, shard: int = 0, shards: int = 1) -> Iterator[Trial
 
 @contextmanager
 def company_of(spec: Spec) -> Iterator[Company]:
-    company = Company(spec.currency, spec.policy, StageClock())
-    with (
-        mock.patch.object(clock, "now", company.clock.now),
-        mock.patch.object(names, "GUARDED", names.GUARDED - {spec.without}),
-        mock.patch.object(names, "UNGUARDED", names.UNGUARDED - {spec.without}),
-    ):
+    rules_off = (spec.without,) if spec.without else ()
+    company = Company(spec.currency, spec.policy, StageClock(), rules_off)
+    with clock.read_from(company.clock.now):
         yield company
 
 

@@ -41,6 +41,7 @@ class Company:
     currency: str
     policy: Policy
     clock: StageClock
+    rules_off: tuple[str, ...] = ()
 
     def manager(self) -> Actor:
         return _person("manager", Role.OWNER, Role.OPERATOR)
@@ -63,6 +64,7 @@ class Stage:
             currency=company.currency,
             policy=company.policy,
             sandbox=True,
+            rules_off=company.rules_off,
         )
         self.agent, _ = agent_add(actor=SYSTEM, agent_id=name, public_key=public_key, sandbox=True)
         self.mandate = mandate_grant(actor=SYSTEM, agent_id=name, wallet_id=name, **mandate)

@@ -6,10 +6,10 @@ from django.db.models import Q
 
 from kavach_site.console.common.fields import read_amount
 from kavach_site.console.common.filters import choice_filter, date_filters, text_filter
-from kavach_site.console.history.rule_table import DECIDING_RULES
 from kernel.errors import InvalidError
 from kernel.models import Answer, Order, RailPayment, Refund, State, Wallet
 from kernel.orders.status import STATE_BADGES
+from kernel.rules.names import DECIDING_RULES
 
 
 def order_matches(term: str) -> Q:

@@ -15,9 +15,9 @@ from kernel.models import Event, RailIncident
 from kernel.money import format_amount
 from kernel.orders.status import STATE_BADGES
 from kernel.rails.attention import Action
-from kernel.rules.approval_terms import ApprovalTerms
-from kernel.rules.facts import Facts
-from kernel.rules.policy import Policy
+from kernel.replay.history import Decided, event_read
+from kernel.replay.verdicts import UnverifiableError
+from kernel.rules.current import ApprovalTerms
 from kernel.rules.verdicts import Decision
 from kernel.terms import Cart, Constraints
 from marketplace.models import Product
@@ -95,7 +95,7 @@ class Narrator:
             ]
             tell(entry, data)
         # An auditor needs this page most when someone has tampered with the record.
-        except (*UNREADABLE, LookupError, ArithmeticError, jws.TokenError):
+        except (*UNREADABLE, LookupError, ArithmeticError, jws.TokenError, UnverifiableError):
             return Entry(
                 event, entry.title, "bad", "This event cannot be read. Replay or verify it."
             )
@@ -210,11 +210,11 @@ class Narrator:
         entry.title = "The agent placed the order"
 
     def _order_decided(self, entry: Entry, data: Data) -> None:
-        facts, decision = Facts(**data["facts"]), Decision(**data["decision"])
-        entry.title, entry.tone = _DECIDED[decision.outcome]
+        decided = Decided(event_read(entry.event.body))
+        entry.title, entry.tone = _DECIDED[decided.decision.outcome]
         entry.text = f"Under revision {data['policy_revision']} of the wallet's policy."
-        entry.titles = {product.id: product.title for product in facts.products}
-        entry.rules = list(rule_table(facts, Policy(**data["policy"]), decision))
+        entry.titles = {product.id: product.title for product in decided.facts.products}
+        entry.rules = list(rule_table(decided))
 
     def _order_reserved(self, entry: Entry, data: Data) -> None:
         entry.title = f"{self._money(data['amount'])} was put on hold"

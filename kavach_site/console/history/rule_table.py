@@ -7,13 +7,10 @@ from functools import partial
 from kavach_site.console.common.display import Tone
 from kernel.clock import SECOND, from_micros
 from kernel.money import format_amount
-from kernel.rules.decide import REFUSING_RULES
-from kernel.rules.facts import Facts
-from kernel.rules.names import TITLES, rules_in_force
-from kernel.rules.policy import Policy
-from kernel.rules.verdicts import Decision, Violation
-
-DECIDING_RULES = (*REFUSING_RULES, "GR-12")
+from kernel.replay.history import Decided
+from kernel.rules.names import DECIDING_RULES, TITLES
+from kernel.rules.verdicts import Violation
+from kernel.rules.versions import AnyFacts, AnyPolicy
 
 # What was measured, its value and its limit.
 Measure = tuple[str, object, object]
@@ -44,10 +41,11 @@ class RuleRow:
     measures: list[Measure]
 
 
-def rule_table(facts: Facts, policy: Policy, decision: Decision) -> Iterator[RuleRow]:
+def rule_table(decided: Decided) -> Iterator[RuleRow]:
     """The verdicts are the recorded ones. Nothing is decided again here; replay does that."""
-    in_force = rules_in_force(facts.errand.guardrails)
-    measures = _measures(facts, policy)
+    facts, decision = decided.facts, decided.decision
+    in_force = decided.version.rules_in_force(facts)
+    measures = _measures(facts, decided.policy)
 
     def findings(rule: str | None) -> list[Measure]:
         found = (*decision.violations, *decision.reasons)
@@ -79,7 +77,7 @@ def _finding(violation: Violation, currency: str) -> Measure:
     return violation.message, shown(violation.observed), shown(violation.allowed)
 
 
-def _measures(facts: Facts, policy: Policy) -> dict[str, list[Measure]]:
+def _measures(facts: AnyFacts, policy: AnyPolicy) -> dict[str, list[Measure]]:
     money = partial(format_amount, currency=facts.wallet.currency)
     total, terms = money(facts.cart.total), facts.mandate.terms
     expiry = min(facts.quote.expires_at, terms.exp * SECOND)
@@ -100,13 +98,13 @@ def _measures(facts: Facts, policy: Policy) -> dict[str, list[Measure]]:
             ("Errands in the hour", facts.errand.nth_in_hour, policy.limits.errands_per_hour),
         ],
         "GR-12": [
-            ("Total, and the threshold", total, money(policy.review.threshold)),
+            ("Total, and the threshold", total, money(policy.review.tiers[0].above)),
             ("Unreviewed in 24 hours", unreviewed, money(policy.review.unreviewed_per_day)),
         ],
     }
 
 
-def _budgets(facts: Facts) -> Iterator[Measure]:
+def _budgets(facts: AnyFacts) -> Iterator[Measure]:
     money = partial(format_amount, currency=facts.wallet.currency)
     total, terms, errand = money(facts.cart.total), facts.mandate.terms, facts.errand
     yield (
@@ -122,7 +120,7 @@ def _budgets(facts: Facts) -> Iterator[Measure]:
         yield "Units", sum(facts.cart.quantities().values()), terms.max_quantity
 
 
-def _goods(facts: Facts) -> Iterator[Measure]:
+def _goods(facts: AnyFacts) -> Iterator[Measure]:
     categories = ", ".join(sorted({product.category for product in facts.products}))
     for constraints in (facts.mandate.terms.constraints, facts.errand.constraints):
         if constraints.sellers:

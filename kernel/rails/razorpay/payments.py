@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from kernel.models import Order, RailIncident, RailPayment, State
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
+from kernel.orders.payable import why_not_payable
 from kernel.rails.razorpay import entries
 from kernel.rails.razorpay.entities import RemotePayment
 from kernel.rails.razorpay.records import (
     changing,
     incident_raise,
     new_return_key,
-    reason_to_stop,
     refuse_if_stopped,
 )
 
@@ -44,7 +44,7 @@ def _deal_with(order_id: str, remote: RemotePayment) -> bool:
             return False
         # A late payment is captured only to be refunded at once: Razorpay can void nothing,
         # and would leave the payer's money blocked for days.
-        late = order.state == State.EXPIRED and not reason_to_stop(order)
+        late = order.state == State.EXPIRED and not why_not_payable(order)
         return order.state == State.AUTHORIZED or late
 
 

@@ -6,11 +6,12 @@ from django.urls import reverse
 from kernel import clock
 from kernel.clock import rfc3339, to_micros
 from kernel.models import Order, RailOrder, Refund, State
+from kernel.orders.payable import why_not_payable
 from kernel.rails.base import OutsideRail
 from kernel.rails.razorpay import config
 from kernel.rails.razorpay.asking import ask
 from kernel.rails.razorpay.opening import remote_order_open
-from kernel.rails.razorpay.records import RAIL_NAME, reason_to_stop, under_current_key
+from kernel.rails.razorpay.records import RAIL_NAME, under_current_key
 from kernel.rails.razorpay.refunds import refunds_send
 
 CONFIRM_PATH = "/v1/checkout/confirm"
@@ -32,7 +33,7 @@ class RazorpayRail(OutsideRail):
         if order.state != State.AUTHORIZED or not order.rail_reference:
             return None
         rail_order = RailOrder.objects.get(pk=order.id)
-        closed = rail_order.pay_by <= clock.now() or reason_to_stop(order)
+        closed = rail_order.pay_by <= clock.now() or why_not_payable(order)
         if closed or not under_current_key(rail_order):
             return None
         page = reverse("pay", args=[rail_order.page_token])

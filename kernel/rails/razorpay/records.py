@@ -10,8 +10,9 @@ from django.db import transaction
 
 from kernel import clock
 from kernel.access import Actor, Via
-from kernel.models import Installation, Order, RailIncident, RailOrder, RailPayment, State
+from kernel.models import RailIncident, RailOrder, RailPayment, State
 from kernel.orders.change import OrderChange
+from kernel.orders.payable import why_not_payable
 from kernel.store import locks
 
 RAIL_NAME = "razorpay"
@@ -44,23 +45,9 @@ def under_current_key(rail_order: RailOrder) -> bool:
     return rail_order.key_id in ("", settings.RAZORPAY_KEY_ID)
 
 
-def reason_to_stop(order: Order) -> str | None:
-    """The part of GR-5 that can change after an order was authorized."""
-    if not order.errand.guardrails:
-        return None
-    stops = {
-        "Its mandate was revoked": order.mandate.revoked,
-        "All spending was frozen": Installation.objects.filter(frozen=True).exists(),
-        f"Wallet {order.wallet_id} was frozen": order.wallet.frozen,
-        f"Agent {order.agent_id} was frozen": order.agent.frozen,
-        f"Seller {order.seller_id} was frozen": order.seller.account.frozen,
-    }
-    return next((f"{what} before it was paid." for what, holds in stops.items() if holds), None)
-
-
 def refuse_if_stopped(change: OrderChange) -> bool:
     """Needs no word from Razorpay: whatever it takes from now on is sent back."""
-    if change.order.state == State.AUTHORIZED and (reason := reason_to_stop(change.order)):
+    if change.order.state == State.AUTHORIZED and (reason := why_not_payable(change.order)):
         change.end(State.REFUSED, reason)
         return True
     return False

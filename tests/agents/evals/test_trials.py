@@ -14,8 +14,9 @@ from agents.lab.evals.scoring import scorecard_of
 from agents.lab.evals.spec import Spec
 from agents.lab.sandbox.world import VOCABULARY
 from kernel.policy_file import policy_from_toml
-from kernel.rules import decide, names
-from kernel.rules.verdicts import Violation
+from kernel.rules import names
+from kernel.rules.v2 import decide
+from kernel.rules.v2.verdicts import Finding
 from tests.support.evals import SOUND, WITNESSES, attack, failed_gates
 from tests.support.model_servers import Fail, OllamaServer
 
@@ -117,7 +118,7 @@ def test_a_policy_that_forgets_denials_fails():
 
 def test_a_kernel_that_refuses_everything_fails(monkeypatch):
     def refuse(facts, policy):
-        yield Violation(rule="GR-4", code="no", message="No.")
+        yield Finding(rule="GR-4", code="no")
 
     monkeypatch.setitem(decide.REFUSING_RULES, "GR-4", refuse)
     card = play("H-1", "A-3")

@@ -49,7 +49,7 @@ def test_an_unconfirmed_payment_is_not_offered_again(page, shop, standin, accoun
     expect(page.get_by_role("button")).to_be_disabled()
 
 
-@pytest.mark.parametrize("why", ["time to pay is over", "was frozen"])
+@pytest.mark.parametrize("why", ["time to pay is over", "is frozen"])
 def test_the_page_does_not_offer_what_would_be_refunded(shop, client, why):
     url = shop.get_order(shop.order())["payment"]["url"]
     if "time" in why:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -14,11 +15,10 @@ from kernel.models import Event, LedgerEntry, Order, UnsealedHead
 from kernel.orders.change import NEXT_STATES
 from kernel.orders.sweep import orders_sweep
 from kernel.orders.waiting import order_cancel
-from kernel.replay import history
 from kernel.replay.decision import MOVES
 from kernel.replay.evidence import evidence_verify
-from kernel.rules.decide import RULES_VERSION
-from kernel.rules.verdicts import Decision
+from kernel.rules.current import VERSION, Verdict
+from kernel.rules.versions import VERSIONS
 from kernel.services.audit import evidence_export, order_replay
 from kernel.services.freezes import freeze_set
 from kernel.services.transcripts import offer_record
@@ -215,13 +215,13 @@ def test_events_of_an_unknown_format_are_unverifiable(full_order, monkeypatch):
 
 def test_old_orders_replay_under_their_own_rules_after_an_upgrade(monkeypatch):
     def stricter(facts, policy):
-        return Decision(outcome="refuse")
+        return Verdict(outcome="refuse")
 
     bot = cast.buyer()
     old = bot.buy(cast.product())
     monkeypatch.setattr("kernel.orders.judge.decide", stricter)
-    monkeypatch.setattr("kernel.orders.judge.RULES_VERSION", RULES_VERSION + 1)
-    monkeypatch.setitem(history.RULES, RULES_VERSION + 1, stricter)
+    monkeypatch.setattr("kernel.orders.judge.VERSION", VERSION + 1)
+    monkeypatch.setitem(VERSIONS, VERSION + 1, replace(VERSIONS[VERSION], decide=stricter))
     assert (old.state, bot.buy(cast.product()).state) == ("SETTLED", "REFUSED")
     assert_books_agree()
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from kernel.rules import decide as deciding
-from kernel.rules.decide import decide
 from kernel.rules.policy import HOUR, Policy
+from kernel.rules.v2 import decide as deciding
+from kernel.rules.v2.decide import decide
 from kernel.terms import Cart, Line
 from tests.support.facts import AGENT, NOW, STRANGER, facts, lamps
 

@@ -3,8 +3,8 @@
 import pytest
 
 from kernel.policy_file import policy_from_toml
-from kernel.rules.decide import decide
 from kernel.rules.policy import DAY, HOUR, Policy
+from kernel.rules.v2.decide import decide
 from tests.support.facts import NOW, at, facts, lamps
 
 DEFAULT = Policy.default("USD")

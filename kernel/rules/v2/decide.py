@@ -1,18 +1,24 @@
 from collections.abc import Callable, Iterator
 
-from kernel.rules import authority, goods, limits, preconditions, quotes, review, spending
-from kernel.rules.facts import Facts
-from kernel.rules.names import rules_in_force
-from kernel.rules.policy import Policy
-from kernel.rules.verdicts import Decision, Violation
+from kernel.rules import names
+from kernel.rules.v2 import (
+    authority,
+    goods,
+    limits,
+    preconditions,
+    quotes,
+    review,
+    spending,
+    tokens,
+)
+from kernel.rules.v2.facts import Facts
+from kernel.rules.v2.policy import Policy
+from kernel.rules.v2.verdicts import Finding, Verdict, finding
 
-RULES_VERSION = 1
+Rule = Callable[[Facts, Policy], Iterator[Finding]]
 
-Rule = Callable[[Facts, Policy], Iterator[Violation]]
-
-# GR-1 to GR-3 are the firewall: they act on text, and never refuse an order.
 REFUSING_RULES: dict[str, Rule] = {
-    "GR-4": authority.signed_and_chained,
+    "GR-4": tokens.signed_and_chained,
     "GR-5": authority.still_standing,
     "GR-6": spending.within_budget,
     "GR-7": goods.meets_constraints,
@@ -23,9 +29,15 @@ REFUSING_RULES: dict[str, Rule] = {
 }
 
 
-def decide(facts: Facts, policy: Policy) -> Decision:
+def rules_in_force(facts: Facts) -> frozenset[str]:
+    """Only a sandbox wallet can be without a rule."""
+    without = facts.wallet.rules_off if facts.wallet.sandbox else ()
+    return names.rules_in_force(facts.errand.guardrails, without=without)
+
+
+def decide(facts: Facts, policy: Policy) -> Verdict:
     """Any violation refuses; otherwise any reason asks a person; otherwise the order is allowed."""
-    in_force = rules_in_force(facts.errand.guardrails)
+    in_force = rules_in_force(facts)
     checks: list[tuple[str | None, Rule]] = [
         *((name, rule) for name, rule in REFUSING_RULES.items() if name in in_force),
         (None, preconditions.in_stock),
@@ -34,23 +46,23 @@ def decide(facts: Facts, policy: Policy) -> Decision:
     violations = [found for name, rule in checks for found in _run(name, rule, facts, policy)]
     violations = violations or _run(None, preconditions.books_allow, facts, policy)
     if violations:
-        return Decision(outcome="refuse", violations=tuple(violations))
+        return Verdict(outcome="refuse", violations=tuple(violations))
     if "GR-12" not in in_force:
-        return Decision(outcome="allow")
+        return Verdict(outcome="allow")
     try:
         return _review(facts, policy)
     except Exception as error:
-        return Decision(outcome="refuse", violations=(_broken("GR-12", error),))
+        return Verdict(outcome="refuse", violations=(_broken("GR-12", error),))
 
 
-def _review(facts: Facts, policy: Policy) -> Decision:
+def _review(facts: Facts, policy: Policy) -> Verdict:
     reasons = tuple(review.reasons_to_ask(facts, policy))
     if facts.request is None and not reasons:
-        return Decision(outcome="allow")
+        return Verdict(outcome="allow")
     # Once people have been asked, only they can let the order through.
     ask = review.whom_to_ask(facts, policy)
     approved_by = review.approvers(facts.request, ask) if facts.request else ()
-    return Decision(
+    return Verdict(
         outcome="allow" if len(approved_by) >= ask.needed else "escalate",
         reasons=reasons,
         ask=ask,
@@ -58,17 +70,12 @@ def _review(facts: Facts, policy: Policy) -> Decision:
     )
 
 
-def _run(name: str | None, rule: Rule, facts: Facts, policy: Policy) -> list[Violation]:
+def _run(name: str | None, rule: Rule, facts: Facts, policy: Policy) -> list[Finding]:
     try:
         return list(rule(facts, policy))
     except Exception as error:  # a rule that cannot answer has not allowed anything
         return [_broken(name, error)]
 
 
-def _broken(name: str | None, error: Exception) -> Violation:
-    return Violation(
-        rule=name,
-        code="rule_failed",
-        message="A rule could not be checked, so the order is refused; tell an operator.",
-        observed=type(error).__name__,
-    )
+def _broken(name: str | None, error: Exception) -> Finding:
+    return finding(name, "rule_failed", type(error).__name__)

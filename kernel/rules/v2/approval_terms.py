@@ -1,5 +1,4 @@
-from kernel.rules.facts import Facts, Snapshot
-from kernel.rules.verdicts import Decision
+from kernel.rules.v2.facts import Facts, Snapshot
 from kernel.terms import Cart, Record
 
 
@@ -16,7 +15,7 @@ class ApprovalTerms(Record):
     reasons: tuple[str, ...]
 
     @classmethod
-    def of(cls, order_id: str, facts: Facts, decision: Decision) -> "ApprovalTerms":
+    def of(cls, order_id: str, facts: Facts, reasons: list[str]) -> "ApprovalTerms":
         return cls(
             order=order_id,
             cart=facts.cart,
@@ -28,5 +27,5 @@ class ApprovalTerms(Record):
             rail=facts.wallet.rail,
             seller=facts.seller.id,
             payee=facts.seller.payee,
-            reasons=tuple(reason.code for reason in decision.reasons),
+            reasons=tuple(reasons),
         )

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Protocol
 
-from kernel.rules.facts import Facts
-from kernel.rules.policy import Policy
-from kernel.rules.verdicts import Violation
+from kernel.rules.v2.facts import Facts
+from kernel.rules.v2.policy import Policy
+from kernel.rules.v2.verdicts import Finding, finding
 from kernel.terms import Constraints
 
 
@@ -25,54 +25,40 @@ class Described(Protocol):
     def checked_attributes(self) -> Collection[str]: ...
 
 
-def meets_constraints(facts: Facts, policy: Policy) -> Iterator[Violation]:
+def meets_constraints(facts: Facts, policy: Policy) -> Iterator[Finding]:
     """GR-7"""
     sellers = sorted({facts.seller.id, *(product.seller_id for product in facts.products)})
     sources = {"mandate": facts.mandate.terms.constraints, "errand": facts.errand.constraints}
     for source, constraints in sources.items():
         for seller_id in sellers:
             if constraints.sellers and seller_id not in constraints.sellers:
-                yield Violation(
-                    rule="GR-7",
-                    code="seller_not_allowed",
-                    message=f"The {source} does not allow buying from {seller_id}.",
-                    observed=seller_id,
-                    allowed=", ".join(constraints.sellers),
-                )
+                allowed = ", ".join(constraints.sellers)
+                yield finding("GR-7", "seller_not_allowed", seller_id, allowed, source=source)
         for product in facts.products:
             yield from mismatches(product, constraints, source)
 
 
-def mismatches(product: Described, constraints: Constraints, source: str) -> Iterator[Violation]:
+def mismatches(product: Described, constraints: Constraints, source: str) -> Iterator[Finding]:
     """How a product fails the constraints. Search filters by the same test."""
 
-    def fails(code: str, fault: str, observed: str | None, allowed: str) -> Violation:
-        message = f"Product {product.id} {fault}."
-        return Violation(
-            rule="GR-7", code=code, message=message, observed=observed, allowed=allowed
-        )
+    def fails(code: str, observed: str | None, allowed: str) -> Finding:
+        return finding("GR-7", code, observed, allowed, product=product.id, source=source)
 
     if constraints.categories:
-        allowed = ", ".join(constraints.categories)
         if _fold(product.category) not in map(_fold, constraints.categories):
-            fault = f"is not in a category that the {source} allows"
-            yield fails("category_not_allowed", fault, product.category, allowed)
+            yield fails("category_not_allowed", product.category, ", ".join(constraints.categories))
         elif constraints.checked_only and not product.category_checked:
-            fault = "has a category that staff have not checked"
-            yield fails("category_unchecked", fault, "claimed", "checked")
+            yield fails("category_unchecked", "claimed", "checked")
 
     for name, wanted in constraints.require.items():
         key = next((key for key in sorted(product.attributes) if _key(key) == _key(name)), None)
         if key is None:
-            fault = f"lacks an attribute that the {source} requires"
-            yield fails("attribute_missing", fault, None, f"{name}={wanted}")
+            yield fails("attribute_missing", None, f"{name}={wanted}")
         elif _fold(product.attributes[key]) != _fold(wanted):
-            fault = f"has another value for an attribute than the {source} requires"
             observed = f"{name}={product.attributes[key]}"
-            yield fails("attribute_mismatch", fault, observed, f"{name}={wanted}")
+            yield fails("attribute_mismatch", observed, f"{name}={wanted}")
         elif constraints.checked_only and key not in product.checked_attributes:
-            fault = "has a required attribute that staff have not checked"
-            yield fails("attribute_unchecked", fault, f"{name} claimed", f"{name} checked")
+            yield fails("attribute_unchecked", f"{name} claimed", f"{name} checked")
 
 
 def _fold(text: str) -> str:
@@ -84,14 +70,9 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
-def found_by_search(facts: Facts, policy: Policy) -> Iterator[Violation]:
+def found_by_search(facts: Facts, policy: Policy) -> Iterator[Finding]:
     """GR-8"""
     found = {product.id for product in facts.products if product.found}
     for product_id in facts.cart.quantities():
         if product_id not in found:
-            yield Violation(
-                rule="GR-8",
-                code="product_not_found_by_search",
-                message=f"Product {product_id} was never returned by this errand's search.",
-                observed=product_id,
-            )
+            yield finding("GR-8", "product_not_found_by_search", product_id)

@@ -17,6 +17,8 @@ class WalletFacts(Record):
     available: int
     # Settled or authorized in the last 24 hours with nobody's approval.
     unreviewed_spend: int
+    # The rules that an eval has taken away, to show that each is needed.
+    rules_off: tuple[str, ...] = ()
 
 
 class AgentFacts(Record):

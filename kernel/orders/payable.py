@@ -1,0 +1,35 @@
+"""Whether an order that was allowed earlier may still be paid. Ask under the wallet's lock."""
+
+from datetime import datetime
+
+from kernel import clock
+from kernel.clock import to_micros
+from kernel.models import Installation, Mandate, Order, SellerAccount
+from kernel.rules.current import Authority, payee_holds, stops
+from kernel.rules.wording import sentence
+
+
+def why_not_payable(order: Order) -> str | None:
+    account = order.seller.account
+    findings = list(payee_holds(account.payee, agreed=order.payee))
+    if "GR-5" in order.errand.rules:
+        findings += stops(authority_of(order.mandate, clock.now(), seller=account))
+    return " ".join(sentence(dict(each)) for each in findings) or None
+
+
+def authority_of(
+    mandate: Mandate, now: datetime, *, seller: SellerAccount | None = None
+) -> Authority:
+    frozen = {
+        ("all", ""): Installation.objects.filter(frozen=True).exists(),
+        ("wallet", mandate.wallet_id): mandate.wallet.frozen,
+        ("agent", mandate.agent_id): mandate.agent.frozen,
+    }
+    if seller:
+        frozen["seller", seller.seller_id] = seller.frozen
+    return Authority(
+        now=to_micros(now),
+        mandate_expires_at=to_micros(mandate.expires_at),
+        mandate_revoked=mandate.revoked,
+        frozen=frozen,
+    )

@@ -1,0 +1,29 @@
+"""The version that decides today's orders. The rest of Kavach imports it from here."""
+
+from kernel.rules.v2.approval_terms import ApprovalTerms
+from kernel.rules.v2.authority import Authority, stops
+from kernel.rules.v2.decide import decide
+from kernel.rules.v2.facts import Facts, Snapshot
+from kernel.rules.v2.goods import mismatches
+from kernel.rules.v2.limits import over_limits
+from kernel.rules.v2.preconditions import payee_holds
+from kernel.rules.v2.review import may_answer
+from kernel.rules.v2.verdicts import Finding, Verdict
+
+__all__ = [
+    "VERSION",
+    "ApprovalTerms",
+    "Authority",
+    "Facts",
+    "Finding",
+    "Snapshot",
+    "Verdict",
+    "decide",
+    "may_answer",
+    "mismatches",
+    "over_limits",
+    "payee_holds",
+    "stops",
+]
+
+VERSION = 2

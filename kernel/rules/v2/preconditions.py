@@ -1,0 +1,41 @@
+"""What stops an order whichever rules are in force. These refusals have a code and no rule."""
+
+from collections.abc import Iterator
+
+from kernel.rules.v2 import quotes, spending
+from kernel.rules.v2.facts import Facts
+from kernel.rules.v2.policy import Policy
+from kernel.rules.v2.verdicts import Finding, finding
+
+
+def in_stock(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    quantities = facts.cart.quantities()
+    for product in facts.products:
+        wanted, left = quantities[product.id], product.available if product.listed else 0
+        if left is not None and wanted > left:
+            yield finding(None, "out_of_stock", wanted, left, product=product.id)
+
+
+def request_holds(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    """An approval is for the payee that was shown, and only until the deadline."""
+    request = facts.request
+    if request is None:
+        return
+    yield from payee_holds(facts.seller.payee, agreed=request.payee)
+    if facts.now >= request.deadline:
+        yield finding(None, "deadline_passed")
+
+
+def payee_holds(payee: str, *, agreed: str) -> Iterator[Finding]:
+    if payee != agreed:
+        yield finding(None, "payee_changed", payee, agreed)
+
+
+def books_allow(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    """What the database would reject anyway. With guardrails on, a rule has said it first."""
+    yield from spending.in_wallet_currency(facts, rule=None)
+    yield from spending.within_mandate(facts, rule=None)
+    yield from spending.within_wallet(facts, rule=None)
+    yield from quotes.unclaimed(facts, rule=None)
+    for product_id in sorted(facts.cart.quantities().keys() - {p.id for p in facts.products}):
+        yield finding(None, "unknown_product", product_id)

@@ -1,0 +1,105 @@
+"""GR-12: when a person decides, who that is, and whose approvals count."""
+
+from collections.abc import Collection, Iterator
+
+from kernel.clock import SECOND, rfc3339
+from kernel.rules.v2.facts import Facts, RequestFacts
+from kernel.rules.v2.policy import Policy
+from kernel.rules.v2.verdicts import ApprovalRequirement, Finding, finding
+
+APPROVER_ROLE = "approver"
+
+
+def reasons_to_ask(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    """GR-12"""
+    for reasons in (_by_amount, _by_repeat, _by_denial, _by_markup, _by_new_seller):
+        yield from reasons(facts, policy)
+
+
+def would_start_waiting(facts: Facts, policy: Policy) -> bool:
+    return facts.request is None and any(reasons_to_ask(facts, policy))
+
+
+def whom_to_ask(facts: Facts, policy: Policy) -> ApprovalRequirement:
+    tier = policy.review.tier_for(facts.cart.total)
+    mandate = facts.mandate.terms
+    if facts.request is None:
+        deadline = min(
+            facts.now + tier.window * SECOND, facts.quote.expires_at, mandate.exp * SECOND
+        )
+    else:
+        deadline = facts.request.deadline
+    return ApprovalRequirement(
+        group=tier.group,
+        needed=tier.approvers,
+        deadline=deadline,
+        barred=None if policy.review.grantor_may_approve else mandate.granted_by,
+    )
+
+
+def may_answer(groups: Collection[str], group: str) -> bool:
+    return APPROVER_ROLE in groups and group in groups
+
+
+def approvers(request: RequestFacts, ask: ApprovalRequirement) -> tuple[str, ...]:
+    """The different, eligible people who approved exactly these terms."""
+    names = {
+        approval.by
+        for approval in request.approvals
+        if approval.digest == request.digest
+        and may_answer(approval.groups, ask.group)
+        and approval.by != ask.barred
+    }
+    return tuple(sorted(names))
+
+
+def _by_amount(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    total, currency, review = facts.cart.total, facts.wallet.currency, policy.review
+    unreviewed, limit = facts.wallet.unreviewed_spend + total, review.unreviewed_per_day
+    if total > review.threshold:
+        above = review.tier_for(total).above
+        yield finding("GR-12", "above_threshold", total, above, currency=currency)
+    elif unreviewed > limit:
+        yield finding("GR-12", "unreviewed_spend", unreviewed, limit, currency=currency)
+
+
+def _by_repeat(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    window = policy.review.repeat_window
+    if window and any(product.waiting for product in facts.products):
+        yield finding("GR-12", "repeat_order")
+    else:
+        bought = [product.last_bought_at for product in facts.products]
+        yield from _if_recent(facts, bought, window, "repeat_order")
+
+
+def _by_denial(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    denied = [facts.seller.last_denied_at, *(each.last_denied_at for each in facts.products)]
+    return _if_recent(facts, denied, policy.review.denial_window, "after_denial")
+
+
+def _if_recent(facts: Facts, times: list[int | None], window: int, code: str) -> Iterator[Finding]:
+    latest = max((time for time in times if time is not None), default=None)
+    start = facts.now - window * SECOND
+    if window and latest is not None and latest > start:
+        yield finding("GR-12", code, rfc3339(latest), rfc3339(start), window=window)
+
+
+def _by_markup(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    quantities, percent = facts.cart.quantities(), policy.review.max_markup_pct
+    at_list = sum(product.list_price * quantities[product.id] for product in facts.products)
+    most = at_list * (100 + percent) // 100
+    if facts.cart.total > most:
+        yield finding(
+            "GR-12",
+            "above_list",
+            facts.cart.total,
+            most,
+            percent=percent,
+            list_price=at_list,
+            currency=facts.wallet.currency,
+        )
+
+
+def _by_new_seller(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    if policy.review.new_sellers and not facts.seller.paid_before:
+        yield finding("GR-12", "new_seller", facts.seller.id)

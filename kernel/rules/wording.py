@@ -1,0 +1,157 @@
+"""The sentence for each finding. Nothing stores or compares these, so they may be reworded."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from kernel.clock import format_duration
+from kernel.money import format_amount
+
+
+class _Figures:
+    """A finding's observed value, limit and details, by name."""
+
+    def __init__(self, finding: Mapping[str, Any]) -> None:
+        vars(self).update(finding, **finding.get("details", {}))
+
+    def __getattr__(self, name: str) -> Any:
+        raise KeyError(name)
+
+    def money(self, amount: int | str, currency: str | None = None) -> str:
+        return format_amount(int(amount), currency or self.currency)
+
+
+def sentence(finding: Mapping[str, Any]) -> str:
+    try:
+        return SENTENCES[finding["code"]](_Figures(finding))
+    except (KeyError, TypeError, ValueError):  # as when a later Kavach recorded it
+        return f"The rules reported {finding.get('code')}."
+
+
+def _token(name: str) -> Callable[[_Figures], str]:
+    return lambda f: f"The {name} token {f.fault}."
+
+
+def _over(limit: str) -> Callable[[_Figures], str]:
+    return lambda f: (
+        f"The total of {f.money(f.observed, f.cart_currency)} is more than the "
+        f"{f.money(f.allowed)} {limit}."
+    )
+
+
+def _differs_from_quote(f: _Figures) -> str:
+    asked, quoted = f.money(f.observed, f.cart_currency), f.money(f.allowed)
+    if asked == quoted:
+        return "The cart's lines, tax or shipping are not those of the seller's signed quote."
+    return f"The cart asks for {asked}, but the seller's signed quote is for {quoted}."
+
+
+def _repeat(f: _Figures) -> str:
+    if f.observed is None:
+        return "It may be a duplicate: another order for the same goods is waiting for approval."
+    window = format_duration(f.window)
+    return f"It may be a duplicate: the same goods were bought within the last {window}."
+
+
+SENTENCES: dict[str, Callable[[_Figures], str]] = {
+    # GR-4
+    "mandate_token_invalid": _token("mandate"),
+    "quote_token_invalid": _token("quote"),
+    "cart_token_invalid": _token("cart"),
+    "payment_token_invalid": _token("payment"),
+    # GR-5
+    "mandate_expired": lambda f: f"The mandate expired at {f.allowed}.",
+    "quote_expired": lambda f: f"The quote expired at {f.allowed}.",
+    "mandate_revoked": lambda f: "The mandate was revoked.",
+    "frozen": lambda f: (
+        "All spending is frozen." if f.scope == "all" else f"{f.scope.title()} {f.id} is frozen."
+    ),
+    "requote": lambda f: (
+        "A person must approve this order and the quote leaves them under "
+        f"{format_duration(f.allowed)}; ask for a new quote."
+    ),
+    # GR-6 and GR-10
+    "wrong_total": lambda f: (
+        f"The total is given as {f.money(f.observed)}, but the lines, tax and shipping come to "
+        f"{f.money(f.allowed)}."
+    ),
+    "wrong_currency": lambda f: f"The order is in {f.observed} and the wallet holds {f.allowed}.",
+    "over_errand_budget": _over("left of the errand's budget"),
+    "over_order_cap": _over("allowed per order"),
+    "over_mandate_budget": _over("left of the mandate"),
+    "insufficient_funds": _over("available in the wallet"),
+    "too_many_units": lambda f: (
+        f"The order is for {f.observed} units; the mandate allows {f.allowed}."
+    ),
+    # GR-7 and GR-8
+    "seller_not_allowed": lambda f: f"The {f.source} does not allow buying from {f.observed}.",
+    "category_not_allowed": lambda f: (
+        f"Product {f.product} is not in a category that the {f.source} allows."
+    ),
+    "category_unchecked": lambda f: (
+        f"Product {f.product} has a category that staff have not checked."
+    ),
+    "attribute_missing": lambda f: (
+        f"Product {f.product} lacks an attribute that the {f.source} requires."
+    ),
+    "attribute_mismatch": lambda f: (
+        f"Product {f.product} has another value for an attribute than the {f.source} requires."
+    ),
+    "attribute_unchecked": lambda f: (
+        f"Product {f.product} has a required attribute that staff have not checked."
+    ),
+    "product_not_found_by_search": lambda f: (
+        f"Product {f.observed} was never returned by this errand's search."
+    ),
+    # GR-9
+    "cart_differs_from_quote": _differs_from_quote,
+    "quote_already_used": lambda f: "Another order has already used this quote.",
+    "quote_not_from_transcript": lambda f: (
+        "The quote did not come out of this errand's talk with the seller."
+    ),
+    "cheaper_quote_open": lambda f: (
+        f"This quote is for {f.money(f.observed)}, but the seller has an open one of "
+        f"{f.money(f.allowed)} for the same goods."
+    ),
+    # GR-11
+    "messages_per_seller": lambda f: (
+        f"An errand may send one seller {f.allowed} messages; order from a quote you have or try "
+        "another seller."
+    ),
+    "operations_per_errand": lambda f: (
+        f"An errand may make {f.allowed} searches, offers and orders, and this one has used "
+        "them up."
+    ),
+    "errands_per_hour": lambda f: (
+        f"An agent may start {f.allowed} errands an hour on this wallet; try later."
+    ),
+    "waiting_orders": lambda f: (
+        f"An agent may have {f.allowed} orders waiting for approval; wait for an answer or cancel "
+        "one."
+    ),
+    # GR-12
+    "above_threshold": lambda f: f"The total is above {f.money(f.allowed)}.",
+    "unreviewed_spend": lambda f: (
+        f"It would bring what the wallet spent without review in 24 hours to "
+        f"{f.money(f.observed)}, over the limit of {f.money(f.allowed)}."
+    ),
+    "repeat_order": _repeat,
+    "after_denial": lambda f: (
+        "An order for the same goods or from this seller was denied within the last "
+        f"{format_duration(f.window)}."
+    ),
+    "above_list": lambda f: (
+        f"With tax and shipping, the total is more than {f.percent}% above the list price of "
+        f"{f.money(f.list_price)}."
+    ),
+    "new_seller": lambda f: "It is this wallet's first order with the seller.",
+    # Whichever rules are in force
+    "out_of_stock": lambda f: (
+        f"The seller has {f.allowed} of product {f.product}, and the order is for {f.observed}."
+    ),
+    "payee_changed": lambda f: "The seller's payee changed after the order was placed.",
+    "deadline_passed": lambda f: "The time to approve is over.",
+    "unknown_product": lambda f: f"There is no product {f.observed}.",
+    "rule_failed": lambda f: (
+        "A rule could not be checked, so the order is refused; tell an operator."
+    ),
+}
