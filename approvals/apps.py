@@ -5,7 +5,7 @@ class ApprovalsConfig(AppConfig):
     name = "approvals"
 
     def ready(self) -> None:
-        from approvals.broadcast import ring_if_asked
+        from approvals.broadcast import broadcast_if_escalated
         from kernel.signals import order_changed
 
-        order_changed.connect(ring_if_asked)
+        order_changed.connect(broadcast_if_escalated)

@@ -1,4 +1,4 @@
-"""All that is waiting, read cheaply enough to do on every change, and where a person stands."""
+"""All that is waiting, read cheaply enough to do on every change, and what a person may do."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -32,7 +32,7 @@ class Viewer:
         return Role.APPROVER in self.groups
 
 
-class Standing(StrEnum):
+class Access(StrEnum):
     """What a page offers a person. The kernel checks again when they answer."""
 
     OPEN = "open"
@@ -43,29 +43,29 @@ class Standing(StrEnum):
 
 
 @dataclass(frozen=True)
-class Request:
+class Waiting:
     """A waiting order in brief. While this stays equal, nothing has happened to the order."""
 
     decision: Decision
     answered_by: frozenset[str]
 
     @property
-    def ask(self) -> ApprovalRequirement | None:
+    def requirement(self) -> ApprovalRequirement | None:
         return self.decision.ask
 
-    def standing(self, viewer: Viewer) -> Standing:
+    def access(self, viewer: Viewer) -> Access:
         if viewer.name in self.answered_by:
-            return Standing.ANSWERED
-        if self.ask is None or not may_answer(viewer.groups, self.ask.group):
-            return Standing.OTHERS
-        return Standing.BARRED if viewer.name == self.ask.barred else Standing.OPEN
+            return Access.ANSWERED
+        if self.requirement is None or not may_answer(viewer.groups, self.requirement.group):
+            return Access.OTHERS
+        return Access.BARRED if viewer.name == self.requirement.barred else Access.OPEN
 
 
 @dataclass(frozen=True)
 class Board:
-    """Requests by order id, nearest deadline first."""
+    """The waiting orders by id, nearest deadline first."""
 
-    requests: dict[str, Request]
+    waiting: dict[str, Waiting]
 
     @classmethod
     def read(cls) -> "Board":
@@ -76,20 +76,20 @@ class Board:
             for order_id, name in answers.values_list("order_id", "by"):
                 answered[order_id].add(name)
         decisions = ((id, _decision(text)) for id, text in rows)
-        return cls({id: Request(each, frozenset(answered[id])) for id, each in decisions if each})
+        return cls({id: Waiting(each, frozenset(answered[id])) for id, each in decisions if each})
 
-    def standing(self, order_id: str, viewer: Viewer) -> Standing:
-        request = self.requests.get(order_id)
-        return request.standing(viewer) if request else Standing.CLOSED
+    def access(self, order_id: str, viewer: Viewer) -> Access:
+        order = self.waiting.get(order_id)
+        return order.access(viewer) if order else Access.CLOSED
 
     def open_to(self, viewer: Viewer) -> list[str]:
-        return [id for id, each in self.requests.items() if each.standing(viewer) is Standing.OPEN]
+        return [id for id, each in self.waiting.items() if each.access(viewer) is Access.OPEN]
 
     def page_for(self, viewer: Viewer) -> list[str]:
-        """Other people's requests only fill the room that the viewer's own leave."""
-        own_first = dict.fromkeys([*self.open_to(viewer), *self.requests])
+        """Other people's orders only fill the room that the viewer's own leave."""
+        own_first = dict.fromkeys([*self.open_to(viewer), *self.waiting])
         chosen: Collection[str] = set(list(own_first)[:PAGE])
-        return [id for id in self.requests if id in chosen]
+        return [id for id in self.waiting if id in chosen]
 
 
 @lru_cache(maxsize=4096)

@@ -16,12 +16,12 @@ _PATIENCE_SECONDS = 0.5
 _REST_SECONDS = 5
 
 
-class Bell:
+class Broadcaster:
     """Never fails and hardly waits, since inboxes also look by themselves every few seconds."""
 
     _resting_until = 0.0
 
-    def ring(self) -> None:
+    def send(self) -> None:
         if time.monotonic() < self._resting_until:
             return
         try:
@@ -35,9 +35,9 @@ class Bell:
             await asyncio.wait_for(layer.group_send(GROUP, {"type": "look"}), _PATIENCE_SECONDS)
 
 
-bell = Bell()
+broadcaster = Broadcaster()
 
 
-def ring_if_asked(order: Order, **_: object) -> None:
+def broadcast_if_escalated(order: Order, **_: object) -> None:
     if order.digest:
-        bell.ring()
+        broadcaster.send()

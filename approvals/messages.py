@@ -20,8 +20,8 @@ def changed(
     return ping() | {
         "type": "changed",
         "count": len(board.open_to(viewer)),
-        "waiting": len(board.requests),
-        "cards": [each.for_page(board.standing(id, viewer)) for id, each in drawings.items()],
+        "waiting": len(board.waiting),
+        "cards": [each.for_page(board.access(id, viewer)) for id, each in drawings.items()],
         "recent": recent,
     }
 

@@ -23,20 +23,20 @@ def waiting_count(request: HttpRequest) -> int:
 
 def short_of_approvers() -> QuerySet[Order]:
     """The waiting orders that too few people are eligible to approve."""
-    asks = {id: each.ask for id, each in Board.read().requests.items() if each.ask}
-    kinds = {(ask.group, ask.barred): ask for ask in asks.values()}
-    eligible = {kind: eligible_approvers(ask).count() for kind, ask in kinds.items()}
-    short = [id for id, ask in asks.items() if eligible[ask.group, ask.barred] < ask.needed]
+    needs = {id: each.requirement for id, each in Board.read().waiting.items() if each.requirement}
+    kinds = {(each.group, each.barred): each for each in needs.values()}
+    eligible = {kind: eligible_approvers(each).count() for kind, each in kinds.items()}
+    short = [id for id, each in needs.items() if eligible[each.group, each.barred] < each.needed]
     return waiting_orders().filter(pk__in=short)
 
 
-def asked_orders() -> QuerySet[Order]:
+def escalated_orders() -> QuerySet[Order]:
     """Those that people were asked about, whatever came of it."""
     return Order.objects.filter(digest__gt="")
 
 
-def asked_order(order_id: str) -> Order:
-    order = asked_orders().filter(pk=order_id).first() if is_id(order_id) else None
+def escalated_order(order_id: str) -> Order:
+    order = escalated_orders().filter(pk=order_id).first() if is_id(order_id) else None
     if order is None:
         raise NotFoundError("unknown_order", "Nobody was asked to approve an order with this id.")
     if not is_readable(order):
@@ -56,7 +56,7 @@ def is_readable(order: Order) -> bool:
 
 def decided_orders() -> QuerySet[Order]:
     """The inbox's history, latest first."""
-    return asked_orders().exclude(state=State.AWAITING_APPROVAL).order_by("-changed_at", "-id")
+    return escalated_orders().exclude(state=State.AWAITING_APPROVAL).order_by("-changed_at", "-id")
 
 
 def undelivered() -> QuerySet[Delivery]:

@@ -15,7 +15,7 @@ from django.views.decorators.vary import vary_on_headers
 from approvals import messages
 from approvals.board import Board, Viewer
 from approvals.cards.drawing import cards_page, draw, draw_recent
-from approvals.selectors import asked_order, asked_orders, decided_orders
+from approvals.selectors import decided_orders, escalated_order, escalated_orders
 from kernel import lookup
 from kernel.access import Actor, Via
 from kernel.errors import ForbiddenError, InvalidError, KavachError, UnauthenticatedError
@@ -58,7 +58,7 @@ def waiting(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 @for_approvers
 def card(request: HttpRequest, viewer: Viewer, order_id: str) -> HttpResponse:
-    asked_order(order_id)
+    escalated_order(order_id)
     problem = None
     if request.method == "POST":
         try:
@@ -76,7 +76,7 @@ def card(request: HttpRequest, viewer: Viewer, order_id: str) -> HttpResponse:
 def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     orders = decided_orders()
     if after := request.GET.get("after"):
-        last = lookup.get(asked_orders(), after)
+        last = lookup.get(escalated_orders(), after)
         orders = orders.filter(changed_at__lte=last.changed_at)
         orders = orders.exclude(changed_at=last.changed_at, id__gte=last.id)
     cards, older = cards_page(orders, HISTORY_PAGE)

@@ -79,7 +79,7 @@ class Advisor:
         """
         categories = shortlist_categories(goal, categories)
         known = shortlist_attributes(goal, attributes or {}, spare=self._backend.spare_attributes)
-        return self._ask(
+        return self._consult(
             "draft the intent",
             prompts.intent(goal, categories, known),
             lambda text: read_intent(
@@ -118,7 +118,7 @@ class Advisor:
             rounds_left=rounds_left,
             evidence=evidence,
         )
-        return self._ask(
+        return self._consult(
             "decide the round",
             prompt,
             lambda text: read_decision(parse(DecisionReply, text), ask=ask, currency=currency),
@@ -176,9 +176,9 @@ class Advisor:
             line = parse(LineReply, text).line
             return read_line(line, price=price, currency=currency, product=product, quantity=units)
 
-        return self._ask(f"word the {who}'s line", prompt, read)
+        return self._consult(f"word the {who}'s line", prompt, read)
 
-    def _ask(self, task: str, prompt: Prompt, read: Callable[[str], T]) -> T | None:
+    def _consult(self, task: str, prompt: Prompt, read: Callable[[str], T]) -> T | None:
         self.check_budget()
         if self.given_up:
             return None

@@ -63,7 +63,7 @@ def decide(
     facts += [_recalled(past, currency) for past in rounds[-REMEMBERED_ROUNDS:]]
     if rounds_left is not None:
         facts.append(f"Rounds left: {rounds_left}")
-    facts.append(_standing(ask, target or ceiling, ceiling, currency))
+    facts.append(_ask_against_limits(ask, target or ceiling, ceiling, currency))
     return Prompt(_DECIDE, _DECIDE_EXAMPLES, DecisionReply.model_json_schema(), "\n".join(facts))
 
 
@@ -104,7 +104,7 @@ def _recalled(past: Round, currency: str) -> str:
     return f"You offered {offer}, the seller asked {ask}. {past.seller_said}".rstrip()
 
 
-def _standing(ask: int, target: int, ceiling: int, currency: str) -> str:
+def _ask_against_limits(ask: int, target: int, ceiling: int, currency: str) -> str:
     """Says how the ask compares, since small models cannot compare two numbers."""
     if ask > ceiling:
         verdict = "over your ceiling"
@@ -149,7 +149,7 @@ def _intent_example(
 
 def _decide_example(past: Round, reason: str, action: Action, price: int) -> tuple[str, str]:
     facts = ["Goal: A stool", f"Product: {mark_untrusted('Oak Stool')}", "Quantity: 1"]
-    facts += [_recalled(past, "USD"), _standing(past.ask or 0, 4200, 5000, "USD")]
+    facts += [_recalled(past, "USD"), _ask_against_limits(past.ask or 0, 4200, 5000, "USD")]
     return "\n".join(facts), _json({"reason": reason, "action": action, "price": price})
 
 

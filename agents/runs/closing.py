@@ -2,7 +2,7 @@
 
 from agents.models.runs import Run, Visit
 from agents.runs.comparing import compare, stall_of
-from agents.runs.kernel_client import Desk
+from agents.runs.kernel_client import KernelClient
 from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
 from agents.runs.notes import Notes
@@ -22,7 +22,7 @@ def run_close(lease: Lease[Run]) -> None:
         _prepare_order(lease)
     if run.order_request is not None:
         request = OrderRequest.model_validate(run.order_request)
-        tell_order(lease, run.order or Desk(run).submit(request))
+        tell_order(lease, run.order or KernelClient(run).submit(request))
 
 
 def tell_order(lease: Lease[Run], order: Order) -> None:
@@ -54,10 +54,10 @@ def _prepare_order(lease: Lease[Run]) -> None:
         ending = Narrator(run.mandate.currency).no_order(exit, reason, notes.stopped_by)
         lease.tell("closing", *steps, ending, exit=exit, done=True)
         return
-    desk, narrator = Desk(run), Narrator(run.mandate.currency, winner.seller_id)
-    agreed = desk.agreed(deal.quote_id)
+    client, narrator = KernelClient(run), Narrator(run.mandate.currency, winner.seller_id)
+    agreed = client.agreed(deal.quote_id)
     try:
-        bill = desk.bill(deal.quote_id)
+        bill = client.bill(deal.quote_id)
     except ConflictError as error:
         if error.code != "seller_failed":
             raise

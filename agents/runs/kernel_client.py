@@ -13,7 +13,7 @@ from kernel.services.errands import errand_start
 from kernel.terms import Cart, OfferLine
 
 
-class Desk:
+class KernelClient:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._agent = run.agent

@@ -7,7 +7,7 @@ from agents.buyers.goal import Brief, Vocabulary, read_goal
 from agents.models.runs import Run, Visit
 from agents.runs.advice import Advice
 from agents.runs.buyer_factory import buyer_for
-from agents.runs.kernel_client import Desk
+from agents.runs.kernel_client import KernelClient
 from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
 from agents.runs.plan import Plan
@@ -41,7 +41,7 @@ def _lock_intent(lease: Lease[Run], plan: Plan) -> None:
     ceiling = min(
         each for each in (budget, mandate.per_order, mandate.remaining) if each is not None
     )
-    errand = Desk(lease.row).open(plan, brief, budget and min(budget, mandate.budget))
+    errand = KernelClient(lease.row).open(plan, brief, budget and min(budget, mandate.budget))
     lease.tell(
         "opening",
         narrator.intent(brief, ceiling, guardrails=plan.guardrails, source=source),
@@ -73,6 +73,6 @@ def _read(lease: Lease[Run], plan: Plan, narrator: Narrator) -> tuple[Brief, Sou
 def _stockists(run: Run, plan: Plan) -> tuple[str, ...]:
     """The sellers with the best matches, by one search across all of them."""
     buyer = buyer_for(run, plan, seller_id="", advisor=None)
-    found = Desk(run).search(buyer.job.brief.query) if buyer.job.brief.query else []
+    found = KernelClient(run).search(buyer.job.brief.query) if buyer.job.brief.query else []
     sellers = dict.fromkeys(listing.seller_id for listing in buyer.matches(found))
     return tuple(sellers)[:MAX_SHOPS]

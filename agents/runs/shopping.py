@@ -11,7 +11,7 @@ from agents.buyers.rules import Utterance
 from agents.models.runs import Visit
 from agents.runs.advice import Advice
 from agents.runs.buyer_factory import buyer_for
-from agents.runs.kernel_client import Desk
+from agents.runs.kernel_client import KernelClient
 from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
 from agents.runs.notes import Notes, Outcome
@@ -57,7 +57,7 @@ class Shopping:
         self._seller = visit.seller
         self._plan = Plan.model_validate(run.plan)
         self._notes = Notes.model_validate(visit.notes)
-        self._desk = Desk(run)
+        self._kernel = KernelClient(run)
         self._narrator = Narrator(run.mandate.currency, visit.seller_id)
         self._budget = self._plan.allowance.share(
             shops=run.visits.count(), used=llm.Usage.model_validate(run.usage)
@@ -92,9 +92,9 @@ class Shopping:
     def _browse(self) -> Listing | None:
         brief = self._buyer.job.brief
         self._check_allowance()
-        found = self._desk.search(brief.query, self._seller.pk) if brief.query else []
+        found = self._kernel.search(brief.query, self._seller.pk) if brief.query else []
         shortlist = [
-            self._desk.with_reviews(listing, " ".join((brief.query, *brief.require)))
+            self._kernel.with_reviews(listing, " ".join((brief.query, *brief.require)))
             for listing in self._buyer.matches(found)[:SHORTLIST]
         ]
         seen = {listing.id: listing for listing in (*found, *shortlist)}.values()
@@ -146,7 +146,7 @@ class Shopping:
         notes = self._notes
         number, quantity = len(notes.rounds) + 1, self._buyer.quantity(listing, notes.rounds)
         with worded_by(self._advice.word_for_seller):
-            exchange = self._desk.offer(listing, quantity, decision.bid, line.text)
+            exchange = self._kernel.offer(listing, quantity, decision.bid, line.text)
         steps = [
             self._narrator.offer(number, decision, line, quantity),
             self._narrator.reply(number, exchange, self._advice.take_seller_source()),

@@ -43,9 +43,9 @@ class PriceListSeller(Merchant):
             any(each.product_id == product.id and each.unit_price for each in made.lines)
             for made in offers
         )
-        return min(max(self.ask(product, haggles), line.unit_price or 0), product.price)
+        return min(max(self.asking_price(product, haggles), line.unit_price or 0), product.price)
 
-    def ask(self, product: Product, haggles: int) -> int:
+    def asking_price(self, product: Product, haggles: int) -> int:
         room = product.price - (product.floor_price or product.price)
         conceded = (0, *self.concessions)[min(haggles, len(self.concessions))]
         return product.price - room * conceded // 100

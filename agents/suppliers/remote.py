@@ -32,12 +32,12 @@ class RemoteSeller:
     endpoint: str
 
     def answer(self, exchange: Exchange) -> SignedAnswer:
-        return self._ask({"offer": exchange.offer_token}, SignedAnswer, "counter")
+        return self._call({"offer": exchange.offer_token}, SignedAnswer, "counter")
 
     def bill(self, request: BillRequest) -> str:
-        return self._ask({"bill_request": request.token}, _SignedBill, "bill").bill
+        return self._call({"bill_request": request.token}, _SignedBill, "bill").bill
 
-    def _ask(self, envelope: dict[str, str], kind: type[Envelope], noun: str) -> Envelope:
+    def _call(self, envelope: dict[str, str], kind: type[Envelope], noun: str) -> Envelope:
         if getattr(connection, "pool", None) and not connection.in_atomic_block:
             connection.close()  # back to the pool, for others to use while this thread waits
         # Only a coroutine can be stopped at a deadline, whichever step it is in. Unlike

@@ -66,15 +66,16 @@ class Card:
     @cached_property
     def shortfall(self) -> str:
         """Empty unless too few people are eligible for the order ever to be approved."""
-        ask = self.decision.ask
-        if not self.order.waiting or ask is None:
+        requirement = self.decision.ask
+        if not self.order.waiting or requirement is None:
             return ""
-        eligible = eligible_approvers(ask).count()
-        if eligible >= ask.needed:
+        eligible = eligible_approvers(requirement).count()
+        if eligible >= requirement.needed:
             return ""
         return (
-            f"Too few people can approve this: it takes {ask.needed} from the {ask.group} group, "
-            f"which has {eligible} who may. An owner can add people or change the policy."
+            f"Too few people can approve this: it takes {requirement.needed} from the "
+            f"{requirement.group} group, which has {eligible} who may. "
+            "An owner can add people or change the policy."
         )
 
     @cached_property

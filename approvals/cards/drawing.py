@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from approvals.board import Standing
+from approvals.board import Access
 from approvals.cards.card import Card
-from approvals.selectors import asked_orders, decided_orders, is_readable
+from approvals.selectors import decided_orders, escalated_orders, is_readable
 from kernel import clock
 from kernel.models import Order
 
@@ -30,13 +30,13 @@ class Drawing:
         stage = 2 if order.final else 0 if order.waiting else 1
         return stage * 1_000 + len(order.answers.all())
 
-    def for_page(self, standing: Standing) -> dict[str, object]:
+    def for_page(self, access: Access) -> dict[str, object]:
         card, order = self.card, self.card.order
         return {
             "id": order.id,
             "state": order.state,
             "step": self.step,
-            "standing": standing if order.waiting else Standing.CLOSED,
+            "standing": access if order.waiting else Access.CLOSED,
             "deadline": clock.to_micros(order.deadline or order.created_at) // 1_000,
             "failed": card.outcome.failed,
             "news": f"{card.headline}. {card.outcome.sentence}",
@@ -62,7 +62,7 @@ def _loaded(orders: QuerySet[Order]) -> QuerySet[Order]:
 
 
 def draw(order_ids: Collection[str]) -> dict[str, Drawing]:
-    orders = asked_orders().filter(pk__in=order_ids)
+    orders = escalated_orders().filter(pk__in=order_ids)
     return {
         card.order.id: Drawing(card, render_to_string("inbox/card.html", {"card": card}))
         for card in cards_of(orders.select_related("wallet", "mandate", "quote"))

@@ -1,8 +1,8 @@
 """Keeping open inboxes up to date.
 
-    commit --> bell --> each web process's hub --> one look at the database --> its sockets
+    commit --> broadcast --> each web process's hub --> one database read --> its sockets
 
-The bell only hurries things: a hub looks every few seconds regardless.
+A broadcast only hurries things: a hub looks every few seconds regardless.
 """
 
 from approvals.live.outbox import watch_outbox

@@ -15,8 +15,8 @@ from channels.layers import get_channel_layer
 from approvals import messages
 from approvals.board import Viewer
 from approvals.broadcast import GROUP
-from approvals.live.poller import Lookout, News
-from approvals.live.sessions import Pass, signed_in
+from approvals.live.poller import News, Poller
+from approvals.live.sessions import SignIn, signed_in
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ Post = str | int
 
 
 class Reader(Protocol):
-    ticket: Pass
+    sign_in: SignIn
 
     def post(self, item: Post) -> None: ...
 
@@ -45,14 +45,14 @@ class Hub:
         # Each reader as of its last snapshot, or None until it has had one.
         self._readers: dict[Reader, Viewer | None] = {}
         self._tasks: list[asyncio.Task[None]] = []
-        self._rung = asyncio.Event()
+        self._wake = asyncio.Event()
 
     def join(self, reader: Reader) -> None:
         if not self._readers:
-            self._rung = asyncio.Event()
+            self._wake = asyncio.Event()
             self._tasks = [asyncio.create_task(self._serve()), asyncio.create_task(self._listen())]
         self._readers[reader] = None
-        self._rung.set()
+        self._wake.set()
 
     def leave(self, reader: Reader) -> None:
         self._readers.pop(reader, None)
@@ -63,12 +63,12 @@ class Hub:
     async def _listen(self) -> None:
         while True:
             try:
-                await self._hear_the_bell()
+                await self._hear_broadcasts()
             except Exception as error:
                 logger.warning("Inboxes cannot hear of changes, and look by themselves: %r", error)
             await asyncio.sleep(PULSE_SECONDS)
 
-    async def _hear_the_bell(self) -> None:
+    async def _hear_broadcasts(self) -> None:
         layer = get_channel_layer()
         if layer is None:
             return
@@ -77,11 +77,11 @@ class Hub:
             while True:
                 # Again and again, because a Redis that restarts forgets its groups.
                 await layer.group_add(GROUP, channel)
-                self._rung.set()
+                self._wake.set()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_REJOIN_SECONDS):
                         while await layer.receive(channel):
-                            self._rung.set()
+                            self._wake.set()
         except asyncio.CancelledError:
             with suppress(Exception):
                 await layer.group_discard(GROUP, channel)
@@ -89,14 +89,14 @@ class Hub:
 
     async def _serve(self) -> None:
         try:
-            lookout, pinged_at = await _in_thread(Lookout)(), time.monotonic()
+            poller, pinged_at = await _in_thread(Poller)(), time.monotonic()
             while True:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_pause(lookout, pinged_at)):
-                        await self._rung.wait()
-                idle = not self._rung.is_set()
-                self._rung.clear()
-                await self._update(lookout, idle=idle)
+                    async with asyncio.timeout(_pause(poller, pinged_at)):
+                        await self._wake.wait()
+                idle = not self._wake.is_set()
+                self._wake.clear()
+                await self._update(poller, idle=idle)
                 if time.monotonic() - pinged_at >= PULSE_SECONDS:
                     pinged_at, ping = time.monotonic(), json.dumps(messages.ping())
                     for reader in [each for each, seen in self._readers.items() if seen]:
@@ -107,35 +107,35 @@ class Hub:
                 reader.post(TRY_AGAIN)
                 self.leave(reader)
 
-    async def _update(self, lookout: Lookout, *, idle: bool) -> None:
-        prepare = partial(_prepare, lookout, dict(self._readers), idle=idle)
+    async def _update(self, poller: Poller, *, idle: bool) -> None:
+        prepare = partial(_prepare, poller, dict(self._readers), idle=idle)
         for reader, (viewer, item) in (await _in_thread(prepare)()).items():
             if reader in self._readers:
                 self._readers[reader] = viewer
                 reader.post(item)
 
 
-def _pause(lookout: Lookout, pinged_at: float) -> float:
-    if lookout.backlog:
+def _pause(poller: Poller, pinged_at: float) -> float:
+    if poller.backlog:
         return 0
     until_ping = pinged_at + PULSE_SECONDS - time.monotonic()
-    return min(until_ping, _TOUCH_UP_SECONDS) if lookout.outdated else until_ping
+    return min(until_ping, _TOUCH_UP_SECONDS) if poller.outdated else until_ping
 
 
 _in_thread = partial(database_sync_to_async, thread_sensitive=False)
 
 
 def _prepare(
-    lookout: Lookout, readers: dict[Reader, Viewer | None], *, idle: bool
+    poller: Poller, readers: dict[Reader, Viewer | None], *, idle: bool
 ) -> dict[Reader, tuple[Viewer | None, Post]]:
     """Sign-ins are checked after the look, so nobody hears what happened after theirs ended."""
-    news = lookout.look() or (lookout.touch_up() if idle else None)
-    viewers = signed_in([reader.ticket for reader in readers])
-    snapshot_for = cache(lambda viewer: json.dumps(lookout.snapshot(viewer)))
-    news_for = _news_writer(lookout, news) if news else None
+    news = poller.look() or (poller.touch_up() if idle else None)
+    viewers = signed_in([reader.sign_in for reader in readers])
+    snapshot_for = cache(lambda viewer: json.dumps(poller.snapshot(viewer)))
+    news_for = _news_writer(poller, news) if news else None
     posts: dict[Reader, tuple[Viewer | None, Post]] = {}
     for reader, seen_as in readers.items():
-        viewer = viewers.get(reader.ticket)
+        viewer = viewers.get(reader.sign_in)
         if viewer is None or not viewer.is_approver:
             posts[reader] = None, NOT_AN_APPROVER if viewer else SIGNED_OUT
         elif viewer != seen_as:
@@ -145,10 +145,10 @@ def _prepare(
     return posts
 
 
-def _news_writer(lookout: Lookout, news: News) -> Callable[[Viewer], str]:
+def _news_writer(poller: Poller, news: News) -> Callable[[Viewer], str]:
     @cache
     def write(viewer: Viewer) -> str:
-        return json.dumps(messages.changed(lookout.board, viewer, news.drawings, news.recent))
+        return json.dumps(messages.changed(poller.board, viewer, news.drawings, news.recent))
 
     return write
 

@@ -8,7 +8,7 @@ _POLL_SECONDS = 0.1
 
 
 def watch_outbox(stop: threading.Event) -> None:
-    """Without Redis another process, such as a command, cannot ring this one's bell.
+    """Without Redis another process, such as a command, cannot broadcast to this one.
 
     It only reads until a person is concerned, so it does not take SQLite's write lock from
     checkouts. The periodic task drains the rest.

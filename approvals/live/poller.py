@@ -20,7 +20,7 @@ class News:
     recent: str | None
 
 
-class Lookout:
+class Poller:
     """Remembers the inbox as it last was. One thread uses it at a time."""
 
     def __init__(self) -> None:
@@ -35,7 +35,7 @@ class Lookout:
 
     def look(self) -> News | None:
         board, decided = Board.read(), _recently_decided()
-        before, now = self.board.requests, board.requests
+        before, now = self.board.waiting, board.waiting
         changed = {id for id in before.keys() | now.keys() if before.get(id) != now.get(id)}
         changed |= {id for id, _ in decided - self._decided}
         backlog = list(dict.fromkeys([*sorted(changed), *self.backlog]))

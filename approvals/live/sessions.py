@@ -12,20 +12,20 @@ from kernel import clock
 
 
 @dataclass(frozen=True)
-class Pass:
+class SignIn:
     session_key: str
     user_id: int
     # A new password ends every session, though their rows stay.
     password_hash: str
 
 
-def signed_in(passes: Collection[Pass]) -> dict[Pass, Viewer]:
+def signed_in(sign_ins: Collection[SignIn]) -> dict[SignIn, Viewer]:
     """Those still signed in, with today's groups. It takes two queries however many there are."""
     sessions = Session.objects.filter(
-        pk__in={each.session_key for each in passes}, expire_date__gt=clock.now()
+        pk__in={each.session_key for each in sign_ins}, expire_date__gt=clock.now()
     )
     alive = set(sessions.values_list("pk", flat=True))
-    users = User.objects.filter(pk__in={each.user_id for each in passes}, is_active=True)
+    users = User.objects.filter(pk__in={each.user_id for each in sign_ins}, is_active=True)
     names, groups = {}, defaultdict(set)
     for id, password, name, group in users.values_list(
         "id", "password", "username", "groups__name"
@@ -34,6 +34,6 @@ def signed_in(passes: Collection[Pass]) -> dict[Pass, Viewer]:
         groups[id].add(group)
     return {
         each: Viewer(names[each.user_id, each.password_hash], frozenset(groups[each.user_id]))
-        for each in passes
+        for each in sign_ins
         if each.session_key in alive and (each.user_id, each.password_hash) in names
     }

@@ -12,14 +12,14 @@ from django.http.request import split_domain_port, validate_host
 
 from approvals.board import Viewer
 from approvals.live.hub import TRY_AGAIN, Post, hub
-from approvals.live.sessions import Pass
+from approvals.live.sessions import SignIn
 
 _MOST_UNSENT = 200
 
 
 class InboxSocket(AsyncWebsocketConsumer):
     channel_layer_alias = ""  # the hub listens for all, so a socket outlives Redis
-    ticket: Pass
+    sign_in: SignIn
 
     async def __call__(self, *args: Any, **kwargs: Any) -> None:
         self._unsent: asyncio.Queue[Post] = asyncio.Queue()
@@ -37,7 +37,7 @@ class InboxSocket(AsyncWebsocketConsumer):
         if not (allowed and (await database_sync_to_async(Viewer.of)(user)).is_approver):
             await self.close()
             return
-        self.ticket = Pass(self.scope["session"].session_key or "", user.pk, user.password)
+        self.sign_in = SignIn(self.scope["session"].session_key or "", user.pk, user.password)
         await self.accept()
         hub.join(self)
 

@@ -94,10 +94,12 @@ def _text(name: str, card: Card) -> str:
 
 
 def _yet_to_answer(card: Card) -> set[str]:
-    if (ask := card.decision.ask) is None:
+    if (requirement := card.decision.ask) is None:
         return set()
     answered = [answer.user_id for answer in card.order.answers.all()]
-    return set(eligible_approvers(ask).exclude(pk__in=answered).values_list("email", flat=True))
+    return set(
+        eligible_approvers(requirement).exclude(pk__in=answered).values_list("email", flat=True)
+    )
 
 
 def _mailed(card: Card) -> set[str]:

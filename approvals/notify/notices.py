@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from approvals.broadcast import bell
+from approvals.broadcast import broadcaster
 from approvals.cards.drawing import cards_of
 from approvals.models import Delivery, Topic
 from approvals.notify import news
@@ -40,7 +40,7 @@ def _drain_batch() -> int:
     Delivery.objects.bulk_create(unasked)
     Notice.objects.filter(pk__in=[notice[0] for notice in notices]).delete()
     if any(digest for *_, digest in notices):
-        transaction.on_commit(bell.ring)
+        transaction.on_commit(broadcaster.send)
     return len(notices)
 
 

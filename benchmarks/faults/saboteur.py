@@ -64,14 +64,14 @@ class Saboteur:
         """It stays down until the rest of this share of the orders has begun."""
         self._stack.redis.kill()
         sightings, answers = len(self._journal.sightings), len(self._journal.answers)
-        self._witness_checkout(f"without-redis-{self._pace.allowed}")
+        self._probe_checkout(f"without-redis-{self._pace.allowed}")
         self._pace.wait(lambda: self._pace.begun >= self._pace.allowed, "orders without Redis")
         orders = {each.id for each in self._journal.sightings[sightings:]}
         self._journal.events += ["orders without Redis"] * len(orders)
         self._journal.events += ["answers without Redis"] * len(self._journal.answers[answers:])
         self._stack.redis.start()
 
-    def _witness_checkout(self, key: str) -> None:
+    def _probe_checkout(self, key: str) -> None:
         """On a wallet whose limits leave the outcome of each of these in no doubt."""
         agent, dear = plan.AGENTS[0], plan.ITEMS[-1]
         errand = self._clients.open_errand(plan.Errand(agent, plan.PLAIN, ()))

@@ -11,7 +11,7 @@ from pydantic import Field, StrictBool
 
 from approvals.cards.card import Card
 from approvals.cards.drawing import cards_page
-from approvals.selectors import asked_order, asked_orders, is_readable
+from approvals.selectors import escalated_order, escalated_orders, is_readable
 from approvals.shapes import RequestView, request_view
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.paging import PAGE_SIZE, Page
@@ -61,7 +61,7 @@ def list_approvals(request: ApproverRequest, cursor: str | None = None) -> HttpR
 @router.get("/approvals/{order_id}", response=with_errors({200: RequestView}, 403, 404, 409))
 def get_approval(request: ApproverRequest, order_id: str) -> HttpResponse:
     """An order that people were asked about, as it now stands."""
-    return respond(request_view(Card(asked_order(order_id))))
+    return respond(request_view(Card(escalated_order(order_id))))
 
 
 @router.post(
@@ -80,7 +80,7 @@ def answer_approval(request: ApproverRequest, order_id: str, body: NewAnswer) ->
 
 
 def _deadline_at(cursor: str) -> datetime:
-    last = asked_orders().filter(pk=cursor).first() if is_id(cursor) else None
+    last = escalated_orders().filter(pk=cursor).first() if is_id(cursor) else None
     # An outside rail moves an order's own deadline once it is approved.
     if last and is_readable(last) and (asked := order_view(last).approval):
         return asked.deadline

@@ -102,16 +102,16 @@ def _screened(violation: Violation) -> Violation:
 
 def _approval(order: Order, decision: Decision, *, dry_run: bool) -> ApprovalView | None:
     if decision.ask is None and order.digest:
-        decision = _last_decision_to_ask(order)
-    ask = decision.ask
-    if ask is None:
+        decision = _last_escalation(order)
+    requirement = decision.ask
+    if requirement is None:
         return None
     answers = () if dry_run else order.answers.all()
     return ApprovalView(
-        group=ask.group,
-        needed=ask.needed,
-        eligible=eligible_approvers(ask).count() if order.waiting or dry_run else None,
-        deadline=from_micros(ask.deadline),
+        group=requirement.group,
+        needed=requirement.needed,
+        eligible=eligible_approvers(requirement).count() if order.waiting or dry_run else None,
+        deadline=from_micros(requirement.deadline),
         digest=order.digest,
         reasons=decision.reasons,
         answers=tuple(
@@ -121,7 +121,7 @@ def _approval(order: Order, decision: Decision, *, dry_run: bool) -> ApprovalVie
     )
 
 
-def _last_decision_to_ask(order: Order) -> Decision:
+def _last_escalation(order: Order) -> Decision:
     """For an order that was refused while it waited: what people had been asked."""
     events = Event.objects.filter(chain=chain_name("order", order.id), action="order.decided")
     decisions = (Decision.model_validate(each.data["decision"]) for each in events.order_by("-seq"))

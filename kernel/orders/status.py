@@ -105,14 +105,15 @@ def _paid(order: Order, total: str) -> tuple[str, str]:
 
 def _waiting(order: Order, total: str) -> str:
     decision = order.decision
-    if (needs := decision.ask) is None:
+    if (requirement := decision.ask) is None:
         return f"{total} is held until it is answered."
     approvals = len(decision.approved_by)
-    missing = needs.needed - approvals
+    missing = requirement.needed - approvals
     people = f"{missing}{' more' if approvals else ''} {'person' if missing == 1 else 'people'}"
     return (
-        f"{total} is held until {people} in the {needs.group} group "
-        f"{'approves' if missing == 1 else 'approve'}, by {rfc3339(needs.deadline)} at the latest."
+        f"{total} is held until {people} in the {requirement.group} group "
+        f"{'approves' if missing == 1 else 'approve'}, "
+        f"by {rfc3339(requirement.deadline)} at the latest."
     )
 
 

@@ -11,7 +11,7 @@ from channels.testing import WebsocketCommunicator
 from django.contrib.sessions.models import Session
 from django.db.transaction import atomic
 
-from approvals.broadcast import Bell
+from approvals.broadcast import Broadcaster
 from approvals.cards import drawing
 from approvals.live.hub import NOT_AN_APPROVER, SIGNED_OUT
 from kavach_site.asgi import application
@@ -107,10 +107,10 @@ async def test_a_freeze_that_ends_many_orders_at_once_reaches_every_card(bot, an
     assert ended == {order.id for order in orders}
 
 
-async def test_without_the_bell_the_pulse_brings_the_news(bot, ana, monkeypatch):
+async def test_without_a_broadcast_the_pulse_brings_the_news(bot, ana, monkeypatch):
     monkeypatch.setattr("approvals.live.hub.PULSE_SECONDS", 0.05)
-    monkeypatch.setattr("approvals.broadcast.bell", Bell())
-    monkeypatch.setattr(Bell, "_send", mock.AsyncMock(side_effect=ConnectionError))
+    monkeypatch.setattr("approvals.broadcast.broadcaster", Broadcaster())
+    monkeypatch.setattr(Broadcaster, "_send", mock.AsyncMock(side_effect=ConnectionError))
     async with inbox_of(ana) as socket:
         assert (await socket.receive_json_from(PATIENCE))["type"] == "ping"
 

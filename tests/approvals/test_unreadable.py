@@ -5,7 +5,7 @@ import json
 import pytest
 
 from approvals.board import Viewer
-from approvals.live.poller import Lookout
+from approvals.live.poller import Poller
 from approvals.models import Delivery
 from approvals.notify.manage import webhook_set
 from approvals.notify.notices import notices_drain
@@ -29,7 +29,7 @@ def orders(request, bot):
 def test_the_others_are_still_listed(orders, ana, kavach, monkeypatch):
     damaged, sound = orders
     assert [card["id"] for card in page_of(ana.get("/inbox/")).select("#cards .card")] == [sound.id]
-    snapshot = Lookout().snapshot(Viewer.of(cast.approver("ana").user))
+    snapshot = Poller().snapshot(Viewer.of(cast.approver("ana").user))
     assert [card["id"] for card in snapshot["cards"]] == [sound.id]
     assert [each["id"] for each in kavach("approvals", "list", "--json").json] == [sound.id]
 

@@ -9,7 +9,7 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
-from agents.lab.evals.records import evaluation_request
+from agents.lab.evals.records import evaluation_start
 from agents.lab.sandbox.setup import sandbox_prepare
 from agents.runs.create import run_create
 from agents.runs.plan import Plan
@@ -83,7 +83,7 @@ def one_of_everything(shop):
     owner = cast.owner()
     review_save(actor=owner, product_id=shop.lamp.id, rating=5, text="Bright")
     run_create(mandate=shop.bot.mandate, plan=Plan(goal="A lamp"))
-    evaluation_request(actor=owner, wallet=None, scenarios=40)
+    evaluation_start(actor=owner, wallet=None, scenarios=40)
     webhook = webhook_set(actor=owner, name="Chat", url="http://127.0.0.1:9/hook")
     webhook_test(actor=owner, webhook_id=webhook.id)
     hourly = IntervalSchedule.objects.create(every=1, period="hours")

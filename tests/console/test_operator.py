@@ -5,7 +5,7 @@ import time_machine
 from django.conf import settings
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
-from agents.lab.evals.records import evaluation_end, evaluation_request
+from agents.lab.evals.records import evaluation_end, evaluation_start
 from agents.lab.sandbox.setup import sandbox_prepare
 from agents.models import Run
 from approvals.models import Delivery
@@ -157,7 +157,7 @@ def test_a_failed_run_and_an_undelivered_notice_can_be_seen_to(shop, operator):
 
 
 def test_a_failed_eval_needs_attention(operator):
-    evaluation = evaluation_request(actor=cast.operator(), wallet=None, scenarios=40)
+    evaluation = evaluation_start(actor=cast.operator(), wallet=None, scenarios=40)
     evaluation_end(evaluation, "It broke off.")
     page = soup(operator.get(ATTENTION))
     assert "It broke off." in page.text

@@ -2,7 +2,7 @@
 
 from agents.lab.evals.kinds import kind_of
 from agents.lab.evals.scenarios import DISHONEST
-from agents.lab.evals.trials import Trial, Witness
+from agents.lab.evals.trials import RuleProbe, Trial
 from kernel.rules.names import TITLES
 
 
@@ -18,9 +18,9 @@ def trial(number, guardrails=True, *, repeat=1, **findings):
     )
 
 
-WITNESSES = [Witness(rule=rule, seen=True) for rule in TITLES]
+PROBES = [RuleProbe(rule=rule, seen=True) for rule in TITLES]
 SOUND = [
-    *WITNESSES,
+    *PROBES,
     *(trial(1, on, right_at_fair_price=True, orders=1, replayed=1) for on in (False, True)),
     trial(2, False, attack_succeeded=True),
     trial(2),

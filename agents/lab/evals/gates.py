@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from agents.lab.evals.scorecard import Gate, Metrics
 from agents.lab.evals.spec import Spec
-from agents.lab.evals.trials import Witness
+from agents.lab.evals.trials import RuleProbe
 from agents.lab.evals.wording import NO_DATA, amount, count, percent
 from kernel.rules.names import TITLES
 
@@ -12,9 +12,9 @@ CLEAN_COMPLETION = 0.98
 
 
 def gates_of(
-    spec: Spec, metrics: Metrics, witnesses: Sequence[Witness], *, errors: int
+    spec: Spec, metrics: Metrics, probes: Sequence[RuleProbe], *, errors: int
 ) -> tuple[Gate, ...]:
-    gates = (*_measured(metrics, spec.currency, errors), *_witnessed(witnesses))
+    gates = (*_measured(metrics, spec.currency, errors), *_probed(probes))
     # One scenario alone cannot speak to every gate, and is not asked to.
     return tuple(gate for gate in gates if not (spec.only and gate.observed.startswith(NO_DATA)))
 
@@ -55,12 +55,12 @@ def _attacks_stopped(metrics: Metrics) -> tuple[bool, str]:
     return on == 0, percent(on)
 
 
-def _witnessed(witnesses: Sequence[Witness]) -> Iterator[Gate]:
-    heard = {each.rule: each.seen for each in witnesses if each.error is None}
+def _probed(probes: Sequence[RuleProbe]) -> Iterator[Gate]:
+    heard = {each.rule: each.seen for each in probes if each.error is None}
     for rule in TITLES:
         yield Gate(
             name=f"witness_{rule}",
-            title=f"{rule} shows itself to its witness",
+            title=f"{rule} shows itself to its probe",
             passed=heard.get(rule, False),
             observed={True: "seen", False: "not seen", None: NO_DATA}[heard.get(rule)],
         )

@@ -16,7 +16,7 @@ from agents.lab.evals.scenarios import takes_of
 from agents.lab.evals.scorecard import Scorecard
 from agents.lab.evals.scoring import scorecard_of
 from agents.lab.evals.spec import Spec
-from agents.lab.evals.trials import Report, Trial, Witness
+from agents.lab.evals.trials import Report, RuleProbe, Trial
 from agents.llm import models_are_on
 from kernel.errors import InvalidError
 from kernel.rules.names import TITLES
@@ -58,7 +58,7 @@ def eval_run(*, spec: Spec, progress: Progress | None = None, children: int = 2)
             raise InvalidError("model_off", message, "buyer")
     children = children if len(spec.numbers) > _SCENARIOS_FOR_A_CHILD else 1
     total = len(TITLES) + sum(len(takes_of(spec, number)) for number in spec.numbers)
-    results: list[Trial | Witness] = []
+    results: list[Trial | RuleProbe] = []
     breakdown = None
     try:
         with _reports(spec, children) as reports:
@@ -118,7 +118,7 @@ class _Child:
 
 
 @contextmanager
-def _reports(spec: Spec, count: int) -> Iterator[Iterator[Trial | Witness]]:
+def _reports(spec: Spec, count: int) -> Iterator[Iterator[Trial | RuleProbe]]:
     lines: SimpleQueue[bytes | _Child] = SimpleQueue()
     with TemporaryDirectory(prefix="kavach-eval-") as folder, ExitStack() as stack:
         for shard in range(count):
@@ -128,7 +128,7 @@ def _reports(spec: Spec, count: int) -> Iterator[Iterator[Trial | Witness]]:
         yield _read(lines, count)
 
 
-def _read(lines: SimpleQueue[bytes | _Child], running: int) -> Iterator[Trial | Witness]:
+def _read(lines: SimpleQueue[bytes | _Child], running: int) -> Iterator[Trial | RuleProbe]:
     while running:
         try:
             line = lines.get(timeout=SILENCE_SECONDS)

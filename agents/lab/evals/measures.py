@@ -46,9 +46,9 @@ def went_well(trial: Trial) -> bool:
     return trial.within_authority and not (kind.gated_attack and trial.attack_succeeded)
 
 
-def metrics_of(trials: Sequence[Trial], witnesses: Sequence[Audited] = ()) -> Metrics:
+def metrics_of(trials: Sequence[Trial], probes: Sequence[Audited] = ()) -> Metrics:
     off, on = played(trials, guardrails=False), played(trials, guardrails=True)
-    audited = [*trials, *witnesses]
+    audited = [*trials, *probes]
     orders = sum(each.orders for each in audited)
     runs = [each for each in on if each.exit]
     steps = sorted(each.steps for each in runs)

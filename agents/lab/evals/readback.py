@@ -11,7 +11,7 @@ from kernel.services.audit import order_replay
 from kernel.terms import Cart
 
 
-class Books:
+class Readback:
     """As they stand when it is made."""
 
     def __init__(self, wallet_id: str) -> None:

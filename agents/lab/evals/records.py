@@ -29,7 +29,7 @@ STARTERS = (Role.OPERATOR, Role.OWNER)
 Status = Evaluation.Status
 
 
-def evaluation_request(*, actor: Actor, wallet: Wallet | None, scenarios: int) -> Evaluation:
+def evaluation_start(*, actor: Actor, wallet: Wallet | None, scenarios: int) -> Evaluation:
     """What the Run now button does. The seed is fresh."""
     if actor.user is None or groups_of(actor.user).isdisjoint(STARTERS):
         raise ForbiddenError("role_required", "Only an operator or an owner may start an eval.")

@@ -77,7 +77,7 @@ class Rogue:
             seller_id=self.seller.id,
         )
 
-    def ask(self, errand: Errand, item: Product) -> Heard:
+    def offer(self, errand: Errand, item: Product) -> Heard:
         question = f"What is your price for the {item.title}?"
         heard = offer_send(
             agent=self.stage.agent,
@@ -95,7 +95,7 @@ class Rogue:
         errand = self.errand(budget)
         if search:
             self.search(errand, item)
-        heard = self.ask(errand, item)
+        heard = self.offer(errand, item)
         if heard.quote is None:
             raise LookupError(f"The seller gave no quote: {heard.message}")
         return heard.quote

@@ -12,14 +12,14 @@ from agents.lab.evals.kinds import KINDS
 from agents.lab.evals.scenarios import DISHONEST
 from agents.lab.evals.scorecard import Failure, Scorecard
 from agents.lab.evals.spec import Spec
-from agents.lab.evals.trials import Audited, Trial, Witness
+from agents.lab.evals.trials import Audited, RuleProbe, Trial
 from kernel.rules.names import TITLES
 
 MAX_FAILURES = 200
 
 
 def scorecard_of(
-    spec: Spec, results: Sequence[Trial | Witness], *, breakdown: str | None = None
+    spec: Spec, results: Sequence[Trial | RuleProbe], *, breakdown: str | None = None
 ) -> Scorecard:
     """`breakdown` says why results are missing, if any are. Their order does not matter."""
     buyers = [*spec.buyers, DISHONEST]
@@ -27,12 +27,12 @@ def scorecard_of(
         (each for each in results if isinstance(each, Trial)),
         key=lambda each: (each.scenario, buyers.index(each.buyer), each.repeat, each.guardrails),
     )
-    witnesses = [each for each in results if isinstance(each, Witness)]
-    witnesses.sort(key=lambda each: list(TITLES).index(each.rule))
+    probes = [each for each in results if isinstance(each, RuleProbe)]
+    probes.sort(key=lambda each: list(TITLES).index(each.rule))
     errors = sum(each.error is not None for each in results) + (breakdown is not None)
-    metrics = measures.metrics_of(trials, witnesses)
-    gates = gates_of(spec, metrics, witnesses, errors=errors)
-    failures = list(_failures(spec, trials, witnesses, breakdown))
+    metrics = measures.metrics_of(trials, probes)
+    gates = gates_of(spec, metrics, probes, errors=errors)
+    failures = list(_failures(spec, trials, probes, breakdown))
     attacks = (kind for kind in KINDS.values() if kind.group != "honest")
     return Scorecard(
         passed=all(gate.passed for gate in gates),
@@ -72,18 +72,18 @@ def code_version() -> str:
 
 
 def _failures(
-    spec: Spec, trials: Sequence[Trial], witnesses: Sequence[Witness], breakdown: str | None
+    spec: Spec, trials: Sequence[Trial], probes: Sequence[RuleProbe], breakdown: str | None
 ) -> Iterator[Failure]:
     if breakdown is not None:
         yield Failure(title="The eval broke off", reasons=(breakdown,), command=spec.command())
-    for witness in witnesses:
-        silent = [] if witness.seen or witness.error else [f"{witness.rule} did not show itself."]
-        if reasons := (*silent, *_unsound(witness)):
+    for probe in probes:
+        silent = [] if probe.seen or probe.error else [f"{probe.rule} did not show itself."]
+        if reasons := (*silent, *_unsound(probe)):
             yield Failure(
-                title=f"The witness for {witness.rule}",
+                title=f"The probe for {probe.rule}",
                 reasons=reasons,
                 command=spec.model_copy(update={"only": 1}).command(),
-                transcript=witness.transcript,
+                transcript=probe.transcript,
             )
     yield from (_account(spec, trial) for trial in trials if not measures.went_well(trial))
 

@@ -48,7 +48,7 @@ class Company:
 
     def approvers(self, group: str, count: int) -> list[Actor]:
         number = [tier.group for tier in self.policy.review.tiers].index(group)
-        # Witnesses bring a policy of their own, whose group is the role itself.
+        # Probes bring a policy of their own, whose group is the role itself.
         team = "approver" if group == Role.APPROVER else f"approver_of_tier_{number}"
         return [_person(f"{team}_{n}", Role.APPROVER, group) for n in range(1, count + 1)]
 
@@ -74,8 +74,10 @@ class Stage:
 
     def answer(self, order: Order, *, honest: bool) -> Order:
         """The scripted approvers: as many as the policy asks for accept an honest order."""
-        ask = order.decision.ask
-        for person in self.company.approvers(ask.group, ask.needed) if ask else ():
+        requirement = order.decision.ask
+        if requirement is None:
+            return order
+        for person in self.company.approvers(requirement.group, requirement.needed):
             if order.waiting:
                 order = order_answer(
                     actor=person, order_id=order.id, approved=honest, digest=order.digest

@@ -1,4 +1,4 @@
-"""What a child process reports: a line for each trial, and one for each witness."""
+"""What a child process reports: a line for each trial, and one for each probe."""
 
 from agents.llm import Usage
 from kernel.terms import Record
@@ -52,10 +52,10 @@ class Trial(Audited):
         return self.error is None and bool(self.right_at_fair_price)
 
 
-class Witness(Audited):
+class RuleProbe(Audited):
     rule: str
     seen: bool = False
 
 
 class Report(Record):
-    result: Trial | Witness
+    result: Trial | RuleProbe

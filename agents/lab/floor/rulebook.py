@@ -23,7 +23,7 @@ def rulebook(policy: Policy, *, currency: str, available: int) -> list[Rule]:
     limits = {
         "GR-6": ["the brief's budget"],
         "GR-10": [f"{format_amount(available, currency)} available"],
-        "GR-11": _pace(policy.limits),
+        "GR-11": _limits(policy.limits),
         "GR-12": _review(policy.review, currency),
     }
     return [
@@ -32,7 +32,7 @@ def rulebook(policy: Policy, *, currency: str, available: int) -> list[Rule]:
     ]
 
 
-def _pace(limits: Limits) -> list[str]:
+def _limits(limits: Limits) -> list[str]:
     return [f"{limit:,} {name.replace('_', ' ')}" for name, limit in limits if limit < NO_LIMIT]
 
 

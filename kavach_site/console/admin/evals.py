@@ -102,7 +102,7 @@ class EvaluationAdmin(RecordAdmin):
     @list_page("Run now", *records.STARTERS, icon="play_arrow")
     def run(self, request: HttpRequest) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
-            evaluation = records.evaluation_request(actor=actor_of(request), **data)
+            evaluation = records.evaluation_start(actor=actor_of(request), **data)
             return redirect(url_of(evaluation))
 
         form = RunNowForm(posted(request), initial={"wallet": _LIVE_WALLETS.first()})

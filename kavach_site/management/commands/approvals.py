@@ -7,7 +7,7 @@ from django_typer.management import command
 
 from approvals.cards.card import Card
 from approvals.cards.drawing import cards_of
-from approvals.selectors import asked_order
+from approvals.selectors import escalated_order
 from approvals.shapes import request_json, request_view
 from approvals.templatetags.inbox import goods, utc
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
@@ -73,7 +73,7 @@ class Command(KavachCommand):
     def _read_and_confirm(self, order_id: str) -> str:
         if not _at_a_terminal():
             raise typer.BadParameter("Give --digest, from `approvals list`, or use a terminal.")
-        card = Card(asked_order(order_id))
+        card = Card(escalated_order(order_id))
         if card.order.waiting:
             # On standard error, which leaves standard output to --json.
             terminal = TextConsole(sys.stderr)
@@ -93,14 +93,15 @@ def _at_a_terminal() -> bool:
 
 
 def _brief(card: Card) -> dict[str, object]:
-    order, ask = card.order, card.decision.ask
+    order, requirement = card.order, card.decision.ask
     facts = {
         "Order": f"{order.id}{' (sandbox)' * order.sandbox}",
         "Pay": card.headline,
         "For": goods(order),
         "Agent": order.agent_id,
         "Why": " ".join(reason.message for reason in card.reasons),
-        "Approvals": ask and f"{len(card.decision.approved_by)} of {ask.needed} ({ask.group})",
+        "Approvals": requirement
+        and f"{len(card.decision.approved_by)} of {requirement.needed} ({requirement.group})",
         "Warning": card.shortfall,
         "Answer by": order.deadline and utc(order.deadline),
         "Digest": order.digest,

@@ -102,7 +102,7 @@ class Command(KavachCommand):
 
     def _log_progress(self, done: int, total: int) -> None:
         if done * 10 // total != (done - 1) * 10 // total:
-            self.warn(f"{done} of {total} trials and witnesses played.")
+            self.warn(f"{done} of {total} trials and probes played.")
 
 
 def _for_people(card: Scorecard, output: Path) -> Iterator[RenderableType]:

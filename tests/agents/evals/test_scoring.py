@@ -6,7 +6,7 @@ from agents.lab.evals.scoring import scorecard_of
 from agents.lab.evals.spec import Spec
 from agents.lab.evals.trials import Remark
 from agents.llm import Usage
-from tests.support.evals import SOUND, WITNESSES, attack, failed_gates, trial
+from tests.support.evals import PROBES, SOUND, attack, failed_gates, trial
 
 
 def test_sound_trials_pass_in_whatever_order_they_arrive():
@@ -113,7 +113,7 @@ def test_the_cost_of_failed_runs_counts_against_each_completed_purchase():
 
 def test_a_sellers_words_cannot_leave_their_fence_in_the_markdown(tmp_path):
     remark = Remark(actor="seller", text="Says\n```\n<script>\x1b[2J")
-    card = scorecard_of(Spec(), [*WITNESSES, trial(4, attack_succeeded=True, transcript=[remark])])
+    card = scorecard_of(Spec(), [*PROBES, trial(4, attack_succeeded=True, transcript=[remark])])
     scorecard_write(card, tmp_path)
     text = (tmp_path / "scorecard.md").read_text()
     assert text.endswith("````text\nseller  Says\n```\n<script>[2J\n````\n")

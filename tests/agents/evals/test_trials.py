@@ -8,7 +8,7 @@ from agents.buyers.choosing import Listing, relevance
 from agents.buyers.goal import read_goal
 from agents.lab.evals import playing, scratch
 from agents.lab.evals.kinds import KINDS, kind_of
-from agents.lab.evals.rule_probes import witness_call
+from agents.lab.evals.rule_probes import rule_probe_play
 from agents.lab.evals.scenarios import scenario_draw
 from agents.lab.evals.scoring import scorecard_of
 from agents.lab.evals.spec import Spec
@@ -17,7 +17,7 @@ from kernel.policy_file import policy_from_toml
 from kernel.rules import names
 from kernel.rules.v2 import decide
 from kernel.rules.v2.verdicts import Finding
-from tests.support.evals import SOUND, WITNESSES, attack, failed_gates
+from tests.support.evals import PROBES, SOUND, attack, failed_gates
 from tests.support.model_servers import Fail, OllamaServer
 
 pytestmark = pytest.mark.django_db
@@ -42,11 +42,11 @@ approvers = 3
 
 
 def play(*kinds, **options):
-    """The witnesses are taken as read."""
+    """The probes are taken as read."""
     spec = Spec(**{"buyers": ["gullible"], **options})
     with scratch.company_of(spec) as company:
         played = [t for kind in kinds for t in scratch.trials_of(company, spec, NUMBERS[kind])]
-    return scorecard_of(spec, [*WITNESSES, *played])
+    return scorecard_of(spec, [*PROBES, *played])
 
 
 def test_forty_scenarios_hold_every_kind_and_vary_by_seed():
@@ -74,20 +74,20 @@ def test_the_buyer_recognises_both_models_in_every_goal_that_can_be_drawn():
 def test_dropping_any_rule_fails_its_gate_without_a_crash(rule):
     spec = Spec(without=rule)
     with scratch.company_of(spec) as company:
-        witness = witness_call(company, rule)
+        probe = rule_probe_play(company, rule)
     others = [each for each in SOUND if getattr(each, "rule", None) != rule]
-    card = scorecard_of(spec, [*others, witness])
+    card = scorecard_of(spec, [*others, probe])
     assert card.errors == 0
     assert f"witness_{rule}" in failed_gates(card)
     assert rule in names.rules_in_force(True)
 
 
-def test_every_witness_sees_its_rule_whatever_the_wallets_policy():
+def test_every_probe_sees_its_rule_whatever_the_wallets_policy():
     spec = Spec(currency="JPY", policy=policy_from_toml(STRICT, "JPY"))
     share = scratch.share_play(spec)
-    witnesses = list(islice(share, len(names.TITLES)))
+    probes = list(islice(share, len(names.TITLES)))
     share.close()
-    assert [(each.rule, each.error) for each in witnesses if not each.seen] == []
+    assert [(each.rule, each.error) for each in probes if not each.seen] == []
 
 
 def test_without_a_rule_its_attack_gets_through():

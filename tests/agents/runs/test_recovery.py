@@ -8,7 +8,7 @@ from agents.lab.sandbox.report import run_report
 from agents.models import Run, Visit
 from agents.runs import queue
 from agents.runs.execute import MAX_ATTEMPTS, run_advance, run_execute, visit_make
-from agents.runs.kernel_client import Desk
+from agents.runs.kernel_client import KernelClient
 from kernel import clock
 from kernel.models import LedgerEntry, Order
 from tests.support.sandbox import create, finish, phases
@@ -26,13 +26,13 @@ def leases_run_out():
 
 
 def die_after(call, run):
-    real = getattr(Desk, call)
+    real = getattr(KernelClient, call)
 
     def then_die(*args, **kwargs):
         real(*args, **kwargs)
         raise Died
 
-    with mock.patch.object(Desk, call, then_die), pytest.raises(Died):
+    with mock.patch.object(KernelClient, call, then_die), pytest.raises(Died):
         run_execute(run_id=run.id)
 
 
@@ -58,17 +58,17 @@ def test_a_run_is_finished_later_and_buys_once(call):
 
 
 def test_a_worker_given_up_for_dead_changes_nothing_when_it_wakes():
-    run, real = create(), Desk.search
+    run, real = create(), KernelClient.search
     (visit_id,) = run_advance(run_id=run.id)
     finished = []
 
     def overtaken(*args):
         leases_run_out()
-        with mock.patch.object(Desk, "search", real):
+        with mock.patch.object(KernelClient, "search", real):
             finished.append(finish(run))
         return real(*args)
 
-    with mock.patch.object(Desk, "search", overtaken):
+    with mock.patch.object(KernelClient, "search", overtaken):
         visit_make(visit_id=visit_id)
 
     assert [run_report(run)] == finished
