@@ -11,7 +11,7 @@ from approvals.notify.notices import notices_drain
 from approvals.notify.reminders import reminders_queue
 from approvals.notify.sending import deliveries_hurry, deliveries_prune, lane_deliver
 from kernel.orders.sweep import orders_sweep
-from kernel.rails.razorpay.reconcile import razorpay_sweep
+from kernel.rails.installed import rails_sweep
 from kernel.services.audit_watch import audit_watch, seal_watch
 from kernel.services.heartbeats import heartbeat_record
 
@@ -30,7 +30,7 @@ def sweep() -> None:
 
 @shared_task(name="kernel.ask_rails")
 def ask_rails() -> None:
-    razorpay_sweep()
+    rails_sweep()
 
 
 @shared_task(name="kernel.seal")

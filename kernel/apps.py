@@ -6,6 +6,10 @@ class KernelConfig(AppConfig):
     name = "kernel"
 
     def ready(self) -> None:
+        from kernel.orders.rails import rail_register
+        from kernel.rails.installed import ADAPTERS
         from kernel.services.installation import installation_prepare
 
         post_migrate.connect(installation_prepare, sender=self)
+        for adapter in ADAPTERS.values():
+            rail_register(adapter)

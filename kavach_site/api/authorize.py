@@ -7,7 +7,7 @@ from agents.lab.sandbox.checkout import checkout_wallet
 from agents.lab.sandbox.options import SandboxOptions
 from agents.lab.sandbox.runs import sandbox_run_create
 from kavach_site.api.sandbox import PLAYED, SANDBOX_AUTH, play
-from kernel.rails import outside_rail
+from kernel.orders.rails import outside_rail
 
 router = Router(tags=["Sandbox"], auth=SANDBOX_AUTH)
 _DEFAULTS = SandboxOptions()

@@ -12,6 +12,7 @@ from kernel.money import format_amount
 from kernel.orders.payable import why_not_payable
 from kernel.orders.status import order_status, why_unpaid
 from kernel.rails.razorpay.rail import RazorpayRail
+from kernel.rails.razorpay.records import rail_orders
 from marketplace.models import Product
 
 
@@ -19,9 +20,9 @@ from marketplace.models import Product
 @never_cache
 @allow_checkout
 def payment_page(request: HttpRequest, token: str) -> HttpResponse:
-    rail_order = get_object_or_404(RailOrder.objects.select_related("order"), page_token=token)
+    rail_order = get_object_or_404(rail_orders().select_related("order"), page_token=token)
     order = rail_order.order
-    payment = RazorpayRail().payment(order)
+    payment = RazorpayRail().instructions(order)
     closed = _why_closed(rail_order) or (None if payment else "It cannot be paid just now.")
     context = {
         "order": order,

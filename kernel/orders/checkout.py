@@ -19,7 +19,7 @@ from kernel.models import Agent, Errand, Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.gather import gather_facts
 from kernel.orders.judge import attach, deciding, judge
-from kernel.rails import outside_rail
+from kernel.orders.rails import outside_rail
 from kernel.rules.current import decide
 from kernel.store import locks
 from kernel.store.decision_inputs import DecisionInputs, read_inputs

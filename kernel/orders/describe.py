@@ -10,8 +10,8 @@ from kernel.clock import from_micros
 from kernel.firewall import screen
 from kernel.models import Event, Order, State
 from kernel.orders.answers import eligible_approvers
+from kernel.orders.rails import outside_rail
 from kernel.orders.status import first_of, order_status
-from kernel.rails import outside_rail
 from kernel.rules.verdicts import Decision, Violation
 from kernel.terms import Cart, Record
 
@@ -67,7 +67,7 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
     decision = order.decision
     approval = _approval(order, decision, dry_run=dry_run)
     rail = outside_rail(order.rail) if order.state == State.AUTHORIZED else None
-    payment = rail.payment(order) if rail else None
+    payment = rail.instructions(order) if rail else None
     return OrderView(
         **dict(order.cart),
         id=None if dry_run else order.id,

@@ -12,7 +12,7 @@ from kernel.formats.events import canonical
 from kernel.models import Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.gather import gather_facts
-from kernel.rails import outside_rail
+from kernel.orders.rails import outside_rail
 from kernel.rules.current import VERSION, ApprovalTerms, Facts, Verdict, decide
 from kernel.rules.verdicts import ApprovalRequirement
 from kernel.store.decision_inputs import DecisionInputs
@@ -84,8 +84,7 @@ def _carry_out(change: OrderChange, facts: Facts, decision: Verdict) -> None:
         order.unreviewed = not decision.approved_by
         change.move(State.AUTHORIZED, approved_by=decision.approved_by)
         if rail:
-            # Not a `partial`: Django logs a failed robust callback by its `__qualname__`.
-            transaction.on_commit(lambda: rail.collect(order.id), robust=True)
+            rail.send_on_commit(order.id)
         else:
             change.settle()
 

@@ -1,6 +1,5 @@
 """Refunds. They put money back in the wallet, and restore no mandate's budget."""
 
-from django.db import transaction
 from django.db.models import Sum
 
 from kernel.access import Actor, Role, require_role
@@ -9,7 +8,7 @@ from kernel.models import LedgerEntry, Order, Refund, State
 from kernel.models.ledger import payee_account, wallet_account
 from kernel.money import check_amount, format_amount
 from kernel.orders.change import OrderChange, changing
-from kernel.rails import outside_rail
+from kernel.orders.rails import outside_rail
 from kernel.text import check_text, new_id
 
 
@@ -78,8 +77,7 @@ def _start(change: OrderChange, refund: Refund) -> None:
     change.note(
         "order.refund_requested", refund=refund.id, amount=refund.amount, reason=refund.reason
     )
-    # Not a `partial`: Django logs a failed robust callback by its `__qualname__`.
-    transaction.on_commit(lambda: rail.refund(refund.id), robust=True)
+    rail.send_on_commit(change.order.id)
 
 
 def _refundable(order: Order, amount: int | None) -> int:

@@ -1,27 +1,19 @@
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+"""What the sweep and the operators need of a rail, beyond what orders do."""
 
-from kernel.models import Order
+from abc import abstractmethod
+from typing import ClassVar
+
+from kernel.orders.rails import Rail
+from kernel.rails.incidents import Remedies
 
 
-class OutsideRail(ABC):
-    """A payment service. Only `collect` and `refund` may use the network, and never for an
-    order that the kernel has not allowed."""
-
-    name: ClassVar[str]
-
-    @abstractmethod
-    def check(self, *, currency: str, amount: int | None = None) -> None:
-        """Raise a `KavachError` if the rail could not take this. Called before anything is held."""
+class Adapter(Rail):
+    remedies: ClassVar[Remedies] = Remedies()
 
     @abstractmethod
-    def collect(self, order_id: str) -> None:
-        """Start paying an order that has been committed as AUTHORIZED. Safe to repeat."""
+    def reconcile(self, order_id: str) -> Exception | None:
+        """Bring one order into line with the service. Returns what prevented that, if anything."""
 
     @abstractmethod
-    def payment(self, order: Order) -> dict[str, Any] | None:
-        """What the payer needs, once there is something to pay."""
-
-    @abstractmethod
-    def refund(self, refund_id: str) -> None:
-        """Send back a refund that has been committed as pending. Safe to repeat."""
+    def sweep(self) -> None:
+        """Reconcile those of its own orders that are due. This alone must bring each to its end."""

@@ -10,7 +10,7 @@ from kernel.formats.jws import digest
 from kernel.models import LedgerEntry, Wallet
 from kernel.models.ledger import FUNDING_ACCOUNT, wallet_account
 from kernel.money import MAX_AMOUNT, check_amount, format_amount, parse_currency
-from kernel.rails import WALLET_RAIL, outside_rail
+from kernel.orders.rails import WALLET_RAIL, outside_rail
 from kernel.rules.policy import Policy
 from kernel.services.common import create_unique
 from kernel.services.policies import revision_add

@@ -15,7 +15,7 @@ from kernel.access import SYSTEM
 from kernel.errors import ConflictError
 from kernel.models import Agent, Mandate, Wallet
 from kernel.money import MAX_AMOUNT, decimals_of
-from kernel.rails import WALLET_RAIL
+from kernel.orders.rails import WALLET_RAIL
 from kernel.rules.policy import Limits, Policy, ReviewPolicy, Tier, default_threshold
 from kernel.services.agents import agent_add
 from kernel.services.mandates import mandate_grant

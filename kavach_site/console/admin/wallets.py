@@ -22,7 +22,7 @@ from kavach_site.console.history.timeline import history
 from kernel.access import READERS, Role
 from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, Wallet
 from kernel.money import format_amount, parse_currency
-from kernel.rails import RAIL_NAMES
+from kernel.orders.rails import rail_names
 from kernel.rules.policy import DEFAULT_THRESHOLD_MAJOR, Policy
 from kernel.services.backtest import policy_backtest
 from kernel.services.policies import policy_set, policy_warnings
@@ -43,7 +43,7 @@ class WalletForm(forms.Form):
         "Time to answer", initial="48h", help_text="After this, a waiting order expires unpaid."
     )
     rail = forms.ChoiceField(
-        choices=[(name, name) for name in RAIL_NAMES],
+        choices=lambda: [(name, name) for name in rail_names()],
         help_text="On the wallet rail, the ledger entry is the payment.",
     )
     sandbox = forms.BooleanField(

@@ -14,7 +14,7 @@ from kernel.formats.claims import CounterClaims, MandateClaims, OfferClaims, Quo
 from kernel.models import Event, RailIncident
 from kernel.money import format_amount
 from kernel.orders.status import STATE_BADGES
-from kernel.rails.attention import Action
+from kernel.rails.incidents import Action
 from kernel.replay.history import Decided, event_read
 from kernel.replay.verdicts import UnverifiableError
 from kernel.rules.current import ApprovalTerms

@@ -9,7 +9,7 @@ from kernel.describe import wallet_view
 from kernel.errors import InvalidError
 from kernel.models import Wallet
 from kernel.money import format_amount, parse_amount, parse_currency
-from kernel.rails import RAIL_NAMES, WALLET_RAIL
+from kernel.orders.rails import WALLET_RAIL, rail_names
 from kernel.rules.policy import Policy
 from kernel.services.wallets import wallet_add, wallet_fund, wallet_get
 
@@ -31,7 +31,7 @@ class Command(KavachCommand):
         approval_window: Annotated[
             str, typer.Option(metavar="DURATION", help="How long a person has to answer.")
         ] = "48h",
-        rail: Annotated[str, typer.Option(help=" or ".join(RAIL_NAMES))] = WALLET_RAIL,
+        rail: Annotated[str, typer.Option(help=" or ".join(rail_names()))] = WALLET_RAIL,
         sandbox: Annotated[
             bool, typer.Option("--sandbox", help="Play money, for sandbox sellers only.")
         ] = False,

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from kernel.errors import KavachError
 from kernel.models import Order, RailIncident, RailOrder
+from kernel.rails.incidents import CUT_OFF, incident_raise
 from kernel.rails.razorpay.config import configured_account
 from kernel.rails.razorpay.failures import GatewayError, KeysChangedError, UnclearError
 from kernel.rails.razorpay.records import (
     changing,
-    incident_raise,
     rail_order_of,
     under_current_key,
 )
@@ -61,7 +61,7 @@ def _plan(order_id: str, failure: Exception | None) -> None:
         rail_order.failing_since = (rail_order.failing_since or now) if failure else None
         rail_order.save(update_fields=["ask_at", "failing_since"])
         if failure is None or not unfinished:
-            order.incidents.filter(kind__in=(Kind.KEYS_CHANGED, Kind.UNANSWERED)).delete()
+            order.incidents.filter(kind__in=CUT_OFF).delete()
         elif (kind := _worth_reporting(rail_order, failure, now)) and incident_raise(
             change, kind, str(failure)
         ):

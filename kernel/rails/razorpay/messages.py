@@ -16,6 +16,7 @@ from kernel.rails.razorpay.config import configured_account
 from kernel.rails.razorpay.entities import OrderId, PaymentId
 from kernel.rails.razorpay.failures import KeysChangedError
 from kernel.rails.razorpay.payments import payment_take
+from kernel.rails.razorpay.records import RAIL_NAME, rail_orders
 from kernel.rails.razorpay.refunds import refunds_send, refunds_sync
 from kernel.rails.razorpay.signatures import payment_is_signed, webhook_is_signed
 
@@ -47,7 +48,7 @@ def payment_confirm(*, reference: str, payment_id: str, signature: str) -> Order
             "The signature is not Razorpay's for this payment.",
             "razorpay_signature",
         )
-    rail_order = RailOrder.objects.filter(reference=reference).first()
+    rail_order = rail_orders().filter(reference=reference).first()
     if rail_order is None:
         raise NotFoundError(
             "unknown_order", f"Kavach did not open {reference}.", "razorpay_order_id"
@@ -66,12 +67,14 @@ def webhook_receive(*, body: bytes, signature: str) -> bool:
     """Whether the event concerned an order of Kavach's. If asking fails, the sweep takes over."""
     event = _verified(body, signature)
     if event.refunded_payment_id:
-        taken = RailPayment.objects.exclude(fate=RailPayment.Fate.UNCAPTURED)
+        taken = RailPayment.objects.filter(order__rail=RAIL_NAME).exclude(
+            fate=RailPayment.Fate.UNCAPTURED
+        )
         if payment := taken.filter(pk=event.refunded_payment_id).first():
             ask(payment.order_id, lambda gateway, _: refunds_sync(gateway, payment))
             return True
     if event.order_id and event.payment_id:
-        ours = RailOrder.objects.filter(reference=event.order_id).values_list("pk", flat=True)
+        ours = rail_orders().filter(reference=event.order_id).values_list("pk", flat=True)
         if order_id := ours.first():
             ask(order_id, partial(_look_at_payment, event.payment_id))
             return True

@@ -10,11 +10,11 @@ from kernel.models import Order, RailIncident, RailPayment, State
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
 from kernel.orders.payable import why_not_payable
+from kernel.rails.incidents import incident_raise
 from kernel.rails.razorpay import entries
 from kernel.rails.razorpay.entities import RemotePayment
 from kernel.rails.razorpay.records import (
     changing,
-    incident_raise,
     new_return_key,
     refuse_if_stopped,
 )

@@ -1,24 +1,32 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.urls import reverse
 
 from kernel import clock
 from kernel.clock import rfc3339, to_micros
-from kernel.models import Order, RailOrder, Refund, State
+from kernel.models import Order, RailOrder, State
 from kernel.orders.payable import why_not_payable
-from kernel.rails.base import OutsideRail
+from kernel.rails.base import Adapter
 from kernel.rails.razorpay import config
 from kernel.rails.razorpay.asking import ask
 from kernel.rails.razorpay.opening import remote_order_open
+from kernel.rails.razorpay.reconcile import order_reconcile, razorpay_sweep
 from kernel.rails.razorpay.records import RAIL_NAME, under_current_key
 from kernel.rails.razorpay.refunds import refunds_send
+from kernel.rails.razorpay.remedies import RazorpayRemedies
+
+if TYPE_CHECKING:
+    from kernel.rails.razorpay.gateway import Gateway
 
 CONFIRM_PATH = "/v1/checkout/confirm"
 
 
-class RazorpayRail(OutsideRail):
+class RazorpayRail(Adapter):
+    """A payer pays on a page of Kavach's, through Razorpay Checkout."""
+
     name = RAIL_NAME
+    remedies = RazorpayRemedies()
 
     def check(self, *, currency: str, amount: int | None = None) -> None:
         config.check_currency(currency)
@@ -26,10 +34,16 @@ class RazorpayRail(OutsideRail):
         if amount is not None:
             config.check_minimum(amount, param="amount")
 
-    def collect(self, order_id: str) -> None:
-        ask(order_id, remote_order_open)
+    def send(self, order_id: str) -> None:
+        ask(order_id, _send)
 
-    def payment(self, order: Order) -> dict[str, Any] | None:
+    def reconcile(self, order_id: str) -> Exception | None:
+        return order_reconcile(order_id)
+
+    def sweep(self) -> None:
+        razorpay_sweep()
+
+    def instructions(self, order: Order) -> dict[str, Any] | None:
         if order.state != State.AUTHORIZED or not order.rail_reference:
             return None
         rail_order = RailOrder.objects.get(pk=order.id)
@@ -50,5 +64,7 @@ class RazorpayRail(OutsideRail):
             "pay_by": rfc3339(to_micros(rail_order.pay_by)),
         }
 
-    def refund(self, refund_id: str) -> None:
-        ask(Refund.objects.get(pk=refund_id).order_id, refunds_send)
+
+def _send(gateway: "Gateway", rail_order: RailOrder) -> None:
+    remote_order_open(gateway, rail_order)
+    refunds_send(gateway, rail_order)

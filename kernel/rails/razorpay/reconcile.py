@@ -16,6 +16,7 @@ from kernel.rails.razorpay.records import (
     RAIL_NAME,
     changing,
     rail_order_of,
+    rail_orders,
     refuse_if_stopped,
 )
 from kernel.rails.razorpay.refunds import owes_money, refunds_sync
@@ -37,7 +38,7 @@ def razorpay_sweep() -> None:
     for order_id in list(open_orders.filter(rail_order=None).values_list("id", flat=True)):
         rail_order_of(order_id)
     unsent = Refund.objects.filter(status=Refund.Status.PENDING, rail_reference="")
-    due = RailOrder.objects.filter(Q(ask_at__lte=clock.now()) | Q(pk__in=unsent.values("order")))
+    due = rail_orders().filter(Q(ask_at__lte=clock.now()) | Q(pk__in=unsent.values("order")))
     queue = due.order_by(F("ask_at").asc(nulls_first=True)).values_list("pk", flat=True)
     stop_at = time.monotonic() + SWEEP_SECONDS
     for order_id in list(queue):
@@ -48,7 +49,6 @@ def razorpay_sweep() -> None:
 
 
 def order_reconcile(order_id: str) -> Exception | None:
-    """Bring one order into line with Razorpay. Returns what prevented that, if anything did."""
     with changing(order_id) as change:
         if refuse_if_stopped(change):
             change.save()

@@ -1,30 +1,28 @@
 """Steps that every part of the rail takes under the wallet's lock. None uses the network."""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
-from django.db import transaction
+from django.db.models import QuerySet
 
-from kernel import clock
 from kernel.access import Actor, Via
-from kernel.models import RailIncident, RailOrder, RailPayment, State
+from kernel.models import RailOrder, State
+from kernel.orders import change as order_change
 from kernel.orders.change import OrderChange
 from kernel.orders.payable import why_not_payable
-from kernel.store import locks
 
 RAIL_NAME = "razorpay"
 RAZORPAY = Actor("kavach:razorpay", Via.RAIL)
 PAYMENT_WINDOW = timedelta(hours=1)
 
 
-@contextmanager
-def changing(order_id: str, actor: Actor = RAZORPAY) -> Iterator[OrderChange]:
-    """One transaction on one order, read under its wallet's lock. Save what you change."""
-    with transaction.atomic():
-        yield OrderChange(locks.lock_order(order_id), actor, clock.now())
+changing = partial(order_change.changing, actor=RAZORPAY)
+
+
+def rail_orders() -> QuerySet[RailOrder]:
+    return RailOrder.objects.filter(order__rail=RAIL_NAME)
 
 
 def rail_order_of(order_id: str) -> RailOrder:
@@ -51,26 +49,6 @@ def refuse_if_stopped(change: OrderChange) -> bool:
         change.end(State.REFUSED, reason)
         return True
     return False
-
-
-def incident_raise(
-    change: OrderChange,
-    kind: RailIncident.Kind,
-    detail: str,
-    *,
-    reference: str = "",
-    payment: RailPayment | None = None,
-) -> bool:
-    """Whether it is news. The same incident is raised once, however often it is seen."""
-    _, is_new = RailIncident.objects.get_or_create(
-        order=change.order,
-        kind=kind,
-        reference=reference,
-        defaults={"detail": detail, "payment": payment, "created_at": change.now},
-    )
-    if is_new:
-        change.note("rail.incident", kind=kind, reference=reference, detail=detail)
-    return is_new
 
 
 def new_return_key() -> str:

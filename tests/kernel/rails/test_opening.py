@@ -40,7 +40,7 @@ def test_the_time_to_pay_starts_at_the_approval(shop, standin, account):
 def test_a_repeated_request_opens_no_second_order(shop, standin):
     first = shop.post_order()
     assert shop.repeat_last_post().json()["payment"] == first.json()["payment"]
-    RazorpayRail().collect(first.json()["id"])
+    RazorpayRail().send(first.json()["id"])
     assert standin.calls() == ["create"]
 
 

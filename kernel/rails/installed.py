@@ -1,0 +1,15 @@
+"""Every rail that this Kavach has."""
+
+from contextlib import ExitStack
+
+from kernel.rails.base import Adapter
+from kernel.rails.razorpay.rail import RazorpayRail
+
+ADAPTERS: dict[str, Adapter] = {each.name: each for each in [RazorpayRail()]}
+
+
+def rails_sweep() -> None:
+    """A rail that raises keeps no other from its turn."""
+    with ExitStack() as turns:
+        for adapter in ADAPTERS.values():
+            turns.callback(adapter.sweep)
