@@ -69,6 +69,7 @@ def _run(name: str, *arguments: str) -> None:
     from kernel.errors import KavachError
     from kernel.services.installation import database_problem
     from kernel.tracing import request_id
+    from marketplace.decimals import decimals_read_from, standard_decimals
 
     commands = get_commands()
     if name not in commands:
@@ -76,7 +77,9 @@ def _run(name: str, *arguments: str) -> None:
         _fail(f"There is no command {name!r}.{guess} See `kavach --help`.", status=2)
     request_id.set(f"cli_{os.urandom(8).hex()}")
     try:
-        if name not in _WITHOUT_HOME and "--help" not in arguments:
+        if name in _WITHOUT_HOME or "--help" in arguments:
+            decimals_read_from(standard_decimals)
+        else:
             home.home_prepare(migrate=name not in _WITHOUT_MIGRATING)
         load_command_class(commands[name], name).run_from_argv(["kavach", name, *arguments])
     except KavachError as error:

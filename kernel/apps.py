@@ -1,6 +1,8 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
+from marketplace.decimals import decimals_read_from
+
 
 class KernelConfig(AppConfig):
     name = "kernel"
@@ -8,8 +10,10 @@ class KernelConfig(AppConfig):
     def ready(self) -> None:
         from kernel.orders.rails import rail_register
         from kernel.rails.installed import ADAPTERS
+        from kernel.services.currencies import decimals_stored
         from kernel.services.installation import installation_prepare
 
+        decimals_read_from(decimals_stored)
         post_migrate.connect(installation_prepare, sender=self)
         for adapter in ADAPTERS.values():
             rail_register(adapter)

@@ -7,12 +7,13 @@ from pydantic import Field
 
 from kernel.models import Errand, Mandate, Quote, Wallet
 from kernel.services.transcripts import Heard
-from kernel.terms import Cart, Record, Reply
+from kernel.terms import Cart, Decimals, Record, Reply
 
 
 class WalletView(Record):
     id: str
     currency: str
+    decimals: Decimals
     balance: int
     held: int
     available: int
@@ -27,6 +28,7 @@ class MandateView(Record):
     wallet_id: str
     granted_by: str
     currency: str
+    decimals: Decimals
     budget: int
     spent: int
     held: int

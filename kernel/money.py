@@ -2,28 +2,22 @@
 
 import re
 from decimal import Decimal
-from functools import cache
-
-from babel.numbers import get_currency_precision, is_currency
 
 from kernel.errors import InvalidError
 from marketplace.bounds import MAX_AMOUNT as MAX_AMOUNT
+from marketplace.decimals import currencies
+from marketplace.decimals import decimals_of as decimals_of
 
 _AMOUNT = re.compile(r"([0-9]{1,20}|[1-9][0-9]{0,2}(?:,[0-9]{2,3}){0,6},[0-9]{3})(?:\.([0-9]+))?")
 
 
 def parse_currency(text: str, *, param: str = "currency") -> str:
     code = text.strip().upper()
-    if not is_currency(code):
+    if code not in currencies():
         raise InvalidError(
             "unknown_currency", f"{text!r} is not an ISO 4217 currency code, such as USD.", param
         )
     return code
-
-
-@cache
-def decimals_of(currency: str) -> int:
-    return get_currency_precision(currency)
 
 
 def parse_amount(text: str, currency: str, *, param: str = "amount", minimum: int = 1) -> int:

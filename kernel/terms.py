@@ -11,6 +11,7 @@ MAX_LINES = 100
 MAX_QUANTITY = 1_000_000
 
 Id = Annotated[str, Field(pattern=ID_PATTERN)]
+Decimals = Annotated[int, Field(description="How many of the currency's digits are minor.")]
 Amount = Annotated[int, Strict(), Field(ge=1, le=MAX_AMOUNT)]
 Charge = Annotated[int, Strict(), Field(ge=0, le=MAX_AMOUNT)]
 Quantity = Annotated[int, Strict(), Field(ge=1, le=MAX_QUANTITY)]

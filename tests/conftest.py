@@ -11,6 +11,8 @@ import django
 import pytest
 from django.conf import settings
 
+from marketplace.decimals import decimals_read_from, standard_decimals
+
 SETTING_PREFIXES = (
     "ANTHROPIC_",
     "CELERY_",
@@ -35,6 +37,7 @@ os.environ.update(
 settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 settings.WHITENOISE_AUTOREFRESH = True  # or every test client would index the static files
 django.setup()
+decimals_read_from(standard_decimals)  # until a test database is migrated
 
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [

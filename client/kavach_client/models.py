@@ -25,6 +25,7 @@ class Model(BaseModel):
 class Mandate(Model):
     id: str
     currency: str
+    decimals: int | None = None  # how many digits are minor; a 0.1 server does not say
     budget: int
     spent: int
     held: int
@@ -146,6 +147,7 @@ class Outcome(Cart):
     next: Literal["wait", "pay", "requote", "stop"] | None
     violations: list[Violation]
     approval: Approval | None
+    decimals: int | None = None  # how many digits are minor; a 0.1 server does not say
 
 
 class Order(Outcome):

@@ -12,7 +12,7 @@ from kernel.models import State
 from kernel.orders.describe import order_view
 from kernel.rails.razorpay.entities import OrderId, PaymentId
 from kernel.rails.razorpay.messages import payment_confirm, webhook_receive
-from kernel.terms import Cart, Record
+from kernel.terms import Cart, Decimals, Record
 
 router = Router(tags=["Razorpay"], auth=None)
 
@@ -35,6 +35,7 @@ class PayerView(Cart):
     seller_id: str
     receipt: str | None = Field(description="A signed token, once the order is settled.")
     refunded: int
+    decimals: Decimals
 
     @classmethod
     def out_of(cls, view: Record) -> Self:

@@ -171,6 +171,7 @@ def order_reply(order: OrderView) -> Reply:
         summary=order.summary,
         total=order.total,
         currency=order.currency,
+        decimals=order.decimals,
         because=[each.model_dump(include={"rule", "code", "message"}) for each in findings],
         payment=order.payment,
         receipt=order.receipt,

@@ -21,6 +21,7 @@ MANDATE: Json = {
     "wallet_id": "office",
     "granted_by": "admin",
     "currency": "USD",
+    "decimals": 2,
     "budget": 50_000,
     "spent": 0,
     "held": 0,
@@ -92,6 +93,7 @@ PAID: Json = {
     "payment": None,
     "receipt": _TOKEN,
     "refunded": 0,
+    "decimals": 2,
     **CART,
     **_PARTIES,
     "agent_id": "bot",
@@ -214,7 +216,7 @@ FLOOR: Json = {
         {"id": "GR-10", "name": "The wallet covers the total", "limits": ["420.00 USD available"]}
     ],
     "advisor": {"enabled": False, "model": None},
-    "wallet": {"id": "sandbox", "currency": "USD", "balance": 42_000, "held": 0},
+    "wallet": {"id": "sandbox", "currency": "USD", "decimals": 2, "balance": 42_000, "held": 0},
     "purchases": [
         {
             "id": _ORDER_ID,

@@ -8,13 +8,14 @@ from kernel.models.operations import Heartbeat, Installation
 from kernel.models.orders import Answer, Notice, Order, OrderLine, State
 from kernel.models.parties import Agent, PersonToken, SellerAccount
 from kernel.models.rails import RailIncident, RailOrder, RailPayment
-from kernel.models.wallets import PolicyRevision, Wallet
+from kernel.models.wallets import Currency, PolicyRevision, Wallet
 
 __all__ = [
     "Agent",
     "Answer",
     "Candidate",
     "Checkpoint",
+    "Currency",
     "Errand",
     "Event",
     "Exchange",

@@ -6,7 +6,7 @@ from django.db.models import F, Q
 from kernel.formats.claims import MandateClaims
 from kernel.models.parties import Agent
 from kernel.models.wallets import Wallet
-from kernel.money import MAX_AMOUNT
+from kernel.money import MAX_AMOUNT, decimals_of
 from kernel.terms import Constraints
 
 
@@ -63,6 +63,10 @@ class Mandate(models.Model):
     @cached_property
     def constraints(self) -> Constraints:
         return Constraints.model_validate_json(self.constraints_json)
+
+    @property
+    def decimals(self) -> int:
+        return decimals_of(self.currency)
 
     @property
     def remaining(self) -> int:

@@ -4,8 +4,18 @@ from django.db import models
 from django.db.models import F, Q
 
 from kernel.models.base import AppendOnly
-from kernel.money import MAX_AMOUNT
+from kernel.money import MAX_AMOUNT, decimals_of
 from kernel.rules.policy import Policy
+
+
+class Currency(AppendOnly):
+    """What a stored amount means: with two decimals, 150000 is 1,500.00."""
+
+    code = models.CharField(primary_key=True, max_length=3)
+    decimals = models.PositiveSmallIntegerField()
+
+    def __str__(self) -> str:
+        return self.code
 
 
 class Wallet(models.Model):
@@ -43,6 +53,10 @@ class Wallet(models.Model):
     @property
     def available(self) -> int:
         return self.balance - self.held
+
+    @property
+    def decimals(self) -> int:
+        return decimals_of(self.currency)
 
     def current_policy(self) -> Policy:
         return self.policies.get(revision=self.policy_revision).policy

@@ -9,11 +9,12 @@ from kernel.audit.chains import chain_name
 from kernel.clock import from_micros
 from kernel.firewall import screen
 from kernel.models import Event, Order, State
+from kernel.money import decimals_of
 from kernel.orders.answers import eligible_approvers
 from kernel.orders.rails import outside_rail
 from kernel.orders.status import first_of, order_status
 from kernel.rules.verdicts import Decision, Violation
-from kernel.terms import Cart, Record
+from kernel.terms import Cart, Decimals, Record
 
 Next = Literal["wait", "pay", "requote", "stop"]
 
@@ -51,6 +52,7 @@ class OrderView(Cart):
     payment: dict[str, Any] | None
     receipt: str | None = Field(description="A signed token, once the order is settled.")
     refunded: int
+    decimals: Decimals = Field(default_factory=lambda order: decimals_of(order["currency"]))
     seller_id: str
     agent_id: str
     wallet_id: str

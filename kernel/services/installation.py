@@ -5,14 +5,15 @@ from django.db import ProgrammingError, connection
 
 from kernel.access import Role
 from kernel.keys import keyring, keyring_create, keyring_path
-from kernel.models import Installation
+from kernel.models import Currency, Installation
+from kernel.services.currencies import currencies_store
 from kernel.store.triggers import triggers_install, triggers_missing
 
 
 def installation_prepare(**_: object) -> None:
     """Runs after every migration."""
-    if Installation._meta.db_table not in connection.introspection.table_names():
-        return  # only some other app was migrated
+    if Currency._meta.db_table not in connection.introspection.table_names():
+        return  # the kernel's own migrations are still to run
     triggers_install(connection)
     for role in Role:
         Group.objects.get_or_create(name=role)
@@ -21,6 +22,7 @@ def installation_prepare(**_: object) -> None:
         if not keyring_path().exists():
             keyring_create()
         Installation.objects.create(origin=keyring().origin)
+    currencies_store()
 
 
 def installation_missing_triggers() -> list[str]:

@@ -48,9 +48,8 @@ def wallet_add(
     wallet = Wallet(id=check_id(wallet_id), currency=currency, rail=rail, sandbox=sandbox)
     wallet.rules_off = " ".join(rules_off)
     create_unique(wallet, name=wallet_id)
-    chains.record(
-        "wallet", wallet.id, "wallet.added", actor, currency=currency, rail=rail, sandbox=sandbox
-    )
+    terms = {"currency": currency, "decimals": wallet.decimals, "rail": rail, "sandbox": sandbox}
+    chains.record("wallet", wallet.id, "wallet.added", actor, **terms)
     revision_add(actor, wallet, before=None, after=policy or Policy.default(currency))
     return wallet
 

@@ -4,8 +4,9 @@ from datetime import datetime
 from itertools import chain
 
 from babel import Locale, UnknownLocaleError
-from babel.numbers import get_decimal_symbol, is_currency
+from babel.numbers import get_decimal_symbol
 
+from marketplace.decimals import currencies
 from marketplace.readers import text
 from marketplace.readers.formats import COMPLETE
 from marketplace.readers.headers import FIELDS
@@ -124,7 +125,7 @@ def _item(draft: Draft, key: str, pricing: Pricing, category: str) -> Item:
 
 
 def _check(options: ReadOptions) -> None:
-    if options.currency and not is_currency(options.currency):
+    if options.currency and options.currency not in currencies():
         message = f"{text.quoted(options.currency)} is not an ISO 4217 currency code, such as USD."
         raise CatalogFileError("unknown_currency", message, "currency")
     for field in options.columns:

@@ -4,7 +4,9 @@ import re
 from functools import cache, lru_cache
 
 from babel import Locale, UnknownLocaleError
-from babel.numbers import get_decimal_symbol, list_currencies
+from babel.numbers import get_decimal_symbol
+
+from marketplace.decimals import currencies
 
 _DOLLARS = "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU BRL"
 _SIGNS = {
@@ -44,7 +46,7 @@ USUAL_MEANING = {"$": "USD", "£": "GBP", "rs": "INR"}
 @cache
 def _meanings() -> dict[str, list[str]]:
     signs = {sign.lower(): [code] for code, sign in Locale("en").currency_symbols.items()}
-    codes = {code.lower(): [code] for code in list_currencies()}
+    codes = {code.lower(): [code] for code in currencies()}
     return signs | codes | {sign: codes.split() for sign, codes in _SIGNS.items()}
 
 

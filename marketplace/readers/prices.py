@@ -8,12 +8,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
 from typing import NamedTuple
 
-from babel.numbers import get_currency_precision
-
 from marketplace.bounds import MAX_AMOUNT
+from marketplace.decimals import decimals_of
 from marketplace.readers.currencies import USUAL_MEANING, currencies_of, home_decimal_mark, marks_in
 from marketplace.readers.table import Number
 from marketplace.readers.text import quoted
@@ -36,8 +34,6 @@ _STYLES = {
     )
     for decimal, group in (".,", ",.")
 }
-
-decimals_of = cache(get_currency_precision)
 
 
 class Written(NamedTuple):

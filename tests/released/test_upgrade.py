@@ -245,6 +245,24 @@ def test_an_agent_buys_again_at_the_same_price(upgraded, label, state, price):
     assert price in order["summary"]
 
 
+def test_a_currency_in_use_keeps_its_decimals_and_any_other_gets_the_standards(upgraded):
+    order = upgraded.first_read["paid in forints"]
+    mandate = upgraded.mandates[order["agent_id"]]
+    [wallet] = upgraded.commands([["wallet", "show", order["wallet_id"]]])
+    assert (order["decimals"], mandate["decimals"], wallet["decimals"]) == (0, 0, 0)
+    before_any_query = "from kernel.money import *; print([decimals_of('HUF'), decimals_of('IDR')])"
+    assert upgraded.python(before_any_query).json == [0, 2]
+
+
+def test_a_stranger_verifies_forints_without_knowing_their_decimals(upgraded, tmp_path):
+    file, stranger = tmp_path / "evidence.json", Installation(tmp_path)
+    order_id = upgraded.orders["paid in forints"]["order"]["id"]
+    _, key = upgraded.commands([["audit", "export", order_id, "-o", file], ["audit", "key"]])
+    assert "1,000 HUF" in file.read_text()
+    assert stranger.kavach("verify", file, "--key", key["key"], "--json").json["ok"]
+    assert not stranger.home.exists()
+
+
 def test_the_undelivered_message_arrives_under_the_released_secret(upgraded):
     webhook = upgraded.released["webhook"]
     [post] = eventually(

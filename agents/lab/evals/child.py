@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory
 
 import django
 
+from marketplace.decimals import decimals_read_from, standard_decimals
+
 # No trial uses their tables, and replaying their long histories takes a second.
 _MADE_WITHOUT_MIGRATIONS = ("admin", "axes", "django_celery_beat", "sessions")
 
@@ -42,6 +44,8 @@ def _play(shard: int, shards: int) -> None:
     connection.cursor().execute("PRAGMA synchronous=OFF")
     settings.MIGRATION_MODULES = dict.fromkeys(_MADE_WITHOUT_MIGRATIONS)
     call_command("migrate", run_syncdb=True, interactive=False, verbosity=0, skip_checks=True)
+    # The policy is in the minor units of the installation that asked, which may not be ISO's.
+    decimals_read_from(lambda: {**standard_decimals(), spec.currency: spec.decimals})
     for result in share_play(spec, shard=shard, shards=shards):
         print(Report(result=result).model_dump_json(), flush=True)
 

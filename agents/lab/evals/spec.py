@@ -9,6 +9,7 @@ from pydantic import Field
 
 from agents.runs.plan import BuyerName
 from kernel.models import Wallet
+from kernel.money import decimals_of
 from kernel.rules.policy import Policy
 from kernel.terms import Record
 
@@ -31,7 +32,8 @@ class Spec(Record):
     wallet: str | None = None
     policy_revision: int | None = None
     currency: str = "USD"
-    policy: Policy = Policy.default("USD")
+    decimals: int = Field(default_factory=lambda spec: decimals_of(spec["currency"]))
+    policy: Policy = Field(default_factory=lambda: Policy.default("USD"))
 
     @classmethod
     def for_wallet(cls, wallet: Wallet | None, **options: Any) -> Self:

@@ -21,6 +21,7 @@ class AdvisorState(Record):
 class Vault(Record):
     id: str
     currency: str
+    decimals: int
     balance: int
     held: int
 

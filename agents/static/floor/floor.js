@@ -1,6 +1,7 @@
 // What the server says of the floor: the actors' files, the rules, the wallet and its orders.
 
 import { readFloor } from "./api.js";
+import { useDecimalsOf } from "./money.js";
 
 export class Floor {
   #files = new Map();
@@ -17,6 +18,7 @@ export class Floor {
 
   async refresh(mode) {
     this.#learn(await readFloor(mode));
+    useDecimalsOf(this.wallet);
   }
 
   actor(id) {

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 
-from kernel.models import Agent, Event, Installation, Mandate, SellerAccount, Wallet
+from kernel.models import Agent, Currency, Event, Installation, Mandate, SellerAccount, Wallet
 from kernel.store.reading import pages
 
 M = TypeVar("M", bound=Model)
@@ -42,9 +42,9 @@ def _person(user: User) -> Values:
 
 
 def _wallet(wallet: Wallet) -> Values:
-    return _frozen(wallet) | {
-        name: getattr(wallet, name) for name in ("currency", "rail", "sandbox")
-    }
+    stored = Currency.objects.filter(pk=wallet.currency).values_list("decimals", flat=True)
+    settings = {name: getattr(wallet, name) for name in ("currency", "rail", "sandbox")}
+    return _frozen(wallet) | settings | {"decimals": stored.first()}
 
 
 def _policy(wallet: Wallet) -> Values:

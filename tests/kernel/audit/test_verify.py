@@ -85,6 +85,7 @@ TAMPERING = [
     (edit(models.SellerAccount, payee="thief"), "The payee setting of seller shop"),
     (edit(models.Agent, key_hash="f" * 64), "The api_key_fingerprint setting of agent bot"),
     (edit(models.Wallet, rail="razorpay"), "The rail setting of wallet main"),
+    (edit(models.Currency, {"code": "USD"}, decimals=0), "The decimals setting of wallet main"),
     (edit(models.Installation, frozen=True), "The frozen setting of installation"),
     (promote, "The groups setting of user operator"),
 ]
