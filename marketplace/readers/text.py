@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from functools import lru_cache
-from html.parser import HTMLParser
+from html import unescape
+
+from bs4 import BeautifulSoup
+from bs4.filter import ElementFilter
 
 MAX_LABEL = 200
 MAX_DESCRIPTION = 10_000
@@ -22,6 +25,7 @@ _LOOKS_LIKE_HTML = re.compile(
     rf"</?(?:{_BLOCK_TAGS}|a|b|i|u|em|strong|span|font|img|meta|style|script)[\s/>]|&#?\w{{2,8}};",
     re.IGNORECASE,
 )
+_BLOCK_EDGE = re.compile(rf"(?=</?(?:{_BLOCK_TAGS})[\s/>])", re.IGNORECASE)
 _NO = re.compile(
     "0|-1|n|no|false|falsch|faux|falso|nein|non|draft|archived?|inactive|disabled|hidden|private|"
     "unpublished|discontinued|deleted|staging"
@@ -51,32 +55,20 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:60] + "…")
 
 
+class _NoTree(ElementFilter):
+    """Builds only the tags whose text is left out. A tree of unclosed tags takes quadratic time."""
+
+    def allow_tag_creation(self, nsprefix: str | None, name: str, attrs: object) -> bool:
+        return name in ("script", "style")
+
+
 def plain_text(description: str) -> str:
     if not _LOOKS_LIKE_HTML.search(description):
         return description
-    parser = _TextOnly()
     # The parser raises on a "<![" section or an endless number, and holds text back until a tag.
-    html = re.sub(r"&#\d{8,}", "", description[:_MAX_HTML]).replace("<![", "<!")
-    parser.feed(html + "<br>")
-    lines = (" ".join(line.split()) for line in "".join(parser.parts).split("\n"))
-    return "\n".join(filter(None, lines))
-
-
-class _TextOnly(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self.in_code = False
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.handle_endtag(tag)
-        self.in_code = tag in ("script", "style")
-
-    def handle_endtag(self, tag: str) -> None:
-        self.in_code = False
-        if re.fullmatch(_BLOCK_TAGS, tag):
-            self.parts.append("\n")
-
-    def handle_data(self, data: str) -> None:
-        if not self.in_code:
-            self.parts.append(data)
+    html = re.sub(r"&#\d{8,}", "", f"<br>{description[:_MAX_HTML]}<br>").replace("<![", "<!")
+    # Entities are left to `unescape`: BeautifulSoup would drop the semicolon of "R&D;".
+    html = _BLOCK_EDGE.sub("\n", html).replace("&", "&amp;")
+    soup = BeautifulSoup(html, "html.parser", parse_only=_NoTree())
+    lines = "".join(map(unescape, soup.strings)).split("\n")
+    return "\n".join(" ".join(words) for line in lines if (words := line.split()))

@@ -144,3 +144,15 @@ def test_real_exports_give_their_counts_and_sums(shared_data):
         for spot in expected["spot_checks"]:
             product = (spot["sku"] or "", spot["title"], spot["price_minor"])
             assert product in values(catalog, "sku", "title", "price"), name
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<b>R&D; &copy2020 &amp;lt;", "R&D; ©2020 &lt;"),
+        ("Tall</p>Thin</BR>Red", "Tall\nThin\nRed"),
+        ("<?xml v?><ruby>a<rt>b</rt></ruby><!-- c --><script>d</script>", "ab"),
+    ],
+)
+def test_untidy_html_loses_no_text_and_shows_no_code(html, text):
+    assert values(read(f"name,price,description\nLamp,5,{html}"), "description") == [text]
