@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from importlib.metadata import PackageNotFoundError, version
 from typing import NoReturn
 
-from kavach_site.usage import usage
+from kavach_site.usage import USAGE
 
 _WITHOUT_HOME = {"verify"}
 # These must find the database as it is: a backup, for one, is what precedes an upgrade.
@@ -23,7 +23,7 @@ def main() -> None:
         arguments = [*arguments[1:], "--help"]
     try:
         if not arguments or arguments[0] in {"--help", "-h"}:
-            print(usage())
+            print(USAGE)
         elif arguments[0] in {"--version", "version"}:
             print(f"kavach {_version()}")
         else:

@@ -1,48 +1,36 @@
-"""`kavach --help`, read from the commands' source so that nothing heavy is imported."""
+"""`kavach --help`. It is written out because loading every command takes two seconds."""
 
-import ast
-import textwrap
-from pathlib import Path
+USAGE = """\
+Usage: kavach COMMAND [OPTIONS]
 
-from kavach_site import APPS
+Let AI agents buy things safely. Start with `kavach serve` or `kavach demo`.
 
-_ROOT = Path(__file__).resolve().parent.parent
-_FROM_DJANGO = {
-    "check": "Look for an unsafe or incomplete set-up; add --deploy for production.",
-    "migrate": "Create or upgrade the tables in PostgreSQL.",
-}
+Commands:
+  agent           Add agents, and rotate or revoke their API keys.
+  approvals       List, approve and deny the orders that wait for a person.
+  audit           Replay orders, verify the log, export evidence and rotate the signing key.
+  backup          Write the database and the keys to one file, even while the server runs.
+  beat            Send periodic jobs to the workers through Redis. One is enough.
+  catalog         Import and list a seller's products.
+  check           Look for an unsafe or incomplete set-up; add --deploy for production.
+  demo            Watch the built-in buyer meet one sandbox seller.
+  eval            Attack a policy with guardrails off and on, in a scratch database, and score it.
+  freeze          Stop all spending, or that of an agent, seller or wallet.
+  mandate         Grant and revoke an agent's leave to spend.
+  market          Haggle at five sandbox stalls and pay the cheapest deal.
+  migrate         Create or upgrade the tables in PostgreSQL.
+  order           Show and refund orders.
+  policy          Show, set and backtest a wallet's policy.
+  restore         Load a backup into an empty home and database.
+  scan            Run the firewall over a file of seller texts.
+  seller          Register sellers, hosted here or with a service of their own.
+  sellers         List the sandbox's sellers and the attack that each one tries.
+  serve           Serve the API and the console. Without REDIS_URL it also runs the background jobs.
+  tui             Watch sandbox runs in the terminal.
+  unfreeze        Lift a freeze. Orders that it refused stay refused.
+  user            Add people, set their passwords and issue their API tokens.
+  verify          Check an evidence file with only the public key: no database, no network.
+  wallet          Add, fund and show wallets.
+  worker          Run background jobs from Redis. Start as many as you need.
 
-
-def _summary(source: Path) -> str:
-    """The first paragraph of the command's `help`, or else of its docstring."""
-    module = ast.parse(source.read_bytes())
-    text = ast.get_docstring(module) or ""
-    for command in module.body:
-        if isinstance(command, ast.ClassDef) and command.name == "Command":
-            text = ast.get_docstring(command) or text
-            for statement in command.body:
-                match statement:
-                    case ast.Assign([ast.Name("help")], ast.Constant(str() as stated)):
-                        text = stated
-    return " ".join(text.strip().partition("\n\n")[0].split())
-
-
-def usage() -> str:
-    summaries = _FROM_DJANGO | {
-        source.stem: _summary(source)
-        for app in APPS
-        for source in (_ROOT / app / "management" / "commands").glob("[!_]*.py")
-    }
-    rows = (
-        textwrap.fill(f"  {name:<16}{summary}", width=100, subsequent_indent=" " * 18)
-        for name, summary in sorted(summaries.items())
-    )
-    return "\n".join(
-        [
-            "Usage: kavach COMMAND [OPTIONS]\n",
-            "Let AI agents buy things safely. Start with `kavach serve` or `kavach demo`.\n",
-            "Commands:",
-            *rows,
-            "\n`kavach COMMAND --help` explains one. Django's other commands work too.",
-        ]
-    )
+`kavach COMMAND --help` explains one. Django's other commands work too."""

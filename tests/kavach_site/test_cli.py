@@ -1,8 +1,11 @@
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.core.management import get_commands, load_command_class
 
+from kavach_site.usage import USAGE
 from kernel.formats.notes import VerifierKey
 from tests.support.processes import KAVACH, Installation, free_port
 
@@ -19,6 +22,13 @@ def test_help_lists_the_commands_without_loading_django():
     )
     assert "serve           Serve the API" in done.stdout
     assert "django" not in done.stderr
+
+
+def test_help_says_of_each_command_what_it_says_of_itself():
+    ours = [name for name, app in get_commands().items() if app == "kavach_site"]
+    lines = [f"{name} {load_command_class('kavach_site', name).help}" for name in ours]
+    assert [line for line in lines if line not in " ".join(USAGE.split())] == []
+    assert sorted(re.findall(r"^  (\w+)", USAGE, re.M)) == sorted([*ours, "check", "migrate"])
 
 
 def test_an_unknown_command_is_bad_usage_and_makes_no_home(fresh):
