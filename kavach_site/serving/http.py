@@ -84,7 +84,8 @@ class ThreadedHandler(ASGIHandler):
 
     Django's own handler starts a thread, and so a database connection, for every request, and
     crosses to the event loop at every middleware. Requests that may wait have their own threads
-    here, so they never hold up the others.
+    here, so they never hold up the others. A WSGI adapter such as a2wsgi would let a slow upload
+    hold a thread, and go on streaming to a client who has left.
     """
 
     def __init__(self) -> None:
