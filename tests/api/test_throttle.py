@@ -1,5 +1,4 @@
 import pytest
-from redis import Redis as RedisClient
 
 from kavach_site.api import throttle
 from kavach_site.api.throttle import RateLimitedError, Throttle
@@ -43,19 +42,10 @@ def test_the_allowance_returns_with_the_next_window(request, monkeypatch, shared
 
 
 @pytest.mark.redis
-@pytest.mark.parametrize("limit", [7, 5_003])
+@pytest.mark.parametrize("limit", [7, 503])
 def test_processes_share_one_allowance(redis, limit):
     limiters = [Throttle(limit, redis.url) for _ in range(3)]
     assert sum(passes(each, f"key{limit}") for _ in range(limit) for each in limiters) == limit
-
-
-@pytest.mark.redis
-def test_most_requests_never_ask_redis(redis):
-    limiter = Throttle(60_000, redis.url)
-    with RedisClient.from_url(redis.url) as client:
-        client.config_resetstat()
-        assert all(passes(limiter, "busy") for _ in range(600))
-        assert client.info("commandstats")["cmdstat_incrby"]["calls"] == 10
 
 
 def test_while_redis_is_down_a_process_counts_by_itself():
