@@ -2,15 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: run test lint bench faults lock
+.PHONY: run test test-slow lint bench faults lock
 
 # ARGS goes to the tool: make run ARGS="--port 9000", make test ARGS=tests/kernel
 run: .venv/.runtime
 	exec $(BIN)/kavach serve $(ARGS)
 
-# A worker more than two cores have, since the real-server tests spend much of their time waiting.
+# A file's tests stay with one worker, so that they share its servers.
+PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder -rfEs --no-fold-skipped
+
 test: .venv/.tools
-	$(BIN)/pytest -n 3 --dist loadfile -rfEs --no-fold-skipped $(ARGS)
+	$(PYTEST) -n logical --maxprocesses 8 -m 'not slow' $(ARGS)
+
+# A worker more than two cores have, since these spend much of their time waiting.
+test-slow: .venv/.tools
+	$(PYTEST) -n 3 -m slow $(ARGS)
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

@@ -40,6 +40,7 @@ def order(agent, title, quantity=1, *, surcharge=0):
     return agent.post("/orders", json=body, headers={"Idempotency-Key": title}).json()
 
 
+@pytest.mark.smoke
 def test_one_order_is_paid_one_refused_one_approved_and_all_replay(server, agent, page, sign_in):
     from playwright.sync_api import expect
 

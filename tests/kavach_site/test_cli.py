@@ -53,6 +53,7 @@ def test_an_unreachable_database_is_one_sentence(fresh):
     assert "hunter2" not in sentence
 
 
+@pytest.mark.slow
 def test_racing_first_commands_make_one_home_and_ignore_the_current_folder(fresh):
     (fresh.folder / "psycopg.py").write_text("raise SystemExit('shadowed')")
     source = "import psycopg, kernel.keys as keys; print(keys.keyring().origin)"

@@ -14,6 +14,8 @@ from tests.support.fixtures.servers import scratch_database
 from tests.support.processes import Installation, eventually
 from tests.support.razorpay_standin import StandIn
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 SENTENCES = {"summary", "message"}
 

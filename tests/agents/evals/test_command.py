@@ -15,6 +15,7 @@ from tests.support import cast
 pytestmark = pytest.mark.django_db
 
 
+@pytest.mark.slow
 def test_every_kind_of_scenario_is_played_away_from_the_real_database(kavach, tmp_path):
     cast.wallet("dinars", currency="KWD")
     options = ("--scenarios", 27, "--buyer", "gullible", "--wallet", "dinars")
@@ -38,6 +39,7 @@ def test_every_kind_of_scenario_is_played_away_from_the_real_database(kavach, tm
     assert not Order.objects.exists()
 
 
+@pytest.mark.slow
 def test_a_failure_repeats_word_for_word_and_an_experiment_is_not_stored(kavach, tmp_path):
     options = ("--only", 4, "--buyer", "rules", "--without", "gr-9", "--output", tmp_path)
     first = kavach("eval", *options)

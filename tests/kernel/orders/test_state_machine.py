@@ -3,6 +3,7 @@
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 
+import pytest
 import time_machine
 from django.db import transaction
 from hypothesis import HealthCheck, settings
@@ -154,6 +155,7 @@ class Kernel(RuleBasedStateMachine):
             assert sold + held <= STOCK
 
 
+@pytest.mark.slow
 def test_no_history_breaks_the_books():
     run_state_machine_as_test(
         Kernel,
