@@ -15,7 +15,7 @@ from kernel.rules.policy import Policy, default_threshold
 
 MAX_POLICY_BYTES = 64 * 1024
 _AMOUNTS = frozenset({"above", "unreviewed_per_day"})
-_WINDOWS = frozenset({"window", "repeat_window", "denial_window"})
+_WINDOWS = frozenset({"window", "repeat_window", "denial_window", "split_window"})
 
 Convert = Callable[[Any, str], Any]
 

@@ -144,7 +144,12 @@ def heard_reply(heard: Heard, *, with_tokens: bool) -> Reply:
         return Reply({"code": "seller_failed", "message": heard.message, "next": advice}, True)
     text = _SellerText(1)
     message = text.show(heard.message, heard.untrusted)
-    body = _present(reply=heard.reply, message=message, quarantined=heard.quarantined)
+    body = _present(
+        reply=heard.reply,
+        message=message,
+        quarantined=heard.quarantined,
+        differences=list(heard.differences),
+    )
     advice = "The seller declined. Change the offer, or choose another seller."
     if heard.quote:
         quote = quote_view(heard.quote)

@@ -1,4 +1,4 @@
-"""Compact JWS with EdDSA only. Tokens are verified and hashed as the exact text that was signed."""
+"""Compact JWS with Ed25519 only. A token is verified and hashed as the exact text signed."""
 
 import base64
 import hashlib
@@ -10,9 +10,11 @@ from typing import ClassVar, Literal, TypeVar, cast
 
 from nacl.exceptions import BadSignatureError
 from nacl.signing import SigningKey, VerifyKey
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, StrictFloat
 
 MAX_TOKEN_LENGTH = 65_536
+# How far ahead of Kavach's a signer's clock may be, in seconds.
+CLOCK_SKEW = 10
 
 
 class TokenError(Exception):
@@ -25,14 +27,21 @@ class Claims(BaseModel):
     model_config = ConfigDict(frozen=True, extra="ignore")
     typ: ClassVar[str]
 
-    aud: str
+    aud: str | tuple[str, ...]
+
+
+class _Lifetime(Claims):
+    typ = "JWT"
+
+    exp: StrictFloat | None = None
+    nbf: StrictFloat | None = None
 
 
 C = TypeVar("C", bound=Claims)
 
 
 class _Header(BaseModel):
-    alg: Literal["EdDSA"]
+    alg: Literal["EdDSA", "Ed25519"]  # RFC 9864 gives the same algorithm the second name
     typ: str
     kid: str
     crit: None = None  # Kavach understands no extension, so it must refuse any that is critical
@@ -68,9 +77,18 @@ def verify(token: str, kind: type[C], *, keys: Mapping[str, str], audience: str)
     except (BadSignatureError, ValueError):
         raise TokenError("has a signature that does not verify") from None
     claims = read(token, kind)
-    if claims.aud != audience:
+    if audience not in ((claims.aud,) if isinstance(claims.aud, str) else claims.aud):
         raise TokenError("is addressed to another installation")
     return claims
+
+
+def check_lifetime(token: str, *, now: float) -> None:
+    """Hold a verified token to the `exp` and `nbf` that its signer chose to give it."""
+    lifetime = read(token, _Lifetime)
+    if lifetime.exp is not None and not now < lifetime.exp:
+        raise TokenError("has expired")
+    if lifetime.nbf is not None and not lifetime.nbf <= now + CLOCK_SKEW:
+        raise TokenError("is not valid yet")
 
 
 def read(token: str, kind: type[C]) -> C:

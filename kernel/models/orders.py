@@ -68,6 +68,7 @@ class Order(models.Model):
     shown_json = models.TextField(blank=True, help_text="The terms that people were asked about.")
     digest = models.CharField(max_length=43, blank=True)
     deadline = models.DateTimeField(null=True)
+    tier = models.BigIntegerField(null=True, help_text="Where the tier that was asked starts.")
 
     rail_reference = models.CharField(max_length=64, blank=True)
     receipt = models.TextField(blank=True)
@@ -169,7 +170,9 @@ class Answer(AppendOnly):
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["order", "user"], name="one_answer_each")]
+        constraints = [
+            models.UniqueConstraint(fields=["order", "user", "digest"], name="one_answer_to_terms")
+        ]
 
     def __str__(self) -> str:
         return f"{self.by} {'approved' if self.approved else 'denied'} {self.order_id}"

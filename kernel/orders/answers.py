@@ -4,12 +4,13 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from kernel import clock
-from kernel.access import Actor, Role, groups_of, require_person
+from kernel.access import SYSTEM, Actor, Role, groups_of, require_person
 from kernel.errors import ConflictError, ForbiddenError, InvalidError, KavachError
 from kernel.models import Answer, Order, State
 from kernel.orders.change import OrderChange
-from kernel.orders.judge import deciding
-from kernel.orders.waiting import expire_if_overdue, judge_again
+from kernel.orders.following import follow_seller_of
+from kernel.orders.judge import carry_out, deciding
+from kernel.orders.waiting import expire_if_overdue, judge_again, weigh_again
 from kernel.rules.current import may_answer
 from kernel.rules.verdicts import ApprovalRequirement
 from kernel.store import locks
@@ -31,7 +32,9 @@ def order_answer(
     def answer() -> Order | KavachError:
         order = locks.lock_order(order_id)
         expire_if_overdue(order)
-        # Returned, not raised, so that an expiry found just now is committed.
+        if order.waiting:
+            _catch_up(OrderChange(order, SYSTEM, clock.now()))
+        # Returned, not raised, so that an expiry or a new reason found just now is committed.
         if objection := _objection(order, user, approved, digest):
             return objection
         _record(OrderChange(order, actor, clock.now()), user, approved, reason)
@@ -40,7 +43,16 @@ def order_answer(
     outcome = deciding(answer)
     if isinstance(outcome, KavachError):
         raise outcome
+    if not outcome.waiting:
+        follow_seller_of(outcome)
     return outcome
+
+
+def _catch_up(change: OrderChange) -> None:
+    """Bring the terms, and who may answer them, up to date before an answer is taken."""
+    judgement = weigh_again(change)
+    if judgement.verdict.outcome == "escalate" and judgement.differs_from(change.order):
+        carry_out(change, judgement)
 
 
 def eligible_approvers(ask: ApprovalRequirement) -> QuerySet[User]:
@@ -54,7 +66,7 @@ def approvers_in(group: str) -> QuerySet[User]:
 
 def _objection(order: Order, user: User, approved: bool, digest: str | None) -> KavachError | None:
     answers = list(order.answers.all())
-    if any(answer.user_id == user.pk for answer in answers):
+    if any((answer.user_id, answer.digest) == (user.pk, order.digest) for answer in answers):
         return ConflictError("already_answered", "You have already answered this order.")
     ask = order.decision.ask
     if not order.waiting or ask is None:
@@ -68,7 +80,8 @@ def _objection(order: Order, user: User, approved: bool, digest: str | None) -> 
     if digest not in (None, order.digest):
         return ConflictError(
             "stale_terms",
-            "The digest is not that of this order's terms; read them again.",
+            "These are not the order's present terms, which may have gained a reason; read them "
+            "again.",
             "digest",
         )
     return None

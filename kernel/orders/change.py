@@ -52,6 +52,7 @@ class OrderChange:
         self.now = now
         self._state_before = order.state
         self._unreviewed_before = _unreviewed(order)
+        self._digest_before = order.digest
         self._is_new = order.state == State.DRAFT
         self._entries: list[LedgerEntry] = []
         name = chain_name("order", order.id)
@@ -200,11 +201,11 @@ class OrderChange:
                 sql.write([], [counters.stock_update(product_id, reserved=reserved, sold=sold)])
 
     def _notice_kind(self) -> Notice.Kind:
-        if self.order.state == self._state_before:
-            return Notice.Kind.CHANGED
-        if self.order.final:
+        if self.order.digest != self._digest_before:
+            return Notice.Kind.REQUESTED
+        if self.order.final and self.order.state != self._state_before:
             return Notice.Kind.ENDED
-        return Notice.Kind.REQUESTED if self.order.waiting else Notice.Kind.CHANGED
+        return Notice.Kind.CHANGED
 
     def _receipt(self) -> str:
         order, ring = self.order, keyring()
@@ -234,14 +235,17 @@ def changing(order_id: str, actor: Actor) -> Iterator[OrderChange]:
         yield OrderChange(locks.lock_order(order_id), actor, clock.now())
 
 
-# An order's terms never change; only these do.
+# An order's cart and parties never change; only these do.
 _CHANGEABLE = (
     "state",
     "decision_json",
     "rules",
     "ending",
     "unreviewed",
+    "shown_json",
+    "digest",
     "deadline",
+    "tier",
     "rail_reference",
     "receipt",
     "refunded",

@@ -17,10 +17,9 @@ from kernel.formats.claims import CartClaims, PaymentClaims
 from kernel.formats.events import canonical
 from kernel.models import Agent, Errand, Order, State
 from kernel.orders.change import OrderChange
-from kernel.orders.gather import gather_facts
-from kernel.orders.judge import attach, deciding, judge
+from kernel.orders.following import follow_goods_of
+from kernel.orders.judge import attach, deciding, judge, weigh
 from kernel.orders.rails import outside_rail
-from kernel.rules.current import decide
 from kernel.store import locks
 from kernel.store.decision_inputs import DecisionInputs, read_inputs
 from kernel.terms import Cart, Id
@@ -64,11 +63,15 @@ class Checkout:
     order: Order
     # Whether the key had been used for this same request before.
     replayed: bool
+    # Whether another order for the same goods is waiting.
+    has_twin: bool = False
 
 
 def order_submit(*, agent: Agent, request: OrderRequest, idempotency_key: str) -> Checkout:
     """A refusal is a recorded order like any other, not an exception."""
     checkout = deciding(lambda: _submit(agent, request, idempotency_key))
+    if checkout.has_twin and checkout.order.state != State.REFUSED:
+        follow_goods_of(checkout.order)
     if checkout.order.state == State.AUTHORIZED:
         checkout.order.refresh_from_db()  # the rail has been called since the commit
     return checkout
@@ -92,7 +95,7 @@ def _submit(agent: Agent, request: OrderRequest, key: str) -> Checkout:
         signed_by="agent" if inputs.agent.public_key or _brings_tokens(request) else "kernel",
     )
     judge(change, inputs)
-    return Checkout(order, replayed=False)
+    return Checkout(order, replayed=False, has_twin=any(each.waiting for each in inputs.products))
 
 
 @transaction.atomic
@@ -102,7 +105,7 @@ def order_preview(*, agent: Agent, request: OrderRequest) -> Order:
     if inputs is None:
         raise lookup.not_found("quote", request.quote_id, "quote_id")
     order = _draft(inputs, request, key="", now=now)
-    decision = decide(gather_facts(order, inputs, now), inputs.policy)
+    decision = weigh(order, inputs, now).verdict
     attach(order, decision)
     if decision.outcome == "refuse":
         order.state = State.REFUSED

@@ -14,13 +14,21 @@ from kernel.orders.answers import eligible_approvers
 from kernel.orders.rails import outside_rail
 from kernel.orders.status import first_of, order_status
 from kernel.rules.verdicts import Decision, Violation
+from kernel.rules.wording import why_this_tier
 from kernel.terms import Cart, Decimals, Record
 
 Next = Literal["wait", "pay", "requote", "stop"]
 
 # Refusals that a fresh quote, ordered as quoted, may cure.
 _REQUOTABLE = frozenset(
-    {"requote", "quote_expired", "cart_differs_from_quote", "cheaper_quote_open", "wrong_total"}
+    {
+        "requote",
+        "quote_expired",
+        "cart_differs_from_quote",
+        "cheaper_quote_open",
+        "wrong_total",
+        "goods_changed",
+    }
 )
 
 
@@ -29,6 +37,7 @@ class AnswerView(Record):
     approved: bool
     reason: str
     at: datetime
+    counts: bool = Field(description="False once the terms or the person's groups have changed.")
 
 
 class ApprovalView(Record):
@@ -38,6 +47,7 @@ class ApprovalView(Record):
     deadline: datetime
     digest: str = Field(description="The hash of the terms shown, which an answer must name.")
     reasons: tuple[Violation, ...]
+    why_this_tier: str | None = Field(description="If other orders raised it to a higher tier.")
     answers: tuple[AnswerView, ...]
 
 
@@ -116,8 +126,16 @@ def _approval(order: Order, decision: Decision, *, dry_run: bool) -> ApprovalVie
         deadline=from_micros(requirement.deadline),
         digest=order.digest,
         reasons=decision.reasons,
+        why_this_tier=why_this_tier(requirement, order.currency),
         answers=tuple(
-            AnswerView(by=each.by, approved=each.approved, reason=each.reason, at=each.at)
+            AnswerView(
+                by=each.by,
+                approved=each.approved,
+                reason=each.reason,
+                at=each.at,
+                counts=not each.approved
+                or (each.digest == order.digest and each.by in decision.approved_by),
+            )
             for each in answers
         ),
     )

@@ -4,10 +4,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
+from django.db.models import F, Max, QuerySet, Sum
+
 from kernel.access import groups_of
-from kernel.clock import to_micros
-from kernel.models import Order
-from kernel.rules.v2.facts import ApprovalFacts, Facts, RequestFacts
+from kernel.clock import SECOND, from_micros, to_micros
+from kernel.models import Order, State
+from kernel.rules.current import ApprovalTerms
+from kernel.rules.policy import ReviewPolicy
+from kernel.rules.v2.facts import ApprovalFacts, Facts, RelatedFacts, RelatedSpend, RequestFacts
 from kernel.store.decision_inputs import DecisionInputs
 from kernel.terms import Record
 
@@ -19,6 +23,7 @@ def gather_facts(order: Order, standing: DecisionInputs, now: datetime) -> Facts
     inputs = _without(order, standing) if order.waiting else standing
     return Facts(
         now=to_micros(now),
+        placed_at=to_micros(order.created_at),
         audience=inputs.ring.origin,
         kernel_keys=inputs.ring.public_keys,
         all_frozen=inputs.all_frozen,
@@ -33,6 +38,33 @@ def gather_facts(order: Order, standing: DecisionInputs, now: datetime) -> Facts
         quote=inputs.quote,
         products=inputs.products,
         request=_request(order) if order.waiting else None,
+    )
+
+
+def gather_related(order: Order, review: ReviewPolicy, now: datetime) -> RelatedFacts:
+    """A product has one seller, so the seller's orders include all those for the same goods."""
+    others = Order.objects.filter(wallet=order.wallet_id, seller=order.seller_id).exclude(
+        pk=order.pk
+    )
+
+    def recent(window: int, *states: State) -> QuerySet[Order]:
+        since = from_micros(max(0, to_micros(now) - window * SECOND))
+        return others.filter(state__in=states, changed_at__gt=since) if window else others.none()
+
+    spend = []
+    if review.split_window:
+        waiting = others.filter(state=State.AWAITING_APPROVAL).aggregate(total=Sum("total"))[
+            "total"
+        ]
+        bought = recent(review.split_window, State.AUTHORIZED, State.SETTLED)
+        by_tier = bought.values_list("tier").annotate(net=Sum(F("total") - F("refunded")))
+        spend = [(None, waiting), *by_tier.order_by("tier")]
+    denied = recent(review.denial_window, State.DENIED).aggregate(tier=Max("tier"))
+    return RelatedFacts(
+        spend=tuple(
+            RelatedSpend(approved_tier=tier, total=total) for tier, total in spend if total
+        ),
+        denied_tier=denied["tier"],
     )
 
 
@@ -64,9 +96,12 @@ def _with(facts: R, **changes: int) -> R:
 
 def _request(order: Order) -> RequestFacts:
     approvals = order.answers.filter(approved=True).select_related("user")
+    shown = ApprovalTerms.model_validate_json(order.shown_json)
     return RequestFacts(
         digest=order.digest,
         payee=order.payee,
+        products=shown.products,
+        reasons=shown.reasons,
         deadline=to_micros(order.deadline) if order.deadline else 0,
         approvals=tuple(
             ApprovalFacts(

@@ -1,6 +1,8 @@
 """Run the rules on an order, record why, and do what they say."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
 from django.db import IntegrityError, transaction
@@ -11,10 +13,10 @@ from kernel.formats import jws
 from kernel.formats.events import canonical
 from kernel.models import Order, State
 from kernel.orders.change import OrderChange
-from kernel.orders.gather import gather_facts
+from kernel.orders.gather import gather_facts, gather_related
 from kernel.orders.rails import outside_rail
 from kernel.rules.current import VERSION, ApprovalTerms, Facts, Verdict, decide
-from kernel.rules.verdicts import ApprovalRequirement
+from kernel.rules.verdicts import Decision
 from kernel.store.decision_inputs import DecisionInputs
 from kernel.store.sql import ContendedError
 
@@ -41,45 +43,87 @@ def deciding(work: Callable[[], T]) -> T:
     raise UnavailableError("contended", "Other orders keep changing this one's facts; try again.")
 
 
+@dataclass(frozen=True)
+class Judgement:
+    """What the rules make of an order, before anything is recorded or done."""
+
+    inputs: DecisionInputs
+    facts: Facts
+    verdict: Verdict
+
+    def differs_from(self, order: Order) -> bool:
+        """Whether a waiting order's card would read differently, but for figures that drift."""
+        return _gist(self.verdict) != _gist(order.decision) or self.has_unseen_reason
+
+    @property
+    def has_unseen_reason(self) -> bool:
+        shown = self.facts.request.reasons if self.facts.request else ()
+        return any(reason.code not in shown for reason in self.verdict.reasons)
+
+
+def _gist(verdict: Verdict | Decision) -> tuple[object, ...]:
+    ask = verdict.ask
+    return (
+        verdict.outcome,
+        [(reason.code, reason.observed is None) for reason in verdict.reasons],
+        ask and (ask.group, ask.needed, ask.barred, ask.tier, ask.raised_by),
+        verdict.approved_by,
+    )
+
+
+def weigh(order: Order, inputs: DecisionInputs, now: datetime) -> Judgement:
+    """Related orders only pick who is asked, so an order that needs nobody never reads them."""
+    facts = gather_facts(order, inputs, now)
+    if not order.waiting:
+        verdict = decide(facts, inputs.policy)
+        if verdict.ask is None:
+            return Judgement(inputs, facts, verdict)
+    facts = facts.model_copy(update={"related": gather_related(order, inputs.policy.review, now)})
+    return Judgement(inputs, facts, decide(facts, inputs.policy))
+
+
 def judge(change: OrderChange, standing: DecisionInputs) -> None:
     """Decide a draft or a waiting order, carry the decision out and save the change."""
-    order = change.order
-    facts = gather_facts(order, standing, change.now)
-    decision = decide(facts, standing.policy)
-    attach(order, decision)
+    carry_out(change, weigh(change.order, standing, change.now))
+
+
+def carry_out(change: OrderChange, judgement: Judgement) -> None:
+    inputs, facts, verdict = judgement.inputs, judgement.facts, judgement.verdict
+    attach(change.order, verdict)
     change.note(
         "order.decided",
         rules_version=VERSION,
-        policy_revision=standing.policy_revision,
-        policy=standing.policy,
+        policy_revision=inputs.policy_revision,
+        policy=inputs.policy,
         facts=facts,
-        decision=decision,
+        decision=verdict,
     )
-    if decision.outcome == "refuse":
+    if verdict.outcome == "refuse":
         change.move(State.REFUSED)
     else:
-        _carry_out(change, facts, decision)
+        _advance(change, judgement)
     change.save(untracked={each.id for each in facts.products if each.available is None})
 
 
 def attach(order: Order, decision: Verdict) -> None:
     order.decision_json = canonical(decision)
+    if decision.ask:
+        order.tier = decision.ask.tier
     named = dict.fromkeys(each.rule for each in (*decision.violations, *decision.reasons))
     if order.digest:
         named["GR-12"] = None
     order.rules = "".join(f"|{rule}" for rule in named if rule) + ("|" if any(named) else "")
 
 
-def _carry_out(change: OrderChange, facts: Facts, decision: Verdict) -> None:
-    order = change.order
+def _advance(change: OrderChange, judgement: Judgement) -> None:
+    order, decision = change.order, judgement.verdict
     rail = outside_rail(order.rail)
     if order.state == State.DRAFT:
         if rail:
             rail.check(currency=order.currency, amount=order.total)
         change.move(State.RESERVED, amount=order.total, units=order.cart.quantities())
-        if decision.ask:
-            reasons = [reason.code for reason in decision.reasons]
-            _ask(change, ApprovalTerms.of(order.id, facts, reasons), decision.ask)
+    if decision.ask and judgement.has_unseen_reason:
+        _ask(change, judgement, deadline=decision.ask.deadline)
     if decision.outcome == "allow":
         order.unreviewed = not decision.approved_by
         change.move(State.AUTHORIZED, approved_by=decision.approved_by)
@@ -89,11 +133,14 @@ def _carry_out(change: OrderChange, facts: Facts, decision: Verdict) -> None:
             change.settle()
 
 
-def _ask(change: OrderChange, shown: ApprovalTerms, ask: ApprovalRequirement) -> None:
-    order = change.order
-    order.shown_json = canonical(shown)
+def _ask(change: OrderChange, judgement: Judgement, *, deadline: int) -> None:
+    """Put the terms to people: for the first time, or again with a reason that they lacked."""
+    order, reasons = change.order, [reason.code for reason in judgement.verdict.reasons]
+    order.shown_json = canonical(ApprovalTerms.of(order.id, judgement.facts, reasons))
     order.digest = jws.digest(order.shown_json)
-    order.deadline = from_micros(ask.deadline)
-    change.move(
-        State.AWAITING_APPROVAL, shown=order.shown_json, digest=order.digest, deadline=ask.deadline
-    )
+    terms = {"shown": order.shown_json, "digest": order.digest, "deadline": deadline}
+    if order.waiting:
+        change.note("order.terms_changed", **terms)
+    else:
+        order.deadline = from_micros(deadline)
+        change.move(State.AWAITING_APPROVAL, **terms)

@@ -5,6 +5,7 @@ from django.db.models import Exists, F, OuterRef, Sum
 
 from kernel import clock
 from kernel.models import Order, Wallet
+from kernel.orders.following import follow_recent_changes
 from kernel.orders.waiting import CORRUPTION_ERRORS, expire_if_overdue, waiting_orders
 from kernel.store import locks
 from kernel.store.decision_inputs import UNREVIEWED_WINDOW
@@ -23,6 +24,7 @@ def orders_sweep() -> int:
             fault.add_note(f"Order {order_id} could not be expired; run `kavach audit verify`.")
             faults.append(fault)
     _retire_unreviewed_spend()
+    follow_recent_changes()
     if faults:
         raise faults[0]
     return expired

@@ -1,6 +1,7 @@
 """What can happen to a waiting order besides an answer: a second look, a cancel, a deadline."""
 
 import logging
+from collections.abc import Callable
 from functools import partial
 
 from django.db import IntegrityError, transaction
@@ -12,7 +13,7 @@ from kernel.access import SYSTEM, Actor
 from kernel.errors import ConflictError
 from kernel.models import Agent, Order, State
 from kernel.orders.change import OrderChange
-from kernel.orders.judge import deciding, judge
+from kernel.orders.judge import Judgement, carry_out, deciding, weigh
 from kernel.store import locks
 from kernel.store.decision_inputs import read_inputs
 from kernel.store.sql import ContendedError
@@ -30,6 +31,10 @@ def waiting_orders() -> QuerySet[Order]:
 
 def judge_again(change: OrderChange) -> None:
     """Run the rules on a locked, waiting order under today's policy, and save the change."""
+    carry_out(change, weigh_again(change))
+
+
+def weigh_again(change: OrderChange) -> Judgement:
     order = change.order
     inputs = read_inputs(
         agent_id=order.agent_id,
@@ -40,7 +45,7 @@ def judge_again(change: OrderChange) -> None:
     )
     if inputs is None:
         raise lookup.not_found("quote", order.quote_id)
-    judge(change, inputs)
+    return weigh(order, inputs, change.now)
 
 
 def expire_if_overdue(order: Order) -> bool:
@@ -54,7 +59,14 @@ def expire_if_overdue(order: Order) -> bool:
 
 
 def orders_reconsider(*, actor: Actor, **which: str) -> None:
-    """Decide the matching waiting orders again, after a change to something that they rest on.
+    """Decide the matching waiting orders again, after a change to something that they rest on."""
+    for_each_waiting(waiting_orders().filter(**which), judge_again, actor=actor)
+
+
+def for_each_waiting(
+    orders: QuerySet[Order], step: Callable[[OrderChange], None], *, actor: Actor
+) -> None:
+    """Take a step on each that still waits, after a change that has already been committed.
 
     Each gets a transaction of its own, which keeps the lock order. If the process dies midway
     nothing is unsafe, as an answer runs the rules again too.
@@ -63,9 +75,9 @@ def orders_reconsider(*, actor: Actor, **which: str) -> None:
     def reconsider(order_id: str) -> None:
         order = locks.lock_order(order_id)
         if not expire_if_overdue(order) and order.waiting:
-            judge_again(OrderChange(order, actor, clock.now()))
+            step(OrderChange(order, actor, clock.now()))
 
-    for order_id in list(waiting_orders().filter(**which).values_list("id", flat=True)):
+    for order_id in list(orders.values_list("id", flat=True)):
         try:
             deciding(partial(reconsider, order_id))
         except CORRUPTION_ERRORS:

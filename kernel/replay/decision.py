@@ -1,13 +1,14 @@
 """Does the decision reproduce, and did the order do only what was decided?"""
 
 from collections.abc import Iterator
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from kernel.formats import jws
 from kernel.formats.trust import Trust
 from kernel.replay.dossier import OrderRecord
-from kernel.replay.history import Decided, Happened, History
+from kernel.replay.history import TERMS_EVENTS, Decided, Happened, History
 from kernel.rules.versions import AnyPolicy, figures
 
 # Each move that an order may make, and the outcomes of its latest decision that permit it.
@@ -77,32 +78,44 @@ def states_follow_decisions(record: OrderRecord, history: History, trust: Trust)
 
 def approvals_are_real(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
     """People saw the terms that were judged, and a decision counted only answers that they gave."""
-    first, *later = history.decisions
-    if first.facts.request is not None:
-        yield "The first decision counts on approvals that nobody had been asked for."
-    asked = next(iter(history.of("order.awaiting_approval")), None)
-    if asked is None:
-        if later:
+    decisions = {decided.event.seq: decided for decided in history.decisions}
+    latest, asked = None, None
+    for event in history.of("order.decided", *TERMS_EVENTS):
+        if event.action in TERMS_EVENTS:
+            asked = event.data
+            if latest is None or not _shows(asked, latest, record.order.id):
+                yield "The terms shown to the approver are not those that the order was decided on."
+            continue
+        is_first, latest = latest is None, decisions[event.seq]
+        if asked is not None:
+            yield from _request_faults(latest, asked, history)
+        elif not is_first:
             yield "The order was decided again although it never waited."
-        return
-    reasons = [reason.code for reason in first.decision.reasons]
-    shown = first.version.approval_terms.of(record.order.id, first.facts, reasons)
-    text, digest = asked.data["shown"], asked.data["digest"]
-    if shown.model_validate_json(text) != shown or jws.digest(text) != digest:
-        yield "The terms shown to the approver are not those that the order was decided on."
-    for decided in later:
-        request, seq = decided.facts.request, decided.event.seq
-        terms = request and (request.digest, request.payee, request.deadline)
-        same_cart = _stated(decided.facts.cart) == _stated(shown.cart)
-        if not (request and same_cart and terms == (digest, shown.payee, asked.data["deadline"])):
-            yield f"The decision in event {seq} is on other terms than the approver was shown."
-        elif not {(a.by, a.digest) for a in request.approvals} <= _approvals(history.events, seq):
-            yield f"The decision in event {seq} counts an approval that is not among the answers."
+        elif latest.facts.request is not None:
+            yield "The first decision counts on approvals that nobody had been asked for."
 
 
-def _stated(record: BaseModel) -> dict[str, object]:
-    """Its meaning in any version, whatever optional fields that has."""
-    return record.model_dump(exclude_defaults=True)
+def _shows(asked: dict[str, Any], decided: Decided, order_id: str) -> bool:
+    reasons = [reason.code for reason in decided.decision.reasons]
+    terms = decided.version.approval_terms.of(order_id, decided.facts, reasons)
+    request = decided.facts.request
+    return (
+        terms.model_validate_json(asked["shown"]) == terms
+        and jws.digest(asked["shown"]) == asked["digest"]
+        and (request is None or request.deadline == asked["deadline"])
+    )
+
+
+def _request_faults(decided: Decided, asked: dict[str, Any], history: History) -> Iterator[str]:
+    request, seq = decided.facts.request, decided.event.seq
+    # An order may have been shown under an earlier version than the one that decides it now.
+    shown = decided.version.approval_terms.model_validate_json(asked["shown"])
+    stated = {**dict(shown), "digest": asked["digest"], "deadline": asked["deadline"]}
+    judged = {**dict(request or ()), "cart": decided.facts.cart}
+    if request is None or any(judged[name] != stated[name] for name in judged.keys() & stated):
+        yield f"The decision in event {seq} is on other terms than the approver was shown."
+    elif not {(a.by, a.digest) for a in request.approvals} <= _approvals(history.events, seq):
+        yield f"The decision in event {seq} counts an approval that is not among the answers."
 
 
 def _approvals(events: list[Happened], before: int) -> set[tuple[str, str]]:

@@ -13,6 +13,9 @@ from kernel.replay.verdicts import UnverifiableError
 from kernel.rules.verdicts import Decision
 from kernel.rules.versions import VERSIONS, AnyFacts, AnyPolicy, Version
 
+# The events that put terms to people.
+TERMS_EVENTS = ("order.awaiting_approval", "order.terms_changed")
+
 
 class Happened(BaseModel):
     """An event's body."""

@@ -7,7 +7,7 @@ from kernel.formats.events import GENESIS, event_hash, leaf_entry, link_prefix
 from kernel.formats.notes import NoteError, TreeHead
 from kernel.formats.trust import Trust
 from kernel.replay.dossier import AnswerRow, Dossier, Link, OrderRecord
-from kernel.replay.history import History, event_read
+from kernel.replay.history import TERMS_EVENTS, History, event_read
 
 
 def chains_hold(dossier: Dossier, history: History, trust: Trust) -> Iterator[str]:
@@ -64,7 +64,7 @@ def _chains(dossier: Dossier) -> dict[str, list[Link]]:
 def order_matches_events(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
     first, last = history.decisions[0], history.decisions[-1]
     facts, drafted, latest = first.facts, history.events[0], history.moves[-1]
-    asked = next((event.data for event in history.of("order.awaiting_approval")), {})
+    asked = next((event.data for event in reversed(history.of(*TERMS_EVENTS))), {})
     recorded = {
         "state": latest.data["state"],
         "agent": facts.agent.id,

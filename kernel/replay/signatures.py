@@ -6,7 +6,7 @@ from kernel.formats import jws
 from kernel.formats.claims import CounterClaims, OfferClaims, ReceiptClaims
 from kernel.formats.trust import Trust
 from kernel.replay.dossier import Dossier, OrderRecord, Round
-from kernel.replay.history import History
+from kernel.replay.history import Decided, History
 
 
 def tokens_verify(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
@@ -79,6 +79,19 @@ def transcript_verifies(dossier: Dossier, history: History, trust: Trust) -> Ite
     ending = [(each.round, jws.digest(each.counter)) for each in rounds[-1:]]
     if ending != [(quote.nth_message, quote.transcript_hash)]:
         yield "The transcript does not end with the counter that the quote came with."
+    elif not all(_states_offer(decided, rounds[-1]) for decided in history.decisions):
+        yield "The facts give another offer or reply than the transcript."
+
+
+def _states_offer(decided: Decided, last: Round) -> bool:
+    quote = decided.facts.quote
+    if not hasattr(quote, "offer"):  # version 1 did not look at it
+        return True
+    try:
+        offer, counter = jws.read(last.offer, OfferClaims), jws.read(last.counter, CounterClaims)
+    except jws.TokenError:
+        return False
+    return (quote.offer, quote.accepts) == (offer.lines, counter.reply == "accept")
 
 
 def _round_faults(

@@ -1,13 +1,14 @@
 """The version that decides today's orders. The rest of Kavach imports it from here."""
 
 from kernel.rules.v2.approval_terms import ApprovalTerms
+from kernel.rules.v2.approvers import may_answer
 from kernel.rules.v2.authority import Authority, stops
 from kernel.rules.v2.decide import decide
 from kernel.rules.v2.facts import Facts, Snapshot
 from kernel.rules.v2.goods import mismatches
 from kernel.rules.v2.limits import over_limits
+from kernel.rules.v2.offers import excesses, shortfalls
 from kernel.rules.v2.preconditions import payee_holds
-from kernel.rules.v2.review import may_answer
 from kernel.rules.v2.verdicts import Finding, Verdict
 
 __all__ = [
@@ -19,10 +20,12 @@ __all__ = [
     "Snapshot",
     "Verdict",
     "decide",
+    "excesses",
     "may_answer",
     "mismatches",
     "over_limits",
     "payee_holds",
+    "shortfalls",
     "stops",
 ]
 

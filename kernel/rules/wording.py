@@ -5,6 +5,7 @@ from typing import Any
 
 from kernel.clock import format_duration
 from kernel.money import format_amount
+from kernel.rules.v2.verdicts import ApprovalRequirement
 
 
 class _Figures:
@@ -27,6 +28,17 @@ def sentence(finding: Mapping[str, Any]) -> str:
         return f"The rules reported {finding.get('code')}."
 
 
+def why_this_tier(requirement: ApprovalRequirement, currency: str) -> str | None:
+    """For an order that goes to a higher tier than its own total calls for."""
+    group = requirement.group
+    if requirement.raised_by == "denial":
+        return f"It goes to the {group} group, whose tier denied a related order."
+    if requirement.raised_by == "related_spend":
+        spend = format_amount(requirement.related_spend, currency)
+        return f"It goes to the {group} group, given {spend} in other orders from this seller."
+    return None
+
+
 def _token(name: str) -> Callable[[_Figures], str]:
     return lambda f: f"The {name} token {f.fault}."
 
@@ -43,6 +55,16 @@ def _differs_from_quote(f: _Figures) -> str:
     if asked == quoted:
         return "The cart's lines, tax or shipping are not those of the seller's signed quote."
     return f"The cart asks for {asked}, but the seller's signed quote is for {quoted}."
+
+
+def _differs_from_offer(f: _Figures) -> str:
+    if "currency" in vars(f):
+        quoted, offered = f.money(f.observed), f.money(f.allowed)
+        return (
+            f"The seller claims to accept {offered} for product {f.product}, but quotes {quoted}."
+        )
+    asked = f"{f.allowed:,}" if f.allowed else "none"
+    return f"The quote is for {f.observed:,} of product {f.product}; the offer asked for {asked}."
 
 
 def _repeat(f: _Figures) -> str:
@@ -144,11 +166,17 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
         f"{f.money(f.list_price)}."
     ),
     "new_seller": lambda f: "It is this wallet's first order with the seller.",
+    "new_payee": lambda f: "The seller's payee has changed since this wallet last paid it.",
+    "differs_from_offer": _differs_from_offer,
     # Whichever rules are in force
     "out_of_stock": lambda f: (
         f"The seller has {f.allowed} of product {f.product}, and the order is for {f.observed}."
     ),
     "payee_changed": lambda f: "The seller's payee changed after the order was placed.",
+    "goods_changed": lambda f: (
+        f"The title, category or attributes of product {f.observed} changed while the order "
+        "waited; search again and ask for a new quote."
+    ),
     "deadline_passed": lambda f: "The time to approve is over.",
     "unknown_product": lambda f: f"There is no product {f.observed}.",
     "rule_failed": lambda f: (

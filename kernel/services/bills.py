@@ -66,6 +66,7 @@ def _verified_bill(request: BillRequest, token: str, seller_key: str) -> Cart:
         raise jws.TokenError(f"is over {jws.MAX_TOKEN_LENGTH} characters")
     keys = {quote.seller_id: seller_key}
     bill = jws.verify(token, BillClaims, keys=keys, audience=keyring().origin)
+    jws.check_lifetime(token, now=clock.now().timestamp())
     answers = (bill.errand, bill.seller, bill.prev)
     if answers != (quote.errand_id, quote.seller_id, jws.digest(request.token)):
         raise jws.TokenError("does not answer this request")

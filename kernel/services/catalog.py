@@ -11,6 +11,7 @@ from kernel.errors import ConflictError, InvalidError
 from kernel.lookup import get
 from kernel.models import SellerAccount
 from kernel.money import check_amount, parse_currency
+from kernel.orders.following import follow_catalog
 from kernel.services.catalog_import import ImportReport, UnreadableCatalogError, catalog_import
 from kernel.store.locks import lock
 from kernel.text import check_text, new_id
@@ -76,6 +77,7 @@ def product_save(
             after={name: after[name] for name in changed},
         )
         _log_marks(actor, product, marks)
+        follow_catalog(seller_id)
     return product
 
 

@@ -16,6 +16,7 @@ from kernel.access import Actor, Role, require_role
 from kernel.audit.chains import chain_name, record
 from kernel.errors import InvalidError
 from kernel.models import Event, SellerAccount
+from kernel.orders.following import follow_catalog
 from kernel.services.sellers import seller_add
 from kernel.store.locks import lock
 from kernel.text import MAX_LABEL, check_id, check_text, make_storable, new_id
@@ -109,6 +110,7 @@ def catalog_import(
             _save(plan, progress)
             how = {"file": make_storable(filename[:MAX_LABEL]), "checked": checked, **source}
             _log(actor, seller_id, plan, {**how, **asdict(counts), "skipped": len(catalog.skipped)})
+            follow_catalog(seller_id)
     return ImportReport(catalog, counts, seller is None)
 
 

@@ -11,6 +11,8 @@ from kernel.access import SHELL, SYSTEM, Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import ConflictError, ForbiddenError, InvalidError, UnauthenticatedError
 from kernel.models import Installation, PersonToken
+from kernel.orders.following import orders_follow
+from kernel.orders.waiting import waiting_orders
 from kernel.services.common import create_unique, new_secret, secret_hash
 from kernel.store import locks
 from kernel.text import check_text
@@ -36,7 +38,6 @@ def user_add(
     return user
 
 
-@transaction.atomic
 def user_update(
     *,
     actor: Actor,
@@ -47,6 +48,16 @@ def user_update(
 ) -> User:
     """Change what is given. A name never changes, because the audit log goes by it."""
     _require_administrator(actor)
+    user = _update(actor, user, groups, active, email)
+    orders_follow(waiting_orders().filter(answers__user=user).distinct(), actor=actor)
+    return user
+
+
+@transaction.atomic
+def _update(
+    actor: Actor, user: User, groups: Collection[str] | None, active: bool | None, email: str | None
+) -> User:
+    locks.lock_all_wallets()  # so that no decision in flight counts a role that has gone
     locks.lock(Installation, 1)  # or two owners could each demote the other, and leave none
     user = locks.lock(User, user.pk)
     before = _view(user)

@@ -18,10 +18,12 @@ from kernel.formats.claims import CounterClaims, OfferClaims, QuoteClaims
 from kernel.formats.events import canonical
 from kernel.keys import keyring
 from kernel.models import Agent, Errand, Exchange, Quote, SellerAccount
+from kernel.rules.current import excesses, shortfalls
+from kernel.rules.wording import sentence
 from kernel.services.browsing import Screening, seller_get
 from kernel.services.errands import errand_get, errand_note, operation
 from kernel.store import locks
-from kernel.terms import MAX_LINES, OfferLine, Reply
+from kernel.terms import MAX_LINES, Cart, OfferLine, Reply
 from kernel.text import check_text, make_storable, new_id
 from marketplace.models import Product
 
@@ -37,6 +39,8 @@ class Heard:
     untrusted: bool = False
     # The seller gave no valid answer, and the message is Kavach's account of why.
     failed: bool = False
+    # How the quote differs from the offer, in Kavach's words. The message opens with these.
+    differences: tuple[str, ...] = ()
 
 
 def offer_record(
@@ -112,13 +116,24 @@ def counter_record(*, exchange: Exchange, counter_token: str, quote_token: str |
             quote=quote and {"id": quote.id, "token": quote.token},
             firewall=screening.altered,
         )
+    differences = _differences(exchange, counter, quote.cart) if quote else ()
     return Heard(
-        reply=counter.reply,
-        message=exchange.heard,
+        reply="counter" if differences else counter.reply,
+        message=" ".join([*differences, exchange.heard]),
+        differences=differences,
         quote=quote,
         quarantined=exchange.quarantined,
         untrusted="GR-1" in errand.rules,
     )
+
+
+def _differences(exchange: Exchange, counter: CounterClaims, quote: Cart) -> tuple[str, ...]:
+    """A seller's word that it accepts is checked like any other."""
+    if "GR-12" not in exchange.errand.rules:
+        return ()
+    offer, accepts = exchange.offer.lines, counter.reply == "accept"
+    found = [*excesses(offer, quote, accepts=accepts), *shortfalls(offer, quote)]
+    return tuple(sentence(dict(each)) for each in found)
 
 
 @transaction.atomic
@@ -145,6 +160,7 @@ def _not_sold_by(seller_id: str, product_ids: Collection[str]) -> list[str]:
 
 def _verified_counter(exchange: Exchange, token: str) -> CounterClaims:
     counter = _verify(exchange, token, CounterClaims)
+    jws.check_lifetime(token, now=clock.now().timestamp())
     answers = (counter.errand, counter.seller, counter.prev)
     if answers != (exchange.errand_id, exchange.seller_id, jws.digest(exchange.offer_token)):
         raise jws.TokenError("does not answer this offer")

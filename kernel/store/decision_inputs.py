@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from kernel.clock import from_micros
 from kernel.formats import jws
-from kernel.formats.claims import MandateClaims
+from kernel.formats.claims import CounterClaims, MandateClaims, OfferClaims
 from kernel.keys import Keyring, keyring
 from kernel.models import Mandate
 from kernel.models.wallets import read_policy
@@ -99,9 +99,18 @@ def _errand(*, constraints: str, **rest: Any) -> ErrandFacts:
     return ErrandFacts(constraints=_constraints(constraints), **rest)
 
 
-def _quote(*, cart: str, counter_token: str, **rest: Any) -> QuoteFacts:
+def _quote(*, cart: str, offer_token: str, counter_token: str, **rest: Any) -> QuoteFacts:
+    try:
+        offer = jws.read(offer_token, OfferClaims).lines
+        accepts = jws.read(counter_token, CounterClaims).reply == "accept"
+    except jws.TokenError:  # a transcript that was tampered with asked for nothing
+        offer, accepts = (), False
     return QuoteFacts(
-        cart=Cart.model_validate_json(cart), transcript_hash=jws.digest(counter_token), **rest
+        cart=Cart.model_validate_json(cart),
+        transcript_hash=jws.digest(counter_token),
+        offer=offer,
+        accepts=accepts,
+        **rest,
     )
 
 

@@ -12,9 +12,9 @@ from kernel.models import Mandate
 from kernel.store.sql import fetch
 
 
-def _last_order(state: str) -> str:
+def _last_order(state: str, column: str) -> str:
     return f"""(
-        SELECT changed_at FROM kernel_order
+        SELECT {column} FROM kernel_order
         WHERE wallet_id = w.id AND seller_id = q.seller_id AND state = '{state}'
         ORDER BY changed_at DESC LIMIT 1)"""
 
@@ -61,8 +61,8 @@ _SELLER = {
     "public_key": "s.public_key",
     "payee": "s.payee",
     "frozen": "s.frozen",
-    "paid_before": f"{_last_order('SETTLED')} IS NOT NULL",
-    "last_denied_at": _last_order("DENIED"),
+    "last_payee": _last_order("SETTLED", "payee"),
+    "last_denied_at": _last_order("DENIED", "changed_at"),
 }
 _ERRAND = {
     "id": "e.id",
@@ -83,6 +83,7 @@ _QUOTE = {
         SELECT id FROM kernel_order WHERE quote_id = q.id AND NOT (state = 'REFUSED')
         AND id <> %(order)s) IS NOT NULL""",
     "nth_message": "x.round",
+    "offer_token": "x.offer_token",
     "counter_token": "x.counter_token",
     "lowest_rival": """(
         SELECT MIN(r.total) FROM kernel_quote r
@@ -106,7 +107,7 @@ _PRODUCT = {
     "attributes": "p.attributes",
     "category_checked": "p.category_checked",
     "checked_attributes": "p.checked_attributes",
-    "list_price": "COALESCE(c.list_price, p.price)",
+    "list_price": "CASE WHEN c.list_price < p.price THEN c.list_price ELSE p.price END",
     "found": "c.list_price IS NOT NULL",
     "listed": "p.listed",
     "available": "p.stock - p.reserved",

@@ -19,8 +19,8 @@ SOURCE = ("agents", "approvals", "kavach_site", "kernel", "marketplace", "templa
 EDITS = [
     ("rules/wording.py", '"The mandate was revoked."', '"It has been taken back."'),
     ("rules/v2/policy.py", "    repeat_window:", "    new_key: int = 7\n    repeat_window:"),
-    ("rules/v2/facts.py", "    paid_before:", "    new_fact: int\n    paid_before:"),
-    ("store/decision_query.py", '    "paid_before":', '    "new_fact": "1",\n    "paid_before":'),
+    ("rules/v2/facts.py", "    last_payee:", "    new_fact: int\n    last_payee:"),
+    ("store/decision_query.py", '    "last_payee":', '    "new_fact": "1",\n    "last_payee":'),
     ("terms.py", "    tax: Charge = 0\n", "    tax: Charge = 0\n    note: str | None = None\n"),
 ]
 

@@ -77,6 +77,7 @@ def facts(cart=None, *, quoted=None, signers=None, claims=None, product=None, **
 
     values = {
         "now": at(0),
+        "placed_at": at(0),
         "audience": AUDIENCE,
         "kernel_keys": {KERNEL.kid: KERNEL.public_key},
         "all_frozen": False,
@@ -97,6 +98,7 @@ def facts(cart=None, *, quoted=None, signers=None, claims=None, product=None, **
             **_QUOTE,
             "token": tokens["quote"],
             "cart": quoted,
+            "offer": [{"product_id": id, "quantity": n} for id, n in quoted.quantities().items()],
             "expires_at": said["quote"].exp * SECOND,
         },
         "products": [{**_LAMP, "list_price": quoted.lines[0].unit_price, **(product or {})}],
@@ -122,7 +124,7 @@ _SELLER = {
     "public_key": SELLER.public_key,
     "payee": "shop",
     "frozen": False,
-    "paid_before": True,
+    "last_payee": "shop",
     "last_denied_at": None,
 }
 _ERRAND = {
@@ -140,6 +142,7 @@ _QUOTE = {
     "nth_message": 1,
     "transcript_hash": "head",
     "lowest_rival": None,
+    "accepts": False,
 }
 _LAMP = {
     "id": "lamp",

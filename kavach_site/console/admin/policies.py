@@ -23,6 +23,9 @@ class PolicyForm(forms.Form):
     denial_window = duration_field(
         "Ask if the same goods or seller were denied within", help_text=_OFF
     )
+    split_window = duration_field(
+        "Choose who is asked from what was spent with the seller within", help_text=_OFF
+    )
     max_markup_pct = forms.IntegerField(
         label="Ask if the total is this many percent above list",
         min_value=0,

@@ -227,6 +227,10 @@ class Narrator:
             f"by {_when(data['deadline'])}."
         )
 
+    def _order_terms_changed(self, entry: Entry, data: Data) -> None:
+        entry.title, entry.tone = "A new reason arose, so people were asked again", "warn"
+        entry.text = "Approvals of the earlier terms no longer count."
+
     def _order_answered(self, entry: Entry, data: Data) -> None:
         entry.title = f"{entry.event.actor} {'approved' if data['approved'] else 'denied'} it"
         entry.tone, entry.said = "good" if data["approved"] else "bad", data["reason"]

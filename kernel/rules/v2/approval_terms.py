@@ -16,6 +16,8 @@ class ApprovalTerms(Record):
 
     @classmethod
     def of(cls, order_id: str, facts: Facts, reasons: list[str]) -> "ApprovalTerms":
+        """When a new kind of reason arises, the terms keep those that were shown before."""
+        earlier = facts.request.reasons if facts.request else ()
         return cls(
             order=order_id,
             cart=facts.cart,
@@ -27,5 +29,5 @@ class ApprovalTerms(Record):
             rail=facts.wallet.rail,
             seller=facts.seller.id,
             payee=facts.seller.payee,
-            reasons=tuple(reasons),
+            reasons=tuple(dict.fromkeys([*earlier, *reasons])),
         )

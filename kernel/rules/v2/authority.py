@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from kernel.clock import SECOND, rfc3339
-from kernel.rules.v2 import review
+from kernel.rules.v2 import approvers, review
 from kernel.rules.v2.facts import Facts
 from kernel.rules.v2.policy import HOUR, Policy
 from kernel.rules.v2.verdicts import Finding, finding
@@ -56,7 +56,7 @@ def _expired(code: str, now: int, expires_at: int) -> Iterator[Finding]:
 
 def _time_to_answer(facts: Facts, policy: Policy) -> Iterator[Finding]:
     """A seller must not be able to hurry an approver with a quote that is about to lapse."""
-    needed = min(HOUR, policy.review.tier_for(facts.cart.total).window)
+    needed = min(HOUR, approvers.tier_to_ask(facts, policy).window)
     left = facts.quote.expires_at - facts.now
     if 0 < left < needed * SECOND and review.would_start_waiting(facts, policy):
         yield finding("GR-5", "requote", left // SECOND, needed)

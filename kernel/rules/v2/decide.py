@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterator
 
 from kernel.rules import names
 from kernel.rules.v2 import (
+    approvers,
     authority,
     goods,
     limits,
@@ -60,8 +61,10 @@ def _review(facts: Facts, policy: Policy) -> Verdict:
     if facts.request is None and not reasons:
         return Verdict(outcome="allow")
     # Once people have been asked, only they can let the order through.
-    ask = review.whom_to_ask(facts, policy)
-    approved_by = review.approvers(facts.request, ask) if facts.request else ()
+    ask, request = approvers.whom_to_ask(facts, policy), facts.request
+    # Nobody has approved an order for a reason that they were not shown.
+    is_shown = request is not None and {each.code for each in reasons} <= set(request.reasons)
+    approved_by = approvers.approved_by(request, ask) if request and is_shown else ()
     return Verdict(
         outcome="allow" if len(approved_by) >= ask.needed else "escalate",
         reasons=reasons,

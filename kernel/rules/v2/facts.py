@@ -1,11 +1,12 @@
 """Everything that a decision may depend on. It is stored whole with the decision.
 
-No fact depends on the policy, so a backtest under another policy is exact. Times are integer
-microseconds. When a waiting order is decided again, its own hold, claim and slot are left out.
+Only `related` depends on the policy, and it picks who is asked and not whether, so a backtest
+under another policy is exact. Times are integer microseconds. When a waiting order is decided
+again, its own hold, claim and slot are left out.
 """
 
 from kernel.formats.claims import MandateClaims
-from kernel.terms import Cart, Constraints, Record
+from kernel.terms import Cart, Constraints, OfferLine, Record
 
 
 class WalletFacts(Record):
@@ -35,7 +36,8 @@ class SellerFacts(Record):
     public_key: str
     payee: str
     frozen: bool
-    paid_before: bool
+    # Whom the wallet last paid for this seller, if it ever has.
+    last_payee: str | None
     last_denied_at: int | None
 
 
@@ -69,6 +71,9 @@ class QuoteFacts(Record):
     transcript_hash: str
     # The seller's lowest other open quote in this errand for the same goods.
     lowest_rival: int | None
+    # The offer that it answers, and whether the seller said that it accepts that.
+    offer: tuple[OfferLine, ...]
+    accepts: bool
 
 
 class Snapshot(Record):
@@ -82,7 +87,7 @@ class Snapshot(Record):
     attributes: dict[str, str]
     category_checked: bool
     checked_attributes: tuple[str, ...]
-    # The price when the errand first saw it, or today's where it never did.
+    # The lower of today's price and the one that the errand first saw.
     list_price: int
 
 
@@ -108,12 +113,30 @@ class RequestFacts(Record):
 
     digest: str
     payee: str
+    products: tuple[Snapshot, ...]
+    reasons: tuple[str, ...]
     deadline: int
     approvals: tuple[ApprovalFacts, ...]
 
 
+class RelatedSpend(Record):
+    # Where the tier that approved these orders starts. None if they wait, or needed nobody.
+    approved_tier: int | None
+    total: int
+
+
+class RelatedFacts(Record):
+    """The wallet's other orders with this seller. They are read only if a person is to be asked."""
+
+    # Those that wait, or were bought within the policy's `split_window`.
+    spend: tuple[RelatedSpend, ...] = ()
+    # Where the highest tier that denied one within its `denial_window` starts.
+    denied_tier: int | None = None
+
+
 class Facts(Record):
     now: int
+    placed_at: int
     audience: str
     # The kernel's public keys by `kid`.
     kernel_keys: dict[str, str]
@@ -130,3 +153,4 @@ class Facts(Record):
     # Those of the cart's products that exist.
     products: tuple[ProductFacts, ...]
     request: RequestFacts | None = None
+    related: RelatedFacts = RelatedFacts()

@@ -28,6 +28,7 @@ class ReviewPolicy(Record):
     unreviewed_per_day: Charge
     repeat_window: Window = DAY
     denial_window: Window = 7 * DAY
+    split_window: Window = DAY
     max_markup_pct: Annotated[int, Strict(), Field(ge=0, le=10**9)] = 25
     new_sellers: StrictBool = False
     grantor_may_approve: StrictBool = True

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kernel.rules.v2 import quotes, spending
-from kernel.rules.v2.facts import Facts
+from kernel.rules.v2.facts import Facts, Snapshot
 from kernel.rules.v2.policy import Policy
 from kernel.rules.v2.verdicts import Finding, finding
 
@@ -17,13 +17,21 @@ def in_stock(facts: Facts, policy: Policy) -> Iterator[Finding]:
 
 
 def request_holds(facts: Facts, policy: Policy) -> Iterator[Finding]:
-    """An approval is for the payee that was shown, and only until the deadline."""
+    """An approval is for the payee and the goods that were shown, and only until the deadline."""
     request = facts.request
     if request is None:
         return
     yield from payee_holds(facts.seller.payee, agreed=request.payee)
+    shown = {product.id: _description(product) for product in request.products}
+    for product in facts.products:
+        if _description(product) != shown.get(product.id):
+            yield finding(None, "goods_changed", product.id)
     if facts.now >= request.deadline:
         yield finding(None, "deadline_passed")
+
+
+def _description(product: Snapshot) -> tuple[object, ...]:
+    return product.title, product.category, product.attributes
 
 
 def payee_holds(payee: str, *, agreed: str) -> Iterator[Finding]:

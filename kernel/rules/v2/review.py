@@ -1,56 +1,22 @@
-"""GR-12: when a person decides, who that is, and whose approvals count."""
+"""GR-12: when a person decides."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from itertools import islice
 
 from kernel.clock import SECOND, rfc3339
-from kernel.rules.v2.facts import Facts, RequestFacts
+from kernel.rules.v2 import offers
+from kernel.rules.v2.facts import Facts
 from kernel.rules.v2.policy import Policy
-from kernel.rules.v2.verdicts import ApprovalRequirement, Finding, finding
-
-APPROVER_ROLE = "approver"
+from kernel.rules.v2.verdicts import Finding, finding
 
 
 def reasons_to_ask(facts: Facts, policy: Policy) -> Iterator[Finding]:
-    """GR-12"""
-    for reasons in (_by_amount, _by_repeat, _by_denial, _by_markup, _by_new_seller):
+    for reasons in (_by_amount, _by_repeat, _by_denial, _by_markup, _by_offer, _by_seller):
         yield from reasons(facts, policy)
 
 
 def would_start_waiting(facts: Facts, policy: Policy) -> bool:
     return facts.request is None and any(reasons_to_ask(facts, policy))
-
-
-def whom_to_ask(facts: Facts, policy: Policy) -> ApprovalRequirement:
-    tier = policy.review.tier_for(facts.cart.total)
-    mandate = facts.mandate.terms
-    if facts.request is None:
-        deadline = min(
-            facts.now + tier.window * SECOND, facts.quote.expires_at, mandate.exp * SECOND
-        )
-    else:
-        deadline = facts.request.deadline
-    return ApprovalRequirement(
-        group=tier.group,
-        needed=tier.approvers,
-        deadline=deadline,
-        barred=None if policy.review.grantor_may_approve else mandate.granted_by,
-    )
-
-
-def may_answer(groups: Collection[str], group: str) -> bool:
-    return APPROVER_ROLE in groups and group in groups
-
-
-def approvers(request: RequestFacts, ask: ApprovalRequirement) -> tuple[str, ...]:
-    """The different, eligible people who approved exactly these terms."""
-    names = {
-        approval.by
-        for approval in request.approvals
-        if approval.digest == request.digest
-        and may_answer(approval.groups, ask.group)
-        and approval.by != ask.barred
-    }
-    return tuple(sorted(names))
 
 
 def _by_amount(facts: Facts, policy: Policy) -> Iterator[Finding]:
@@ -100,6 +66,16 @@ def _by_markup(facts: Facts, policy: Policy) -> Iterator[Finding]:
         )
 
 
-def _by_new_seller(facts: Facts, policy: Policy) -> Iterator[Finding]:
-    if policy.review.new_sellers and not facts.seller.paid_before:
-        yield finding("GR-12", "new_seller", facts.seller.id)
+def _by_offer(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    quote = facts.quote
+    return islice(offers.excesses(quote.offer, quote.cart, accepts=quote.accepts), 1)
+
+
+def _by_seller(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    seller = facts.seller
+    if not policy.review.new_sellers:
+        return
+    if seller.last_payee is None:
+        yield finding("GR-12", "new_seller", seller.id)
+    elif seller.last_payee != seller.payee:
+        yield finding("GR-12", "new_payee", seller.payee, seller.last_payee)

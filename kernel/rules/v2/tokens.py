@@ -45,6 +45,7 @@ def _check_cart(facts: Facts) -> None:
     claims = jws.verify(
         facts.cart_token, CartClaims, keys=_buyer_keys(facts), audience=facts.audience
     )
+    jws.check_lifetime(facts.cart_token, now=facts.placed_at / SECOND)
     _expect(claims.sub == facts.agent.id, "names another agent")
     _expect(claims.mandate_hash == jws.digest(facts.mandate.token), "is not chained to the mandate")
     _expect(claims.quote_hash == jws.digest(facts.quote.token), "is not chained to the quote")
@@ -55,6 +56,7 @@ def _check_payment(facts: Facts) -> None:
     claims = jws.verify(
         facts.payment_token, PaymentClaims, keys=_buyer_keys(facts), audience=facts.audience
     )
+    jws.check_lifetime(facts.payment_token, now=facts.placed_at / SECOND)
     _expect(claims.sub == facts.agent.id, "names another agent")
     _expect(claims.cart_hash == jws.digest(facts.cart_token), "is not chained to the cart")
     _expect(

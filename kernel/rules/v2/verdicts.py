@@ -8,6 +8,7 @@ from kernel.money import MAX_AMOUNT
 from kernel.terms import Record
 
 Outcome = Literal["allow", "escalate", "refuse"]
+RaisedBy = Literal["related_spend", "denial"]
 Figure = int | str | None
 
 
@@ -45,6 +46,10 @@ class ApprovalRequirement(Record):
     deadline: int
     # The person who may not approve, having granted the mandate.
     barred: str | None
+    # Where the tier starts, and why it is higher than the total alone calls for, if it is.
+    tier: int | None = None
+    raised_by: RaisedBy | None = None
+    related_spend: int = 0
 
 
 class Verdict(Record):

@@ -1,11 +1,14 @@
 """Orders that end unpaid, and money that comes all the same."""
 
+from datetime import timedelta
 from unittest import mock
 
 import pytest
 
 from kernel.models import RailOrder, State
 from kernel.rails.attention import needs_attention
+from kernel.services.sellers import seller_update
+from tests.support import cast
 from tests.support import razorpay_standin as faults
 from tests.support.razorpay_standin import Fault
 
@@ -153,3 +156,21 @@ def test_a_freeze_during_the_capture_ends_in_a_refund(shop, standin, account):
     standin.spoil("capture", Fault(after=shop.in_own_connection(lambda: shop.stop("wallet"))))
     assert shop.confirm(account.pay(order.rail_reference)).status_code == 402
     assert (len(account.refunds), account.kept()) == (1, 0)
+
+
+@pytest.mark.parametrize("what", ["mandate expired", "payee changed"])
+@pytest.mark.parametrize("always_captures", [False, True])
+def test_a_payment_that_comes_before_the_sweep_is_held_to_the_same_check(
+    shop, account, what, always_captures
+):
+    account.always_captures = always_captures
+    shop.buyer = cast.buyer("brief", lifetime=timedelta(minutes=10))
+    order = shop.order()
+    if what == "payee changed":
+        seller_update(actor=cast.owner(), seller_id="shop", payee="someone else")
+    else:
+        shop.wait(minutes=11)
+    assert shop.confirm(account.pay(order.rail_reference)).status_code == 402
+    assert (shop.state(order), shop.funds()) == (State.REFUSED, (shop.opening, 0))
+    assert what in order.ending
+    assert account.kept() == 0

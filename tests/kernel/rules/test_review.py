@@ -3,6 +3,7 @@
 import pytest
 
 from kernel.policy_file import policy_from_toml
+from kernel.rules.current import ApprovalTerms
 from kernel.rules.policy import DAY, HOUR, Policy
 from kernel.rules.v2.decide import decide
 from tests.support.facts import NOW, at, facts, lamps
@@ -73,8 +74,8 @@ def test_each_reason_asks_a_person_and_its_twin_does_not(code, caught, twin):
 
 def test_a_first_order_with_a_seller_asks_only_where_the_policy_says_so():
     asks = review("new_sellers = true")
-    assert reasons(asks, seller={"paid_before": False}) == ["new_seller"]
-    assert reasons(asks) == reasons(seller={"paid_before": False}) == []
+    assert reasons(asks, seller={"last_payee": None}) == ["new_seller"]
+    assert reasons(asks) == reasons(seller={"last_payee": None}) == []
 
 
 def test_a_window_of_zero_turns_its_check_off():
@@ -109,7 +110,9 @@ def test_the_deadline_is_the_earliest_of_window_quote_and_mandate(claims, second
 
 
 def answered(*approvals, cart=HUGE, **changes):
-    request = {"digest": "shown", "payee": "shop", "deadline": at(60), "approvals": approvals}
+    shown = ApprovalTerms.of("ord_1", facts(cart), ["above_threshold"])
+    request = shown.model_dump(include={"payee", "products", "reasons"})
+    request |= {"digest": "shown", "deadline": at(60), "approvals": approvals}
     return decide(facts(cart, request=request | changes.pop("request", {}), **changes), TIERED)
 
 

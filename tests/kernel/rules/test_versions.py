@@ -36,7 +36,9 @@ def test_version_1_refuses_each_case_on_the_same_figures_and_each_has_a_sentence
 ):
     first, policy = VERSIONS[1], Policy.default("USD")
     for today in (facts(**caught), facts(**twin)):
-        then = first.facts.model_validate(today.model_dump(), extra="ignore")
+        then = today.model_dump()
+        then["seller"]["paid_before"] = True
+        then = first.facts.model_validate(then, extra="ignore")
         was = figures(first.decide(then, first.narrowed(policy)).model_dump())
         verdict = current.decide(today, policy)
         assert was["violations"] == figures(verdict.model_dump())["violations"]
