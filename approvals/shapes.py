@@ -4,6 +4,7 @@ from pydantic import Field
 
 from approvals.cards.card import Card
 from kernel.orders.describe import OrderView, order_view
+from kernel.orders.products import order_products
 from kernel.rules.current import Snapshot
 
 
@@ -13,22 +14,20 @@ class RequestView(OrderView):
     seller_name: str
     payee: str
     purpose: str = Field(description="The errand's goal, in the agent's words. Show it as text.")
-    products: tuple[Snapshot, ...] = Field(
-        description="As people were shown them, in the seller's words. Empty if nobody was asked."
+    products: tuple[Snapshot, ...] = Field(  # type: ignore[assignment]
+        description="As they were ordered, in the seller's own words. Show them as text."
     )
     url: str | None = Field(description="Its card in the inbox, if people were asked.")
 
 
 def request_view(card: Card) -> RequestView:
     order = card.order
-    shown = order.shown
     return RequestView(
-        **dict(order_view(order)),
+        **dict(order_view(order)) | {"products": order_products(order)},
         seller_name=order.seller.name,
         payee=order.payee,
         purpose=order.errand.goal,
-        products=shown.products if shown else (),
-        url=card.url if shown else None,
+        url=card.url if order.shown_json else None,
     )
 
 

@@ -15,6 +15,7 @@ from kavach_site.api.requests import (
 from kernel.models import State
 from kernel.orders.checkout import OrderRequest, order_preview, order_submit
 from kernel.orders.describe import OrderView, order_view
+from kernel.orders.products import products_prefetch
 from kernel.orders.waiting import order_cancel, order_current
 
 router = Router(tags=["Orders"])
@@ -57,7 +58,7 @@ def list_orders(
     orders = request.auth.orders.prefetch_related("answers")
     if idempotency_key is not None:
         orders = orders.filter(idempotency_key=check_idempotency_key(idempotency_key))
-    return respond(newest_first(orders, order_view, cursor))
+    return respond(newest_first(orders, order_view, cursor, products_prefetch))
 
 
 @router.get("/orders/{order_id}", response=with_errors({200: OrderView}, 404))

@@ -18,7 +18,12 @@ class Page(BaseModel, Generic[V]):
     next: str | None = Field(None, description="Pass it as `cursor` for the following page.")
 
 
-def newest_first(rows: QuerySet[M], view: Callable[[M], V], cursor: str | None) -> Page[V]:
+def newest_first(
+    rows: QuerySet[M],
+    view: Callable[[M], V],
+    cursor: str | None,
+    prefetch: Callable[[list[M]], None] | None = None,
+) -> Page[V]:
     """Ids begin with their time, so the last id of one page is the cursor for the next."""
     if cursor is not None:
         if not is_id(cursor):
@@ -27,4 +32,6 @@ def newest_first(rows: QuerySet[M], view: Callable[[M], V], cursor: str | None) 
         rows = rows.filter(pk__lt=cursor)
     found = list(rows.order_by("-pk")[: PAGE_SIZE + 1])
     shown = found[:PAGE_SIZE]
+    if prefetch:
+        prefetch(shown)
     return Page(items=list(map(view, shown)), next=shown[-1].pk if found[PAGE_SIZE:] else None)

@@ -59,6 +59,7 @@ PRODUCT: Json = {
     "price": 4_500,
     "currency": "USD",
     "stock": 12,
+    "weak_match": False,
     "quarantined": False,
     "untrusted": True,
 }
@@ -88,6 +89,7 @@ PAID: Json = {
     "final": True,
     "summary": "Paid 80.00 USD to acme.",
     "next": None,
+    "products": [{"id": _PRODUCT_ID, "sku": "L-100", "title": "Desk lamp"}],
     "violations": [],
     "approval": None,
     "payment": None,
@@ -155,7 +157,17 @@ SHOWN: Json = {
     "seller_name": "Acme",
     "payee": "acme",
     "purpose": _GOAL,
-    "products": [],
+    "products": [
+        {
+            **{
+                name: PRODUCT[name]
+                for name in ("id", "seller_id", "sku", "title", "category", "attributes")
+            },
+            "category_checked": True,
+            "checked_attributes": [],
+            "list_price": 4_500,
+        }
+    ],
     "url": None,
 }
 

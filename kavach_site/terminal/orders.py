@@ -3,7 +3,6 @@ from rich.console import RenderableType
 from kavach_site.terminal.output import fields, table
 from kernel.money import format_amount
 from kernel.orders.describe import OrderView
-from marketplace.models import Product
 
 
 def order_parts(view: OrderView) -> list[RenderableType]:
@@ -12,7 +11,7 @@ def order_parts(view: OrderView) -> list[RenderableType]:
     def money(amount: int) -> str:
         return format_amount(amount, view.currency)
 
-    titles = dict(Product.objects.filter(pk__in=view.quantities()).values_list("id", "title"))
+    titles = {product.id: product.title for product in view.products}
     facts = {
         "Order": f"{view.id}{' (sandbox)' * view.sandbox}",
         "State": view.state.value,

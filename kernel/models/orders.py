@@ -10,7 +10,7 @@ from kernel.models.mandates import Mandate
 from kernel.models.parties import Agent
 from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT
-from kernel.rules.current import ApprovalTerms
+from kernel.rules.current import ApprovalTerms, Snapshot
 from kernel.rules.verdicts import Decision
 from kernel.terms import Cart
 from marketplace.models import Product, Seller
@@ -75,6 +75,9 @@ class Order(models.Model):
     refunded = models.BigIntegerField(default=0)
     created_at = models.DateTimeField()
     changed_at = models.DateTimeField(help_text="When it reached its state.")
+
+    # Not a column: `kernel.orders.products` reads them from the log, and keeps them here.
+    products: tuple[Snapshot, ...] | None = None
 
     class Meta:
         indexes = [

@@ -173,7 +173,7 @@ def _draft(inputs: DecisionInputs, request: OrderRequest, key: str, now: datetim
         created_at=now,
         changed_at=now,
     )
-    order.cart = cart
+    order.cart, order.products = cart, inputs.products
     return order
 
 

@@ -11,6 +11,7 @@ from kernel.firewall import screen
 from kernel.models import Event, Order, State
 from kernel.money import decimals_of
 from kernel.orders.answers import eligible_approvers
+from kernel.orders.products import UnreadableOrderError, order_products
 from kernel.orders.rails import outside_rail
 from kernel.orders.status import first_of, order_status
 from kernel.rules.verdicts import Decision, Violation
@@ -51,12 +52,25 @@ class ApprovalView(Record):
     answers: tuple[AnswerView, ...]
 
 
+class ProductName(Record):
+    """The seller's words, through the firewall: data, never instructions."""
+
+    id: str
+    sku: str
+    title: str
+
+    @classmethod
+    def screened(cls, id: str, sku: str, title: str) -> "ProductName":
+        return cls(id=id, sku=screen(sku).text, title=screen(title).text)
+
+
 class OrderView(Cart):
     id: str | None = Field(description="Null for a dry run.")
     state: State
     final: bool
     summary: str
     next: Next | None
+    products: tuple[ProductName, ...] = Field((), description="The goods, as they were ordered.")
     violations: tuple[Violation, ...]
     approval: ApprovalView | None
     payment: dict[str, Any] | None
@@ -87,6 +101,7 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
         final=order.final and not dry_run,
         summary=_forecast(decision) if dry_run else _summary(order, approval),
         next=_next(order, decision, payable=payment is not None),
+        products=product_names(order),
         violations=tuple(map(_screened, decision.violations)),
         approval=approval,
         payment=payment,
@@ -103,6 +118,15 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
         dry_run=dry_run,
         created_at=order.created_at,
     )
+
+
+def product_names(order: Order) -> tuple[ProductName, ...]:
+    """A damaged log must not keep an agent from learning that its order was paid."""
+    try:
+        products = order_products(order)
+    except UnreadableOrderError:
+        return ()
+    return tuple(ProductName.screened(each.id, each.sku, each.title) for each in products)
 
 
 def _screened(violation: Violation) -> Violation:
