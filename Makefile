@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: run test test-slow lint bench faults lock
+.PHONY: run test test-slow lint bench faults lock frameworks
 
 # ARGS goes to the tool: make run ARGS="--port 9000", make test ARGS=tests/kernel
 run: .venv/.runtime
@@ -31,6 +31,11 @@ bench: .venv/.tools
 
 faults: .venv/.tools
 	$(BIN)/python -m benchmarks.faults $(ARGS)
+
+# The agent frameworks whose snippets the tests run. They cannot share an environment with Kavach.
+frameworks: .venv/.runtime
+	$(BIN)/python -m venv .venv/frameworks
+	.venv/frameworks/bin/pip --disable-pip-version-check --quiet install -r tests/mcp/frameworks.txt
 
 # After a change to the dependencies in pyproject.toml. Needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate

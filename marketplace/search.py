@@ -10,9 +10,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import combinations, islice
 from math import comb
+from typing import Any, NamedTuple
 
 from marketplace.fulltext import current_index
-from marketplace.fulltext.base import Groups, Hit, Index, Match, Scope
+from marketplace.fulltext.base import Hit, Index, Match, Scope
 from marketplace.fulltext.words import query_words
 from marketplace.models import Product, Review, Seller
 
@@ -24,7 +25,18 @@ _MAX_GROUPS = 36
 Rung = Callable[[int], list[Hit]]
 
 
-def product_search(
+class Found(NamedTuple):
+    product: Product
+    # It lacks some of the query's words.
+    weak: bool
+
+
+def product_search(**terms: Any) -> list[Product]:
+    """The products of `product_matches`."""
+    return [each.product for each in product_matches(**terms)]
+
+
+def product_matches(
     *,
     query: str,
     currency: str,
@@ -33,14 +45,20 @@ def product_search(
     categories: Collection[str] = (),
     limit: int,
     keep: Callable[[Product], bool] | None = None,
-) -> list[Product]:
+) -> list[Found]:
     """Up to `limit` listed products that `keep` accepts, best first. An empty query lists."""
     index = current_index()
     scope = _scope(index, currency, sandbox, seller_ids, categories)
     if scope is None:
         return []
-    products = _load(_ranked_ids(_ladder(index, query, scope)))
-    return list(islice(filter(keep, products), limit))
+    seen: set[str] = set()
+    found = (
+        Found(product, weak)
+        for ladder, weak in ((_every_word, False), (_some_words, True))
+        for product in _load(_ranked_ids(ladder(index, query.strip(), scope), seen))
+        if keep is None or keep(product)
+    )
+    return list(islice(found, limit))
 
 
 def review_search(*, product: Product, query: str = "", limit: int) -> list[Review]:
@@ -76,34 +94,38 @@ def _scope(
     return Scope(currency, known_sellers, spellings)
 
 
-def _ladder(index: Index, query: str, scope: Scope) -> Iterator[Rung]:
-    def rung(title: Groups = (), anywhere: Groups = ()) -> Rung:
-        return partial(index.matching, Match(title, anywhere), scope)
-
-    def at_least(count: int, words: Sequence[str]) -> Iterator[Rung]:
-        groups = list(combinations(words, count))
-        yield rung(title=groups)
-        if count > 1:
-            yield rung(title=list(combinations(words, 1)), anywhere=groups)
-        yield rung(anywhere=groups)
-
-    query = query.strip()
+def _every_word(index: Index, query: str, scope: Scope) -> Iterator[Rung]:
     if not query:
-        yield rung()
+        yield partial(index.matching, Match(), scope)
         return
     if query.isprintable():
         yield partial(index.named, query, scope)
+    if words := query_words(query):
+        yield from (partial(index.matching, each, scope) for each in _at_least(len(words), words))
+
+
+def _some_words(index: Index, query: str, scope: Scope) -> Iterator[Rung]:
     words = query_words(query)
-    if words:
-        yield from at_least(len(words), words)
     if len(words) < 2:
         return
-    frequency = {word: len(rung(anywhere=[[word]])(_WINDOW)) for word in words}
+    frequency = {
+        word: len(index.matching(Match(anywhere=[[word]]), scope, _WINDOW)) for word in words
+    }
     found = sorted(filter(frequency.get, words), key=frequency.__getitem__)
+    matches: list[Match] = []
     for count in range(min(len(found), len(words) - 1), 1, -1):
-        yield from at_least(count, _rarest(found, count))
-    yield from (rung(title=[[word]]) for word in found)
-    yield from (rung(anywhere=[[word]]) for word in found)
+        matches += _at_least(count, _rarest(found, count))
+    matches += [Match(title=[[word]]) for word in found]
+    matches += [Match(anywhere=[[word]]) for word in found]
+    yield from (partial(index.matching, each, scope) for each in matches)
+
+
+def _at_least(count: int, words: Sequence[str]) -> Iterator[Match]:
+    groups = list(combinations(words, count))
+    yield Match(title=groups)
+    if count > 1:
+        yield Match(title=list(combinations(words, 1)), anywhere=groups)
+    yield Match(anywhere=groups)
 
 
 def _rarest(words: Sequence[str], count: int) -> Sequence[str]:
@@ -113,9 +135,8 @@ def _rarest(words: Sequence[str], count: int) -> Sequence[str]:
     return words
 
 
-def _ranked_ids(ladder: Iterator[Rung]) -> Iterator[list[str]]:
+def _ranked_ids(ladder: Iterator[Rung], seen: set[str]) -> Iterator[list[str]]:
     """A rung's window widens for as long as the caller wants more and the rung has more."""
-    seen: set[str] = set()
     for rung in ladder:
         window = _WINDOW
         while True:

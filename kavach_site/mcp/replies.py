@@ -9,9 +9,9 @@ from kernel.errors import KavachError
 from kernel.firewall import UNTRUSTED_NOTICE, mark_untrusted
 from kernel.models import Mandate, Order, State
 from kernel.money import format_amount
-from kernel.orders.describe import OrderView
+from kernel.orders.describe import OrderView, ProductName, product_names
 from kernel.orders.status import order_badge
-from kernel.services.browsing import Listing, ReviewListing
+from kernel.services.browsing import DeadEnd, Listing, ReviewListing
 from kernel.services.transcripts import Heard
 
 Json = dict[str, Any]
@@ -19,7 +19,11 @@ Json = dict[str, Any]
 # Characters of seller text: for one kind of field in a whole reply, and at least for each item.
 _ROOM = 2_000
 _LEAST_ROOM = 120
+# Some hosts, such as the OpenAI Agents SDK, give up on any call after 5 seconds by default.
+SAFE_WAIT_SECONDS = 3
 
+_MORE = "There may be more: narrow the query or raise `limit`."
+_OLDER = "There are older ones: raise `limit`."
 _AFTER_ERROR = {
     403: "The same call will be refused again. Stop, and tell the user why.",
     404: "Use an id exactly as an earlier reply gave it.",
@@ -37,8 +41,8 @@ _AFTER_STATE = {
 _AFTER_ORDER = {
     None: "Call place_order without dry_run to buy it.",
     "wait": (
-        "It is not paid yet. Do not order it again. Call get_order with wait=30, or tell the user "
-        "that it is waiting and look later."
+        "It is not paid yet. Do not order it again. Tell the user that it is waiting, and look "
+        f"later with get_order, or call that now with wait={SAFE_WAIT_SECONDS}."
     ),
     "pay": "Give the user the details under `payment`, then call get_order. Do not order it again.",
     "requote": "Call make_offer for a fresh quote, and order the cheapest that you hold.",
@@ -46,6 +50,10 @@ _AFTER_ORDER = {
         "Do not repeat or split this order. Tell the user why, or choose something that is "
         "within the limits."
     ),
+}
+_AFTER_DEAD_END = {
+    "mandate": "Use another mandate, or tell the user, who can have this one replaced.",
+    "errand": "Call start_errand again with other `categories` and `require`, or with neither.",
 }
 
 
@@ -69,10 +77,17 @@ class _SellerText:
             text, self._marked = mark_untrusted(text), True
         return text
 
-    def notes(self, *, more: bool = False) -> Json:
+    def names(self, products: Sequence[ProductName]) -> list[Json]:
+        return [
+            {"id": each.id, "sku": self.show(each.sku, True), "title": self.show(each.title, True)}
+            for each in products
+        ]
+
+    def notes(self, *, more: str = "") -> Json:
         cuts = [f"Text is cut at {self._room} characters."] * self._cut
-        cuts += ["There may be more: narrow the query or raise `limit`."] * more
-        return _present(cut=" ".join(cuts), notice=UNTRUSTED_NOTICE if self._marked else "")
+        return _present(
+            cut=" ".join([*cuts, more]).strip(), notice=UNTRUSTED_NOTICE if self._marked else ""
+        )
 
 
 def error_reply(error: KavachError) -> Reply:
@@ -91,18 +106,37 @@ def mandates_reply(mandates: Sequence[Mandate], limit: int, *, with_tokens: bool
         for each in mandates[:limit]
     ]
     advice = "Call start_errand." if items else "You may spend nothing. Ask the user for a mandate."
-    return Reply({"mandates": items, **_older(mandates, limit), "next": advice})
+    cut = _OLDER if len(mandates) > limit else ""
+    return Reply({"mandates": items, **_present(cut=cut), "next": advice})
 
 
-def products_reply(listings: Sequence[Listing], limit: int) -> Reply:
+def products_reply(listings: Sequence[Listing], limit: int, dead_end: DeadEnd | None) -> Reply:
     text = _SellerText(len(listings))
     items = [_product(each, text) for each in listings]
-    advice = (
-        "Call make_offer for a quote."
-        if items
-        else "Nothing within the limits matches. Try fewer or other words, or an empty query."
+    advice = _dead_end_advice(dead_end) if dead_end else _search_advice(listings)
+    return Reply(
+        {"products": items, **text.notes(more=_MORE if len(items) == limit else ""), "next": advice}
     )
-    return Reply({"products": items, **text.notes(more=len(items) == limit), "next": advice})
+
+
+def _search_advice(listings: Sequence[Listing]) -> str:
+    if not listings:
+        return "Nothing within the limits matches. Try fewer or other words, or an empty query."
+    if all(each.weak_match for each in listings):
+        return (
+            "These are only weak matches: none has every word of the query. Call make_offer only "
+            "if one is really what was asked for. Otherwise try other words, or tell the user."
+        )
+    return "Call make_offer for a quote."
+
+
+def _dead_end_advice(dead_end: DeadEnd) -> str:
+    source, categories = dead_end
+    if source == "catalog":
+        return "Nothing is for sale in this mandate's currency. Tell the user."
+    limits = f"categories ({', '.join(categories)})" if categories else "limits"
+    cause = f"No product is within the {source}'s {limits}, so no query will find one."
+    return f"{cause} {_AFTER_DEAD_END[source]}"
 
 
 def _product(listing: Listing, text: _SellerText) -> Json:
@@ -121,6 +155,7 @@ def _product(listing: Listing, text: _SellerText) -> Json:
         price_text=format_amount(listing.price, listing.currency),
         stock=listing.stock,
         quarantined=listing.quarantined,
+        weak_match=listing.weak_match,
         **{name: text.show(value, listing.untrusted) for name, value in words.items()},
     )
 
@@ -135,14 +170,14 @@ def reviews_reply(reviews: Sequence[ReviewListing], limit: int) -> Reply:
         }
         for each in reviews[:limit]
     ]
-    return Reply({"reviews": items, **text.notes(more=len(reviews) > limit)})
+    return Reply({"reviews": items, **text.notes(more=_MORE if len(reviews) > limit else "")})
 
 
-def heard_reply(heard: Heard, *, with_tokens: bool) -> Reply:
+def heard_reply(heard: Heard, products: Sequence[ProductName], *, with_tokens: bool) -> Reply:
     if heard.failed:
         advice = "Nothing was bought. Choose another seller, or tell the user."
         return Reply({"code": "seller_failed", "message": heard.message, "next": advice}, True)
-    text = _SellerText(1)
+    text, names = _SellerText(1), _SellerText(len(products))
     message = text.show(heard.message, heard.untrusted)
     body = _present(
         reply=heard.reply,
@@ -158,8 +193,9 @@ def heard_reply(heard: Heard, *, with_tokens: bool) -> Reply:
         )
         body["quote"] = quote.model_dump(mode="json", exclude=hidden)
         body["quote"]["total_text"] = format_amount(quote.total, quote.currency)
+        body["products"] = names.names(products)
         advice = "Check the quote's lines and total. Call place_order to buy it, or offer again."
-    return Reply({**body, **text.notes(), "next": advice})
+    return Reply({**body, **names.notes(), **text.notes(), "next": advice})
 
 
 def order_reply(order: OrderView) -> Reply:
@@ -170,39 +206,41 @@ def order_reply(order: OrderView) -> Reply:
         advice = "See the summary for the refund. Do not order it again unless the user asks."
     if order.dry_run and not order.violations:
         advice = _AFTER_ORDER[None]
+    text = _SellerText(len(order.products))
     body = _present(
         order_id=order.id,
         state=None if order.dry_run else order.state.value,
         summary=order.summary,
+        products=text.names(order.products),
+        quantities=order.quantities(),
         total=order.total,
         currency=order.currency,
         decimals=order.decimals,
         because=[each.model_dump(include={"rule", "code", "message"}) for each in findings],
         payment=order.payment,
         receipt=order.receipt,
+        **text.notes(),
         next=advice,
     )
     return Reply(body, failed=order.final and order.state != State.SETTLED)
 
 
 def orders_reply(orders: Sequence[Order], limit: int) -> Reply:
+    text = _SellerText(sum(len(each.cart.lines) for each in orders[:limit]))
     items = [
         {
             "order_id": each.id,
             "state": each.state,
             "status": order_badge(each).label,
             "seller_id": each.seller_id,
+            "products": text.names(product_names(each)),
             "quantities": each.cart.quantities(),
             "total_text": format_amount(each.total, each.currency),
             "created_at": each.created_at.isoformat(timespec="seconds"),
         }
         for each in orders[:limit]
     ]
-    return Reply({"orders": items, **_older(orders, limit)})
-
-
-def _older(found: Sequence[object], limit: int) -> Json:
-    return {"cut": "There are older ones: raise `limit`."} if len(found) > limit else {}
+    return Reply({"orders": items, **text.notes(more=_OLDER if len(orders) > limit else "")})
 
 
 def _present(**fields: Any) -> Json:

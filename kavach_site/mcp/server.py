@@ -17,7 +17,9 @@ from pydantic import ValidationError
 from starlette.requests import Request
 
 from kavach_site.api.errors import as_kavach_error
+from kavach_site.mcp.arguments import restore
 from kavach_site.mcp.replies import Reply, error_reply
+from kavach_site.mcp.shapes import output_schema
 from kavach_site.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 from kernel.errors import KavachError
 from kernel.models import Agent
@@ -31,6 +33,7 @@ def _described(name: str, tool: type[Tool]) -> types.Tool:
         name=name,
         description=" ".join(schema.pop("description").split()),
         input_schema=schema,
+        output_schema=output_schema(tool.shape),
         annotations=types.ToolAnnotations(
             read_only_hint=tool.effect == "reads",
             destructive_hint=tool.effect == "commits",
@@ -39,11 +42,11 @@ def _described(name: str, tool: type[Tool]) -> types.Tool:
     )
 
 
-_LISTING = [_described(name, tool) for name, tool in TOOLS.items()]
+_LISTING = {name: _described(name, tool) for name, tool in TOOLS.items()}
 
 
 async def _list_tools(context: Context, params: object) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=_LISTING)
+    return types.ListToolsResult(tools=list(_LISTING.values()))
 
 
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
@@ -51,7 +54,7 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
         raise MCPError(types.INVALID_PARAMS, f"The tools are {', '.join(TOOLS)}.")
     # Back on the request's own thread, which has its database connection.
     reply = await sync_to_async(_run)(
-        TOOLS[params.name], params.arguments or {}, context.request.scope["agent"]
+        params.name, params.arguments or {}, context.request.scope["agent"]
     )
     text = json.dumps(reply.body, ensure_ascii=False, separators=(",", ":"))
     return types.CallToolResult(
@@ -59,9 +62,10 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
     )
 
 
-def _run(tool: type[Tool], arguments: dict[str, Any], agent: Agent) -> Reply:
+def _run(name: str, arguments: dict[str, Any], agent: Agent) -> Reply:
     try:
-        return tool.model_validate(arguments).run(agent)
+        arguments = restore(arguments, _LISTING[name].input_schema)
+        return TOOLS[name].model_validate(arguments).run(agent)
     except (KavachError, ValidationError, OperationalError, InterfaceError) as error:
         return error_reply(as_kavach_error(error))
 

@@ -11,17 +11,19 @@ from pydantic import Field, Strict, StrictBool, WithJsonSchema
 from agents.relay import offer_send
 from kavach_site.api.errands import ErrandTerms
 from kavach_site.api.requests import MAX_WAIT_SECONDS, long_poll
-from kavach_site.mcp import replies
-from kavach_site.mcp.replies import Reply
+from kavach_site.mcp import replies, shapes
+from kavach_site.mcp.replies import SAFE_WAIT_SECONDS, Reply
 from kernel import clock, lookup
 from kernel.firewall import UNTRUSTED_NOTICE
 from kernel.models import Agent, Order, Quote, State
 from kernel.orders.checkout import OrderRequest, order_preview, order_submit
-from kernel.orders.describe import order_view
+from kernel.orders.describe import ProductName, order_view
+from kernel.orders.products import products_prefetch
 from kernel.orders.waiting import order_cancel, order_current
 from kernel.services import browsing
 from kernel.terms import MAX_LINES, Id, OfferLine, Record
 from kernel.text import MAX_TEXT
+from marketplace.models import Product
 
 INSTRUCTIONS = (
     "Kavach buys things within limits that a person set. To buy: list_mandates, start_errand, "
@@ -38,6 +40,7 @@ InlineLine = Annotated[OfferLine, WithJsonSchema(OfferLine.model_json_schema())]
 
 class Tool(Record):
     effect: ClassVar[Literal["reads", "adds", "commits"]] = "reads"
+    shape: ClassVar[type[shapes.Shape]]
 
     @abstractmethod
     def run(self, agent: Agent) -> Reply: ...
@@ -45,6 +48,8 @@ class Tool(Record):
 
 class ListMandates(Tool):
     """Start here: the mandates that you may spend under, with what is left and their limits."""
+
+    shape = shapes.Mandates
 
     limit: Limit = 10
 
@@ -59,6 +64,7 @@ class StartErrand(Tool, ErrandTerms):
     Amounts are whole minor units: 15000 is 150.00 USD."""
 
     effect = "adds"
+    shape = shapes.Errand
 
     def run(self, agent: Agent) -> Reply:
         errand = self.start(agent)
@@ -69,17 +75,25 @@ class SearchProducts(Tool):
     """Find products that meet the errand's limits, best first. Only what a search returned can
     be bought. The fewer the results, the more of each product's text is shown."""
 
+    shape = shapes.Products
+
     errand_id: Id
     query: Query = Field("", description="A few words. Empty lists the products.")
     seller_id: Id | None = None
     limit: Limit = 8
 
     def run(self, agent: Agent) -> Reply:
-        return replies.products_reply(browsing.errand_search(agent=agent, **dict(self)), self.limit)
+        found = browsing.errand_search(agent=agent, **dict(self))
+        dead_end = (
+            None if found else browsing.errand_dead_end(agent=agent, errand_id=self.errand_id)
+        )
+        return replies.products_reply(found, self.limit, dead_end)
 
 
 class ReadReviews(Tool):
     """Read a product's reviews, the most relevant to `query` first."""
+
+    shape = shapes.Reviews
 
     errand_id: Id
     product_id: Id
@@ -96,6 +110,7 @@ class MakeOffer(Tool):
     minor units to haggle. Nothing is bought yet."""
 
     effect = "adds"
+    shape = shapes.Heard
 
     errand_id: Id
     seller_id: Id
@@ -106,7 +121,11 @@ class MakeOffer(Tool):
 
     def run(self, agent: Agent) -> Reply:
         heard = offer_send(agent=agent, **dict(self))
-        return replies.heard_reply(heard, with_tokens=bool(agent.public_key))
+        quoted = Product.objects.filter(pk__in=heard.quote.cart.quantities() if heard.quote else ())
+        names = [
+            ProductName.screened(each.id, each.sku, each.title) for each in quoted.order_by("id")
+        ]
+        return replies.heard_reply(heard, names, with_tokens=bool(agent.public_key))
 
 
 class PlaceOrder(Tool):
@@ -114,6 +133,7 @@ class PlaceOrder(Tool):
     Calling it again with the same quote never buys twice."""
 
     effect = "commits"
+    shape = shapes.Order
 
     quote_id: Id
     dry_run: StrictBool = Field(False, description="Only say what would happen.")
@@ -146,9 +166,14 @@ def _order_once(agent: Agent, quote: Quote, request: OrderRequest) -> Order:
 class GetOrder(Tool):
     """See where an order stands, or wait a little for a person's answer."""
 
+    shape = shapes.Order
+
     order_id: Id
     wait: float = Field(
-        0, ge=0, description=f"Seconds to wait for it to be final; at most {MAX_WAIT_SECONDS}."
+        0,
+        ge=0,
+        description=f"Seconds to wait for it to be final; at most {MAX_WAIT_SECONDS}. "
+        f"Some hosts give up on a wait of more than {SAFE_WAIT_SECONDS}.",
     )
 
     def run(self, agent: Agent) -> Reply:
@@ -163,18 +188,21 @@ class GetOrder(Tool):
 class ListOrders(Tool):
     """Your orders, newest first. Look here before buying something that you may have bought."""
 
+    shape = shapes.Orders
+
     limit: Limit = 10
 
     def run(self, agent: Agent) -> Reply:
-        return replies.orders_reply(
-            list(agent.orders.order_by("-id")[: self.limit + 1]), self.limit
-        )
+        orders = list(agent.orders.order_by("-id")[: self.limit + 1])
+        products_prefetch(orders)
+        return replies.orders_reply(orders, self.limit)
 
 
 class CancelOrder(Tool):
     """Withdraw an order that is waiting for approval. A paid order cannot be cancelled."""
 
     effect = "commits"
+    shape = shapes.Order
 
     order_id: Id
 

@@ -1,48 +1,23 @@
 """The tools over plain JSON-RPC. tests/client/test_real_server.py uses the official client."""
 
 import json
+import re
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from kavach_client import AgentKey, Mandate, Quote
-from kernel.firewall import PLACEHOLDER, is_marked
+from kernel.firewall import PLACEHOLDER, is_marked, mark_untrusted
 from kernel.models import Order, State
 from kernel.services.agents import agent_rotate_key
 from kernel.services.sellers import seller_update
 from kernel.services.wallets import wallet_fund
 from marketplace.models import Review
 from tests.support import cast
+from tests.support.mcp_host import Host
 from tests.support.processes import free_port
 
 pytestmark = pytest.mark.django_db
-
-
-class Host:
-    def __init__(self, client, buyer):
-        self.client, self.buyer = client, buyer
-
-    def post(self, method, params=None, **headers):
-        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
-        headers = {"Accept": "application/json, text/event-stream", **self.buyer.headers, **headers}
-        return self.client.post("/mcp", body, content_type="application/json", headers=headers)
-
-    def call(self, name, fails=False, **arguments):
-        result = self.post("tools/call", {"name": name, "arguments": arguments}).json()["result"]
-        assert result["isError"] == fails, result
-        assert json.loads(result["content"][0]["text"]) == result["structuredContent"]
-        return result["structuredContent"]
-
-    def search(self, **arguments):
-        return self.call("search_products", errand_id=self.buyer.errand().id, **arguments)
-
-    def offer(self, item, fails=False):
-        errand = self.buyer.errand()
-        self.buyer.search(errand)
-        lines = [{"product_id": item.id, "quantity": 1}]
-        return self.call(
-            "make_offer", fails, errand_id=errand.id, seller_id=item.seller_id, lines=lines
-        )
 
 
 @pytest.fixture
@@ -60,6 +35,7 @@ def test_nine_tools_do_the_agents_job_and_nobody_elses(host):
     assert destructive == ["place_order", "cancel_order"]
     for tool in tools:
         Draft202012Validator.check_schema(tool["inputSchema"])
+        Draft202012Validator.check_schema(tool["outputSchema"])
         assert "$ref" not in json.dumps(tool)
 
 
@@ -219,3 +195,58 @@ def test_an_agent_that_signs_for_itself_must_do_so_here_too(client):
     unsigned = host.call("place_order", fails=True, quote_id=quote.id)
     signed = host.call("place_order", quote_id=quote.id, **key.sign_order(mandate, quote, quote))
     assert (unsigned["because"][0]["rule"], signed["state"]) == ("GR-4", "SETTLED")
+
+
+def test_every_reply_about_an_order_names_its_goods(host):
+    item = cast.product("Standing desk", 200_000, sku="D-1")
+    named = [{"id": item.id, "sku": mark_untrusted("D-1"), "title": mark_untrusted(item.title)}]
+    heard = host.offer(item)
+    quote_id = heard["quote"]["id"]
+    replies = [heard, host.call("place_order", quote_id=quote_id, dry_run=True)]
+    replies += [placed := host.call("place_order", quote_id=quote_id)]
+    replies += [
+        host.call(name, order_id=placed["order_id"]) for name in ("get_order", "cancel_order")
+    ]
+    listed = host.call("list_orders")
+
+    assert [reply["products"] for reply in (*replies, *listed["orders"])] == [named] * 6
+    assert all("untrusted_seller_text" in reply["notice"] for reply in (*replies, listed))
+
+
+def test_the_wait_that_is_advised_fits_a_host_that_gives_up_after_five_seconds(host):
+    order = host.buyer.buy(cast.product(price=200_000))
+    advice = host.call("get_order", order_id=order.id)["next"]
+    assert 0 < int(re.search(r"wait=(\d+)", advice)[1]) < 5
+
+
+def test_a_search_says_when_its_matches_are_weak(host):
+    cast.product("Desk lamp")
+    cast.product("Standing desk")
+    weak, mixed = host.search(query="desk chair"), host.search(query="two desk lamps")
+
+    assert [each["weak_match"] for each in weak["products"]] == [True, True]
+    assert weak["next"].startswith("These are only weak matches")
+    assert ["weak_match" in each for each in mixed["products"]] == [False, True]
+    assert mixed["next"] == "Call make_offer for a quote."
+
+
+@pytest.mark.parametrize(
+    ("mandate", "errand", "advice"),
+    [
+        ({"categories": ["lights"]}, {}, "within the mandate's categories (lights), so no query"),
+        ({"categories": ["lights"]}, {"categories": ["lighting"]}, "mandate's categories (lights)"),
+        ({"categories": ["Lighting"], "require": {"a": "b"}}, {}, "within the mandate's limits"),
+        ({}, {"categories": ["lamps"]}, "within the errand's categories (lamps)"),
+        ({"categories": ["lighting"]}, {"categories": ["seats"]}, "errand's categories (seats)"),
+        ({}, {"require": {"colour": "red"}}, "within the errand's limits"),
+        ({"wallet_id": "euros"}, {}, "Nothing is for sale in this mandate's currency"),
+        ({"categories": ["lighting"]}, {}, "Try fewer or other words"),
+    ],
+)
+def test_an_empty_search_says_whether_other_words_can_help(client, mandate, errand, advice):
+    cast.product("Desk lamp", category="lighting")
+    cast.product("Stool", category="seats")
+    cast.wallet("euros", currency="EUR")
+    host = Host(client, cast.buyer(**mandate))
+    reply = host.call("search_products", errand_id=host.buyer.errand(**errand).id, query="piano")
+    assert advice in reply["next"]
