@@ -1,12 +1,16 @@
 """Stored evals: queuing one, having a worker carry it out, and keeping its scorecard."""
 
 import logging
-from datetime import datetime
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 from functools import partial
 
 from celery import current_app
 from django.conf import settings
-from django.db import transaction
+from django.db import DatabaseError, connection, transaction
+from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
 
 from agents.lab.evals.harness import eval_run
@@ -25,6 +29,9 @@ logger = logging.getLogger(__name__)
 
 CARRY_OUT = "agents.evals.carry_out"
 STARTERS = (Role.OPERATOR, Role.OWNER)
+# A worker says this often that it is still at an eval, however slow the trials are.
+HEARTBEAT = timedelta(seconds=10)
+ABANDONED_AFTER = 6 * HEARTBEAT
 
 Status = Evaluation.Status
 
@@ -33,6 +40,7 @@ def evaluation_start(*, actor: Actor, wallet: Wallet | None, scenarios: int) -> 
     """What the Run now button does. The seed is fresh."""
     if actor.user is None or groups_of(actor.user).isdisjoint(STARTERS):
         raise ForbiddenError("role_required", "Only an operator or an owner may start an eval.")
+    evaluations_end_abandoned()
     if Evaluation.objects.filter(wallet=wallet.id if wallet else "", finished_at=None).exists():
         raise ConflictError("eval_under_way", "An eval of this policy is under way already.")
     evaluation = Evaluation.objects.create(**_new(wallet, scenarios), started_by=actor.name)
@@ -62,17 +70,46 @@ def evaluation_carry_out(*, evaluation_id: int) -> None:
 
     def progress(done: int, total: int) -> None:
         if done * 50 // total != (done - 1) * 50 // total:  # a write competes with checkouts
-            row.update(percent=done * 100 // total, heard_at=clock.now())
+            row.update(percent=done * 100 // total)
 
     evaluation = row.get()
     try:
         # One child leaves the other cores to the orders.
-        card = eval_run(spec=Spec.model_validate(evaluation.spec), progress=progress, children=1)
+        with _heartbeat(row):
+            card = eval_run(
+                spec=Spec.model_validate(evaluation.spec), progress=progress, children=1
+            )
     except Exception as error:
         logger.exception("Eval %s broke off", evaluation_id)
         evaluation_end(evaluation, f"It broke off: {error}")
     else:
         evaluation_end(evaluation, verdict(card), card)
+
+
+@contextmanager
+def _heartbeat(row: QuerySet[Evaluation]) -> Iterator[None]:
+    finished = threading.Event()
+
+    def beat() -> None:
+        while not finished.wait(HEARTBEAT.total_seconds()):
+            try:
+                row.update(heard_at=clock.now())
+            except DatabaseError as error:
+                logger.warning("An eval's heartbeat was not recorded: %s", error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+def evaluations_end_abandoned(*, silent_for: timedelta = ABANDONED_AFTER) -> None:
+    running = Evaluation.objects.filter(status=Status.RUNNING)
+    for abandoned in running.filter(heard_at__lte=clock.now() - silent_for):
+        evaluation_end(abandoned, "Its worker stopped part-way, so it has no result. Run it again.")
 
 
 @transaction.atomic

@@ -8,7 +8,11 @@ from django.db.models import Max
 from django.urls import reverse
 from django_celery_beat.models import PeriodicTask
 
-from agents.lab.evals.records import evaluation_end, evaluation_enqueue, evaluation_schedule
+from agents.lab.evals.records import (
+    evaluation_enqueue,
+    evaluation_schedule,
+    evaluations_end_abandoned,
+)
 from agents.lab.evals.spec import DEFAULT_SCENARIOS
 from agents.models.evals import NIGHTLY_TASK, Evaluation
 from approvals.notify import staff_alert
@@ -17,8 +21,6 @@ from kernel.models import Wallet
 
 # How late a scheduled eval may start.
 GRACE = timedelta(hours=1)
-# How long a running one may go without progress.
-_ABANDONED_AFTER = timedelta(minutes=15)
 _REQUEUE_AFTER = timedelta(minutes=1)
 _CLOCK_SKEW = timedelta(seconds=5)
 _LONGEST_CRON_DAYS = 366 * 40  # 29 February on a given weekday
@@ -33,6 +35,8 @@ class Trouble:
     detail: str
     since: datetime
     url: str
+    # Whose policy to run again. Empty for the default policy.
+    wallet: str
 
 
 def evals_start_due(*, scenarios: int = DEFAULT_SCENARIOS) -> None:
@@ -48,9 +52,7 @@ def evals_start_due(*, scenarios: int = DEFAULT_SCENARIOS) -> None:
 def evals_watch() -> None:
     """Queue again what was lost, end what was abandoned, and tell staff of what never ran."""
     now, unfinished = clock.now(), Evaluation.objects.filter(finished_at=None)
-    silent = unfinished.filter(status=Status.RUNNING, heard_at__lt=now - _ABANDONED_AFTER)
-    for abandoned in silent:
-        evaluation_end(abandoned, "Its worker stopped part-way.")
+    evaluations_end_abandoned()
     if not unfinished.filter(status=Status.RUNNING).exists():
         lost = unfinished.filter(heard_at__lt=now - _REQUEUE_AFTER)
         for evaluation_id in lost.values_list("pk", flat=True):
@@ -75,6 +77,7 @@ def evals_in_trouble() -> list[Trouble]:
             each.summary,
             each.finished_at or each.created_at,
             each.path,
+            each.wallet,
         )
         for each in failed
     ]
@@ -119,8 +122,8 @@ def _missed() -> Trouble | None:
     since = Evaluation.objects.filter(created_at__gte=slot - _CLOCK_SKEW)
     begun = since.exclude(status=Status.QUEUED).exclude(started_by=Evaluation.COMMAND)
     live = Wallet.objects.filter(sandbox=False, created_at__lt=slot)
-    left_out = live.exclude(pk__in=begun.values("wallet")).exists() or not begun.exists()
-    if not left_out or since.filter(status=Status.RUNNING).exists():
+    left_out = live.exclude(pk__in=begun.values("wallet")).order_by("pk").first()
+    if (left_out is None and begun.exists()) or since.filter(status=Status.RUNNING).exists():
         return None
     return Trouble(
         f"eval-missed:{slot.isoformat()}",
@@ -129,4 +132,5 @@ def _missed() -> Trouble | None:
         "are running, then press Run now.",
         slot,
         reverse("admin:agents_evaluation_changelist"),
+        left_out.pk if left_out else "",
     )

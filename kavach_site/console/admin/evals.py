@@ -105,7 +105,8 @@ class EvaluationAdmin(RecordAdmin):
             evaluation = records.evaluation_start(actor=actor_of(request), **data)
             return redirect(url_of(evaluation))
 
-        form = RunNowForm(posted(request), initial={"wallet": _LIVE_WALLETS.first()})
+        wallet = request.GET.get("wallet", _LIVE_WALLETS.first())
+        form = RunNowForm(posted(request), initial={"wallet": wallet})
         intro = "It plays in a scratch database, so it moves no money and asks no approver."
         return self.form_page(request, None, submit, form, intro=intro)
 

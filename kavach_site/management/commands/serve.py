@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -5,6 +6,7 @@ from django.conf import settings
 from django.db import connection
 from filelock import Timeout
 
+from agents.lab.evals.records import evaluations_end_abandoned
 from approvals.live import watch_outbox
 from kavach_site.home import home_lock
 from kavach_site.operations.latency import latency_keep_flushing
@@ -44,6 +46,8 @@ class Command(ProcessCommand):
             background.stop.set()
 
         on_stop_signal(stop)
+        if not settings.REDIS_URL:  # no other process can be running one
+            evaluations_end_abandoned(silent_for=timedelta(0))
         self._announce(address, password=first_start())
         connection.close()
         request_id.set("")

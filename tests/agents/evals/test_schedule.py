@@ -14,6 +14,8 @@ from agents.models.evals import NIGHTLY_TASK, Evaluation
 from approvals.models import Delivery
 from kavach_site import tasks
 from kavach_site.celery import app
+from kernel.errors import ConflictError
+from kernel.models import Wallet
 from tests.support import cast
 from tests.support.evals import SOUND, trial
 from tests.support.processes import eventually
@@ -110,6 +112,34 @@ def test_an_eval_whose_worker_died_ends_as_failed(clock):
     clock.shift(schedule.GRACE * 2)
     schedule.evals_watch()
     assert (Evaluation.objects.get().status, Delivery.objects.count()) == ("failed", 1)
+
+
+def test_an_eval_that_has_fallen_silent_does_not_block_the_next(clock):
+    def request():
+        wallet = Wallet.objects.get(pk="main")
+        return records.evaluation_request(actor=cast.operator(), wallet=wallet, scenarios=27)
+
+    request()
+    Evaluation.objects.update(status="running")
+    clock.shift(timedelta(seconds=59))
+    with pytest.raises(ConflictError):
+        request()
+    clock.shift(timedelta(seconds=1))
+    request()
+    assert [each.status for each in Evaluation.objects.order_by("pk")] == ["failed", "queued"]
+
+
+def test_a_slow_eval_is_heard_from_between_its_trials(transactional_db, monkeypatch):
+    def slow(spec, **_):
+        began = Evaluation.objects.get().heard_at
+        eventually(lambda: Evaluation.objects.get().heard_at > began)
+        return scorecard_of(spec, SOUND)
+
+    monkeypatch.setattr(records, "HEARTBEAT", timedelta(milliseconds=50))
+    monkeypatch.setattr(records, "evaluation_enqueue", lambda _: None)
+    monkeypatch.setattr(records, "eval_run", slow)
+    night()
+    assert Evaluation.objects.get().status == "passed"
 
 
 def test_a_lost_message_is_sent_again(clock, monkeypatch):
