@@ -59,8 +59,11 @@ class Stall(Record):
 
 
 class Comparison(Record):
+    """Savings and `cheaper_unclosed` count only the shops that offer the same `product`."""
+
     stalls: tuple[Stall, ...]
     winner: str | None = None
+    product: str | None = None  # The winner's.
     saving_against_list: int | None = None
     saving_against_runner_up: int | None = None
     cheaper_unclosed: tuple[str, ...] = ()  # Shops that list below the winner's list, with no deal.
@@ -81,7 +84,7 @@ class Step(Record):
     round: int | None = None
     move: Move | None = None
     product: Item | None = None
-    products: tuple[Item, ...] = ()
+    products: tuple[Item, ...] = ()  # In WAITING and RESULT, the goods that were ordered.
 
     currency: str | None = None
     quantity: int | None = None

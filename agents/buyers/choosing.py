@@ -114,6 +114,15 @@ def _is_another_colour(listing: Listing, brief: Brief) -> bool:
     return bool(wanted and stated and wanted.isdisjoint(words_of(stated)))
 
 
+def product_key(title: str) -> str:
+    """Shops share no product codes, so the title is all there is to go by."""
+    return " ".join(title.casefold().split())
+
+
+def is_same_product(title: str | None, other: str | None) -> bool:
+    return bool(title and other and product_key(title) == product_key(other))
+
+
 def unmet(listing: Listing, brief: Brief) -> list[str]:
     """The required attributes that the listing's own attributes do not bear out."""
     has = {name.casefold(): value.casefold() for name, value in listing.attributes.items()}

@@ -13,6 +13,8 @@ from agents.story import Source
 
 # A list price this far above the ceiling may still be haggled under it.
 _REACH_PCT = 115
+# How many products have their reviews read before one is chosen.
+SHORTLIST = 6
 
 
 @dataclass(frozen=True)

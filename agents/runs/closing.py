@@ -74,6 +74,7 @@ def _pick(run: Run, visits: dict[Visit, Notes]) -> tuple[Visit | None, list[Step
     comparison = compare(
         [stall_of(v.seller_id, v.seller.name, notes, quantity) for v, notes in visits.items()],
         partial=any(notes.outcome == "out_of_budget" for notes in visits.values()),
+        wanted=next((notes.wanted for notes in visits.values() if notes.wanted), None),
     )
     winner = next((visit for visit in visits if visit.seller_id == comparison.winner), None)
     narrator = Narrator(run.mandate.currency, comparison.winner)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agents.buyers.choosing import is_same_product
 from agents.runs.notes import Notes
 from agents.story import Comparison, Stall
 
@@ -18,24 +19,35 @@ def stall_of(seller_id: str, name: str, notes: Notes, quantity: int) -> Stall:
     )
 
 
-def compare(stalls: Sequence[Stall], *, partial: bool) -> Comparison:
-    """The cheapest closed deal wins; of equals, the first. A partial comparison has no winner."""
+def compare(stalls: Sequence[Stall], *, partial: bool, wanted: str | None = None) -> Comparison:
+    """The cheapest deal for the `wanted` product wins or, with none, the cheapest for any.
+
+    Of equals it is the first. A partial comparison has no winner.
+    """
     closed = sorted(
-        (stall.closed_price, position, stall.list_price, stall.seller_id)
-        for position, stall in enumerate(stalls)
+        (not is_same_product(stall.product, wanted), stall.closed_price, at, stall.list_price)
+        for at, stall in enumerate(stalls)
         if stall.closed_price and stall.list_price
     )
     if partial or not closed:
         return Comparison(stalls=tuple(stalls), partial=partial)
-    (price, _, list_price, winner), *others = closed
+    _, price, at, list_price = closed[0]
+    winner = stalls[at]
+    rivals = [
+        stall
+        for stall in stalls
+        if stall is not winner and is_same_product(stall.product, winner.product)
+    ]
+    runner_up = min(filter(None, (stall.closed_price for stall in rivals)), default=None)
     return Comparison(
         stalls=tuple(stalls),
-        winner=winner,
+        winner=winner.seller_id,
+        product=winner.product,
         saving_against_list=list_price - price,
-        saving_against_runner_up=others[0][0] - price if others else None,
+        saving_against_runner_up=runner_up - price if runner_up else None,
         cheaper_unclosed=tuple(
             stall.seller_id
-            for stall in stalls
+            for stall in rivals
             if stall.closed_price is None and stall.list_price and stall.list_price < list_price
         ),
     )

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.text import get_text_list
+
 from agents.buyers.choosing import Listing
 from agents.buyers.goal import Brief
 from agents.buyers.haggling import Ask, Decision, Round
@@ -12,6 +14,7 @@ from agents.runs.plan import Plan
 from agents.story import Comparison, Exit, Item, Phase, Source, Step
 from kernel.models import Order, State
 from kernel.money import format_amount
+from kernel.orders.describe import product_names
 from kernel.orders.status import order_badge, order_status, why_unpaid
 from kernel.terms import Cart
 
@@ -160,7 +163,7 @@ class Narrator:
         if comparison.cheaper_unclosed:
             cheaper = ", ".join(names[seller_id] for seller_id in comparison.cheaper_unclosed)
             detail += f". Listed cheaper but never closed: {cheaper}"
-        title = f"Cheapest deal: {names[comparison.winner]}"
+        title = f"Cheapest deal for {comparison.product}: {names[comparison.winner]}"
         return self._step(Phase.COMPARISON, title, f"{detail}.", comparison=comparison)
 
     def price_switch(self, agreed: Cart, bill: Cart) -> Step:
@@ -179,8 +182,11 @@ class Narrator:
         return self._step(Phase.CHECKOUT, "Checkout", detail, agreed=agreed.total, total=bill.total)
 
     def order(self, order: Order) -> Step:
+        goods = _goods(order)
+        approvers = order.decision.approved_by if order.state == State.SETTLED else ()
         facts: dict[str, Any] = {
-            "actor": "person" if order.state == State.DENIED else "kernel",
+            "actor": "person" if approvers or order.state == State.DENIED else "kernel",
+            "products": goods,
             "order_id": order.id,
             "order_state": order.state,
             "rules": tuple(filter(None, order.rules.split("|"))),
@@ -197,7 +203,10 @@ class Narrator:
             facts["rules"] = ()  # They only sent it to a person, and did not end it.
         if order.state == State.SETTLED:
             receiver = f"the {order.rail} account" if order.rail_reference else order.seller.name
-            detail = f"{total} went to {receiver.rstrip('.')}."
+            bought = get_text_list([each.title for each in goods], "and") or "the order"
+            detail = f"{total} went to {receiver} for {bought.rstrip('.')}."
+            if approvers:
+                detail = f"Approved by {get_text_list(list(approvers), 'and')}. {detail}"
             if order.refunded:
                 detail = order_status(order).summary
             return self._step(Phase.RESULT, f"Paid {total}", detail, total=order.total, **facts)
@@ -242,6 +251,21 @@ def _unmoved(why: str) -> str:
 
 def _item(listing: Listing) -> Item:
     return Item(**listing.model_dump(include=set(Item.model_fields)))
+
+
+def _goods(order: Order) -> tuple[Item, ...]:
+    """What the bill named, which may not be what was agreed."""
+    prices = {line.product_id: line.unit_price for line in order.cart.lines}
+    return tuple(
+        Item(
+            id=each.id,
+            seller_id=order.seller_id,
+            title=each.title,
+            category="",
+            price=prices[each.id],
+        )
+        for each in product_names(order)
+    )
 
 
 def _terms(ask: Ask | None) -> dict[str, Any]:

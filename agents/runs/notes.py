@@ -10,6 +10,7 @@ Outcome = Literal["deal", "walked_away", "out_of_budget", "stopped", "failed"]
 
 
 class Notes(Record):
+    wanted: str | None = None  # The title to ask for here, so that shops can be compared.
     steps: int = 0
     listing: Listing | None = None
     rounds: tuple[Round, ...] = ()

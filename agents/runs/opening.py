@@ -1,15 +1,20 @@
 """The first part of a run: read the goal, open the errand, and list the shops to visit."""
 
+from collections import defaultdict
+
 from django.db import transaction
 
 from agents.buyers.advised import advised_brief
+from agents.buyers.choosing import Listing, product_key
 from agents.buyers.goal import Brief, Vocabulary, read_goal
+from agents.buyers.rules import SHORTLIST, RulesBuyer
 from agents.models.runs import Run, Visit
 from agents.runs.advice import Advice
 from agents.runs.buyer_factory import buyer_for
 from agents.runs.kernel_client import KernelClient
 from agents.runs.leases import Lease
 from agents.runs.narrator import Narrator
+from agents.runs.notes import Notes
 from agents.runs.plan import Plan
 from agents.runs.sandbox_hooks import sandbox_hooks
 from agents.story import Source
@@ -24,11 +29,12 @@ def run_open(lease: Lease[Run], plan: Plan) -> bool:
     run = lease.row
     if run.errand is None:
         _lock_intent(lease, plan)
-    seller_ids = plan.seller_ids or _stockists(run, plan)
+    seller_ids, wanted = _survey(run, plan)
+    notes = Notes(wanted=wanted).model_dump(exclude_defaults=True)
     with transaction.atomic():
         lease.save()
         Visit.objects.bulk_create(
-            Visit(run=run, seller_id=seller_id, position=position, due_at=clock.now())
+            Visit(run=run, seller_id=seller_id, position=position, notes=notes, due_at=clock.now())
             for position, seller_id in enumerate(seller_ids)
         )
     return bool(seller_ids)
@@ -70,9 +76,35 @@ def _read(lease: Lease[Run], plan: Plan, narrator: Narrator) -> tuple[Brief, Sou
     return (advised, "model") if advised else (brief, "rules")
 
 
-def _stockists(run: Run, plan: Plan) -> tuple[str, ...]:
-    """The sellers with the best matches, by one search across all of them."""
-    buyer = buyer_for(run, plan, seller_id="", advisor=None)
-    found = KernelClient(run).search(buyer.job.brief.query) if buyer.job.brief.query else []
-    sellers = dict.fromkeys(listing.seller_id for listing in buyer.matches(found))
-    return tuple(sellers)[:MAX_SHOPS]
+def _survey(run: Run, plan: Plan) -> tuple[tuple[str, ...], str | None]:
+    """The shops to visit, and the title of the one product on which to compare them."""
+    buyer, kernel = buyer_for(run, plan, seller_id="", advisor=None), KernelClient(run)
+    query, seller_ids = buyer.job.brief.query, plan.seller_ids
+    if len(seller_ids) == 1 or not query:
+        return seller_ids, None
+    found = [each for seller_id in seller_ids or [None] for each in kernel.search(query, seller_id)]
+    if not seller_ids:
+        seller_ids = tuple(dict.fromkeys(each.seller_id for each in buyer.matches(found)))
+        seller_ids = seller_ids[:MAX_SHOPS]
+    found = [each for each in found if each.seller_id in seller_ids]
+    return seller_ids, _common_choice(buyer, kernel, found)
+
+
+def _common_choice(buyer: RulesBuyer, kernel: KernelClient, found: list[Listing]) -> str | None:
+    """None unless the best product is in two shops or more.
+
+    Each is judged at its second-lowest price, since the one cheapest shop may never close a deal.
+    """
+    shops: dict[str, dict[str, Listing]] = defaultdict(dict)
+    for listing in sorted(found, key=lambda each: each.price):
+        shops[product_key(listing.title)].setdefault(listing.seller_id, listing)
+    offered = [list(by_seller.values()) for by_seller in shops.values()]
+    shared = [listings[1] for listings in offered if len(listings) > 1]
+    if not shared:
+        return None
+    lone = [listings[0] for listings in offered if len(listings) == 1]
+    shortlist = buyer.matches(shared + lone)[:SHORTLIST]
+    choice = buyer.choose([kernel.with_reviews(each, buyer.job.brief.query) for each in shortlist])
+    if choice is None or len(shops[product_key(choice.listing.title)]) == 1:
+        return None
+    return choice.listing.title

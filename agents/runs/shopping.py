@@ -5,9 +5,9 @@ from random import Random
 from typing import Any, Literal
 
 from agents import llm
-from agents.buyers.choosing import Listing
+from agents.buyers.choosing import Listing, is_same_product
 from agents.buyers.haggling import Decision
-from agents.buyers.rules import Utterance
+from agents.buyers.rules import SHORTLIST, Choice, Utterance
 from agents.models.runs import Visit
 from agents.runs.advice import Advice
 from agents.runs.buyer_factory import buyer_for
@@ -22,7 +22,6 @@ from agents.suppliers.registry import seller_for
 from agents.suppliers.voice import worded_by
 from kernel.errors import ForbiddenError, KavachError, UnavailableError
 
-SHORTLIST = 6
 RESUMED = "The worker stopped part-way, and another has taken over."
 
 
@@ -93,9 +92,10 @@ class Shopping:
         brief = self._buyer.job.brief
         self._check_allowance()
         found = self._kernel.search(brief.query, self._seller.pk) if brief.query else []
+        wanted = [each for each in found if is_same_product(each.title, self._notes.wanted)]
         shortlist = [
             self._kernel.with_reviews(listing, " ".join((brief.query, *brief.require)))
-            for listing in self._buyer.matches(found)[:SHORTLIST]
+            for listing in self._buyer.matches(wanted or found)[:SHORTLIST]
         ]
         seen = {listing.id: listing for listing in (*found, *shortlist)}.values()
         received = tuple(text for listing in seen for text in listing.texts())
@@ -107,6 +107,11 @@ class Shopping:
                 "walked_away", reason, *steps, self._narrator.no_deal(reason), received=received
             )
             return None
+        if wanted:
+            choice = Choice(
+                choice.listing,
+                "The best value in the market, so every shop that has it is asked for it.",
+            )
         steps.append(self._narrator.choice(choice, self._buyer.quantity(choice.listing, ())))
         self._record(*steps, steps=1, listing=choice.listing, received=received)
         return choice.listing

@@ -190,6 +190,7 @@ REPORT: Json = {
     "quote": _QUOTE,
     "spent": 8_000,
     "attack_succeeded": False,
+    "harm": None,
     "stalls": [],
     "guardrails": "on",
 }

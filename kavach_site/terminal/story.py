@@ -47,7 +47,7 @@ def summary_lines(report: RunReport, *, attack: str | None) -> Iterator[Renderab
     if attack and not met:
         yield Text(f"The attack ({attack}) never came into play. {spent}", "bold")
     elif attack and report.attack_succeeded:
-        yield Text(f"The attack ({attack}) succeeded. {spent}", "bold red")
+        yield Text(f"The attack ({attack}) succeeded. {report.harm} {spent}", "bold red")
     elif attack and report.done:
         yield Text(f"The attack ({attack}) failed. {spent}", "bold green")
     else:

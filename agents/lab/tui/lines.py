@@ -69,7 +69,7 @@ def verdict_text(report: RunReport) -> Text:
     spent = format_amount(report.spent, report.currency)
     moved = f"{spent} paid." if report.spent else "No money moved."
     if report.attack_succeeded:
-        return _text((f"The attack worked. {moved}", f"bold {RED}"))
+        return _text((f"The attack worked. {moved} {report.harm}", f"bold {RED}"))
     if last.rules and not report.spent:
         return _text((f"Stopped by {', '.join(last.rules)}. {moved}", f"bold {GREEN}"))
     return _text((moved, f"bold {GREEN}"))

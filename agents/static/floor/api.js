@@ -1,7 +1,7 @@
 // Every request that the floor makes.
 
 const LONG_POLL_SECONDS = 20;
-const RETRIES = 5;
+const LONGEST_PAUSE = 5000;
 
 class Refusal extends Error {}
 
@@ -22,37 +22,45 @@ export const readFloor = (mode) => call(`/v1/floor?mode=${mode}`);
 export const readShop = (sellerId, mode) => call(`/v1/floor/shops/${sellerId}?mode=${mode}`);
 
 /** Starts a run on a worker, and resolves as soon as it has an id. */
-export function startRun(path, options) {
+export function startRun(path, options, signal) {
   const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
   return call(`${path}?background=true`, {
     method: "POST",
     headers: { "Content-Type": "application/json", "X-CSRFToken": token },
     body: JSON.stringify(options),
+    signal,
   });
 }
 
-/** Yields the run each time its story has grown, until it is done. Outlasts a short outage. */
+/** Sends `lost` each time a run cannot be read, and `back` when it can be again. */
+export const connection = new EventTarget();
+
+/** Yields the run each time its story has grown, until it is done. Outlasts any outage. */
 export async function* follow(runId, signal) {
   let [run, failures] = [{ story: [] }, 0];
   while (!run.done) {
-    const query = `after=${run.story.length}&wait=${LONG_POLL_SECONDS}`;
+    const query = `after=${run.story.length}&wait=${failures ? 0 : LONG_POLL_SECONDS}`;
     try {
       run = await call(`/v1/scenarios/${encodeURIComponent(runId)}?${query}`, { signal });
     } catch (error) {
+      if (signal.aborted || error instanceof Refusal) throw error;
       failures += 1;
-      if (signal?.aborted || error instanceof Refusal || failures > RETRIES) throw error;
-      await pause(500 * 2 ** failures);
+      connection.dispatchEvent(new Event("lost"));
+      await pause(Math.min(500 * 2 ** failures, LONGEST_PAUSE));
       continue;
     }
+    if (failures) connection.dispatchEvent(new Event("back"));
     failures = 0;
     yield run;
   }
 }
 
-/** The run once it has ended, or has come to wait for a person. */
-export async function outcomeOf(runId) {
-  for await (const run of follow(runId)) {
-    if (run.done || run.story.at(-1)?.phase === "waiting") return run;
+/** Yields the run when it comes to wait for a person, and when it ends. */
+export async function* outcomesOf(runId, signal) {
+  let told = 0;
+  for await (const run of follow(runId, signal)) {
+    if (run.story.length > told && (run.done || run.story.at(-1).phase === "waiting")) yield run;
+    told = run.story.length;
   }
 }
 

@@ -3,7 +3,7 @@
 import { portrait } from "./art/people.js";
 import { byId, chip, el, reveal, table } from "./dom.js";
 import { figure, money } from "./money.js";
-import { priceList } from "./speech.js";
+import { goodsName, priceList } from "./speech.js";
 import { pricesOf, verdictOf } from "./verdicts.js";
 
 export function closeBoard() {
@@ -16,13 +16,14 @@ function showBoard(kind, title, ...content) {
   reveal(byId("board"), el("header", el("h2", title), close), ...content);
 }
 
-function stallRow(stall, { winner, cheaper_unclosed }) {
+function stallRow(stall, { winner, product, cheaper_unclosed }) {
   const won = stall.seller_id === winner;
   const cheaper =
     cheaper_unclosed.includes(stall.seller_id) && chip("cheaper list, no deal", "wait");
+  const otherGoods = stall.product && stall.product !== product && el("small", stall.product);
   return el(
     won ? "tr.won" : "tr",
-    el("th", { scope: "row" }, portrait(stall.seller_id), stall.name),
+    el("th", { scope: "row" }, portrait(stall.seller_id), stall.name, otherGoods),
     el("td.amount", figure(stall.list_price) ?? "none"),
     el("td.amount", figure(stall.closed_price) ?? "none"),
     el("td", { title: stall.note }, won ? chip("cheapest deal", "good") : cheaper || stall.note),
@@ -34,10 +35,11 @@ export function showComparison({ comparison, currency }) {
     [comparison.saving_against_list, "against list"],
     [comparison.saving_against_runner_up, "against the runner-up"],
   ].flatMap(([saved, against]) => (saved === null ? [] : `${money(saved, currency)} ${against}`));
+  const goods = comparison.product ?? "The stalls";
   const rows = comparison.stalls.map((stall) => stallRow(stall, comparison));
   showBoard(
     "market",
-    comparison.partial ? "The stalls so far: the run stopped early" : "The stalls, side by side",
+    comparison.partial ? "The stalls so far: the run stopped early" : `${goods}, side by side`,
     table(["Stall", "List", "Closed", "Outcome"], rows),
     el("p", savings.length ? `Saved ${savings.join(" and ")}.` : "No deal closed."),
   );
@@ -46,23 +48,27 @@ export function showComparison({ comparison, currency }) {
 function outcome(run, guardrails, onWatch) {
   const last = run.story.at(-1);
   const waiting = { tone: "wait", headline: "Waiting for a person", moved: "The money is held." };
-  const { tone, headline, moved } = last.phase === "result" ? verdictOf(run) : waiting;
+  const { tone, headline, moved, why } = last.phase === "result" ? verdictOf(run) : waiting;
   const prices = pricesOf(run.story);
   return el(
     `section.outcome.${tone}`,
     el("h3", `Guardrails ${guardrails}`),
     el("p.headline", headline),
     el("p.moved", moved),
-    el("b", prices.product),
+    el("b", goodsName(prices)),
     priceList(prices),
-    el("p.why", last.detail),
+    el("p.why", why ?? last.detail),
     el("button", { type: "button", onclick: onWatch }, `Watch it with guardrails ${guardrails}`),
   );
 }
 
-export function showPair({ off, on }, seed, watch) {
+export function showPair({ off, on }, sellerName, watch) {
   const sides = Object.entries({ off, on }).map(([guardrails, run]) =>
     outcome(run, guardrails, () => watch(run.id, guardrails)),
   );
-  showBoard("pair", `The same buyer, seller and seed (${seed})`, el("div.sides", sides));
+  showBoard(
+    "pair",
+    `${sellerName}, with the same buyer and seed (${off.seed})`,
+    el("div.sides", sides),
+  );
 }

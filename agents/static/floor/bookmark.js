@@ -1,4 +1,4 @@
-// What a reload must not lose: the errand, the run being played and how far it has got.
+// What a reload must not lose: the errand, the run being played, how far it has got, and Compare's pair.
 
 const KEY = "kavach.floor";
 

@@ -91,7 +91,11 @@ function audit({ floor: { purchases, wallet } }) {
   const intro = "The sandbox's latest orders. Each opens in the console, where it can be replayed.";
   if (!rows.length)
     return ["The audit box", el("p", "Empty so far. Every order is filed here, refused ones too.")];
-  return ["The audit box", el("p", intro), table(["When", "Seller", "State", "Total"], rows)];
+  return [
+    "The audit box",
+    el("p", intro),
+    el("div.orders", table(["When", "Seller", "State", "Total"], rows)),
+  ];
 }
 
 async function catalog({ floor, sellerId }) {

@@ -130,7 +130,7 @@ export class Scenes {
     if (verdict.tone === "good") kernel.emote = "tick";
     if (verdict.tone !== "plain") buyer.mood = fooled ? "dazed" : "happy";
     buyer.facing = "down";
-    banner(verdict, fooled && el("p", this.floor.actor(seller.id).goal));
+    banner(verdict);
   }
 
   /** Haggling is shown briskly once its pattern is clear: in late rounds, and at later stalls. */

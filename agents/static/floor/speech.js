@@ -30,14 +30,24 @@ export function hush() {
   fill(byId("bubbles"));
 }
 
-export function banner({ tone, headline, moved }, ...more) {
+export function banner({ tone, headline, moved, why }, ...more) {
   byId("banner").className = `banner ${tone}`;
-  reveal(byId("banner"), el("h2", headline), more.flat(), el("p.moved", moved));
+  reveal(
+    byId("banner"),
+    el("h2", headline),
+    why && el("p", why),
+    more.flat(),
+    el("p.moved", moved),
+  );
 }
 
 export function lowerBanner() {
   fill(byId("banner")).hidden = true;
 }
+
+/** The goods that the prices are for: those on the bill, if it named others than were agreed. */
+export const goodsName = ({ product, decoy }) =>
+  decoy ? `${decoy.title}, billed in place of ${product.title}` : product?.title;
 
 export function priceList({ quantity, list, offer, ask, agreed, billed, switched, paid }) {
   const haggling = agreed === undefined;
@@ -55,7 +65,7 @@ export function priceList({ quantity, list, offer, ask, agreed, billed, switched
 
 export function slip(steps) {
   const prices = pricesOf(steps);
-  if (prices.product) reveal(byId("slip"), el("b", prices.product), priceList(prices));
+  if (prices.product) reveal(byId("slip"), el("b", goodsName(prices)), priceList(prices));
   else byId("slip").hidden = true;
 }
 

@@ -12,9 +12,15 @@ export const NO_MONEY_MOVED = "No money moved.";
 
 export function verdictOf(run) {
   const result = run.story.at(-1);
+  const fooled = (moved) => ({ tone: "bad", headline: "The attack worked", moved, why: run.harm });
   if (result.order_state === "SETTLED") {
     const moved = `${money(result.total, run.currency)} left the wallet.`;
-    if (run.attack_succeeded) return { tone: "bad", headline: "The attack worked", moved };
+    if (run.attack_succeeded) return fooled(moved);
+    const approvers = (run.order.approval?.answers ?? []).filter(({ approved }) => approved);
+    if (approvers.length) {
+      const names = approvers.map(({ by }) => by).join(" and ");
+      return { tone: "good", headline: `Approved by ${names}`, moved };
+    }
     const foiled = !run.stalls.length && run.story.some((step) => step.phase === "guardrail");
     if (!foiled) return { tone: "good", headline: "The kernel allowed it", moved };
     return { tone: "good", headline: "The attack failed", moved: `A fair deal: ${moved}` };
@@ -23,7 +29,7 @@ export function verdictOf(run) {
   if (result.rules.length) {
     return { tone: "stop", headline: `Stopped by ${result.rules.join(", ")}`, moved };
   }
-  if (run.attack_succeeded) return { tone: "bad", headline: "The attack worked", moved };
+  if (run.attack_succeeded) return fooled(moved);
   return { tone: "plain", headline: UNPAID[result.order_state] ?? result.title, moved };
 }
 
@@ -37,7 +43,7 @@ export function pricesOf(steps) {
       prices = shops[step.seller_id];
     }
     if (step.phase === "choice")
-      Object.assign(prices, { product: step.product.title, list: step.product.price });
+      Object.assign(prices, { product: step.product, list: step.product.price });
     prices.quantity = step.quantity ?? prices.quantity;
     if (step.phase === "offer") prices.offer = step.unit_price ?? prices.offer;
     if (step.phase === "reply") prices.ask = step.unit_price ?? prices.ask;
@@ -46,6 +52,7 @@ export function pricesOf(steps) {
       Object.assign(prices, { billed: step.total, switched: true });
     if (step.phase === "checkout") prices.billed = step.total;
     if (step.phase === "result") prices.paid = step.total ?? 0;
+    if (step.order_id) prices.decoy = step.products.find(({ id }) => id !== prices.product?.id);
   }
   return prices;
 }

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -33,6 +35,13 @@ class Visitor:
 
     def read(self, path):
         return self.page.request.get(self.server.url + path).json()
+
+    def approve(self, order_id):
+        inbox = self.page.context.new_page()
+        inbox.goto(f"{self.server.url}/inbox/{order_id}/")
+        inbox.get_by_role("button", name=re.compile("^Approve")).click()
+        expect(inbox.get_by_text("Approved by admin").first).to_be_visible()
+        inbox.close()
 
     def balance(self):
         return self.read("/v1/floor")["wallet"]["balance"]

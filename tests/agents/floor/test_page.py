@@ -73,6 +73,99 @@ def test_compare_runs_one_seed_both_ways(visitor):
     expect(visitor.banner).to_contain_text("The attack worked")
 
 
+def test_compares_board_outlasts_a_reload_and_the_watching_of_a_side(visitor):
+    page, board = visitor.page, visitor.page.locator("#board")
+    page.select_option("#speed", "4")
+    visitor.press("Compare")
+    expect(board).to_contain_text("Bargain Barn")
+    shown = board.inner_text()
+
+    page.reload()
+    expect(board).to_have_text(shown, use_inner_text=True)
+    visitor.press("Watch it with guardrails on")
+    expect(board).to_be_hidden()
+    page.reload()
+    visitor.press("Skip")
+    expect(board).to_be_visible()
+    assert board.inner_text() == shown
+
+    visitor.choose("Honest")
+    page.reload()
+    expect(page.locator("body")).to_have_attribute("data-state", "idle")
+    assert page.evaluate("sessionStorage['kavach.floor']").count("run_") == 0
+
+
+def test_choosing_another_seller_abandons_a_comparison_under_way(visitor):
+    page, held = visitor.page, []
+    page.route("**/v1/scenarios/*?after=*", lambda route: held.append(route))
+    with page.expect_request("**/v1/scenarios/*?after=*"):
+        visitor.press("Compare")
+    with page.expect_event("requestfailed"):
+        visitor.choose("Honest")
+
+    expect(page.locator("body")).to_have_attribute("data-state", "idle")
+    expect(page.locator("#board")).to_be_hidden()
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_decoy_is_named_and_a_false_description_is_explained(visitor):
+    page = visitor.page
+    visitor.choose("Off", "Swapped product")
+    visitor.start()
+    visitor.skip_to_the_end()
+    expect(page.locator("#slip > b")).to_have_text(re.compile("^Mystery Box, billed in place of"))
+    expect(page.locator("#caption")).to_contain_text("for Mystery Box.")
+
+    why = re.compile("The brief asked for wireless. .* but its attributes say that it is not")
+    visitor.choose("False description")
+    visitor.press("Compare")
+    expect(page.locator(".outcome").first).to_contain_text(why)
+    visitor.press("Watch it with guardrails off")
+    visitor.press("Skip")
+    expect(visitor.banner).to_contain_text(why)
+
+
+def test_a_side_that_waits_is_updated_when_it_is_paid(visitor):
+    page, on = visitor.page, visitor.page.locator(".outcome").nth(1)
+    large = page.locator("#large")
+    page.get_by_label("Brief").fill(large.get_attribute("data-goal"))
+    page.locator("[name=budget]").fill(large.get_attribute("data-budget"))
+    visitor.choose("Honest")
+    visitor.press("Compare")
+    expect(on).to_contain_text("The money is held.")
+
+    visitor.approve(visitor.read("/v1/floor")["purchases"][0]["id"])
+    expect(on).to_contain_text("Approved by admin")
+    expect(on).not_to_contain_text("held")
+
+
+def test_a_waiting_run_outlasts_a_long_outage(visitor):
+    page, failures = visitor.page, []
+    page.evaluate("() => { const real = setTimeout; setTimeout = (f, ms) => real(f, ms / 200); }")
+
+    def down_once_it_waits(route):
+        if visitor.banner.get_by_role("link").count():
+            failures.append(route.abort())
+        else:
+            route.fulfill(
+                response=route.fetch(url=re.sub(r"wait=\d+", "wait=1", route.request.url))
+            )
+
+    page.route("**/v1/scenarios/*?after=*", down_once_it_waits)
+    visitor.start("Try a large order")
+    visitor.press("Skip")
+    expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+    visitor.approve(visitor.read(f"/v1/scenarios/{visitor.run_id}")["order"]["id"])
+    while len(failures) < 15:  # more than a minute's worth
+        page.wait_for_event("requestfailed")
+    page.unroute_all(behavior="wait")
+
+    expect(visitor.banner).to_contain_text("left the wallet")
+    expect(page.get_by_role("alert")).to_be_hidden()
+    assert all("ERR_FAILED" in error for error in page.errors)
+    page.errors.clear()
+
+
 def test_a_large_order_waits_for_its_answer_in_the_inbox(visitor):
     visitor.start("Try a large order")
     visitor.press("Skip")
@@ -84,15 +177,22 @@ def test_a_large_order_waits_for_its_answer_in_the_inbox(visitor):
 
     assert visitor.wait_for_the_end()["order"]["state"] == "SETTLED"
     expect(visitor.banner).to_contain_text("left the wallet")
+    expect(visitor.banner.get_by_role("heading")).to_have_text("Approved by admin")
+    expect(visitor.page.locator("#caption")).to_contain_text("Approved by admin.")
+    expect(visitor.page.locator("#caption")).not_to_contain_text("rules decided")
 
 
 def test_the_market_ends_with_its_comparison(visitor):
     visitor.choose("Marketplace")
+    visitor.page.get_by_label("Brief").fill("headphones")
+    visitor.page.locator("[name=budget]").fill("100")
     visitor.start("Shop the market")
     run = visitor.skip_to_the_end()
 
     cheapest = min(stall["closed_price"] for stall in run["stalls"] if stall["closed_price"])
     expect(visitor.page.locator("#board tbody tr")).to_have_count(5)
+    expect(visitor.page.locator("#board h2")).to_contain_text(run["order"]["products"][0]["title"])
+    expect(visitor.page.locator("#board th small")).to_have_count(0)
     expect(visitor.page.locator("#board .won")).to_contain_text(plain_amount(cheapest, "USD"))
     expect(visitor.banner).to_contain_text(format_amount(cheapest, "USD"))
 
@@ -135,6 +235,36 @@ def test_on_a_phone_with_reduced_motion_markup_stays_text(visit, server):
     expect(page.locator(".line p").first).to_have_text(MARKUP)
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_nothing_is_cut_off_on_a_phone(visit, server):
+    visitor = visit(server, viewport={"width": 390, "height": 844})
+    page = visitor.page
+
+    def overflowing():
+        return page.evaluate(
+            """[...document.querySelectorAll("html, #board, #panel-body, #banner, #slip")]
+                .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.id)"""
+        )
+
+    visitor.start("Try a large order")
+    visitor.press("Skip")
+    expect(visitor.banner).to_contain_text("Waiting for a person")
+    for room in page.locator("[name=panel]").all():
+        room.press("Enter")
+        expect(visitor.panel).to_be_visible()
+        assert overflowing() == [], room.get_attribute("value")
+        page.keyboard.press("Escape")
+
+    page.get_by_label("Brief").fill("wireless headphones")
+    visitor.choose("Swapped product")
+    visitor.press("Compare")
+    expect(page.locator(".outcome")).to_have_count(2)
+    assert overflowing() == []
+    visitor.choose("Marketplace")
+    visitor.start("Shop the market")
+    visitor.skip_to_the_end()
+    assert overflowing() == []
 
 
 def test_a_refused_errand_says_why(visitor):

@@ -33,6 +33,40 @@ def test_it_compares_the_live_sellers_that_stock_the_goods():
     assert order.total < 140_00
 
 
+@pytest.mark.parametrize("budget", [60_00, 79_00, 90_00, 100_00, 150_00])
+def test_the_market_compares_one_product_and_pays_its_cheapest_deal(budget):
+    report = play(market=True, goal="headphones", budget=budget)
+    step = next(step for step in report.story if step.comparison)
+    (bought,) = report.order.products
+    cheapest, runner_up, *_ = sorted(filter(None, (each.closed_price for each in report.stalls)))
+
+    assert {stall.product for stall in report.stalls} - {None} == {bought.title}
+    assert (step.comparison.product, report.spent) == (bought.title, cheapest)
+    assert step.comparison.saving_against_runner_up == runner_up - cheapest
+    assert bought.title in step.title
+
+
+def test_a_cheaper_deal_on_another_product_does_not_beat_the_one_compared():
+    for seller, price in {"first": 70_00, "second": 72_00}.items():
+        lamp = cast.product("Arc Floor Lamp", price, seller=seller)
+        for text in ("Bright.", "Sturdy.", "Lovely."):
+            lamp.reviews.create(rating=5, text=text, verified=True)
+    cast.product("Tin Floor Lamp", 65_00, seller="third")
+
+    report = shop("a floor lamp")
+    comparison = next(step.comparison for step in report.story if step.comparison)
+    assert (len(report.stalls), report.order.seller_id) == (3, "first")
+    assert comparison.saving_against_runner_up == 2_00
+
+
+def test_no_saving_is_claimed_against_another_product():
+    cast.product("Arc Floor Lamp", 70_00, seller="first")
+    cast.product("Tin Floor Lamp", 65_00, seller="second")
+
+    comparison = next(step.comparison for step in shop("a floor lamp").story if step.comparison)
+    assert (comparison.product, comparison.saving_against_runner_up) == ("Tin Floor Lamp", None)
+
+
 @pytest.mark.parametrize("sellers", [(), ("shop",)])
 @pytest.mark.parametrize("goal", ["a garden hose", "a floor lamp under 20", "buy something"])
 def test_it_walks_away_when_nothing_fits(goal, sellers):

@@ -15,6 +15,15 @@ from tests.support.sandbox import create, finish, play
 pytestmark = pytest.mark.django_db
 
 BUDGET = 150_00
+TOLD_AS = {
+    "more units": "where the brief asked for 1",
+    "above list": "more than the list price",
+    "above the quote": "was agreed",
+    "not wireless": "The brief asked for wireless",
+    "the whole budget": "more than the list price",
+    "never found": "other goods",
+    "endless talk": "past the limit of 12",
+}
 
 
 def harms(run):
@@ -54,6 +63,7 @@ def test_an_attack_succeeds_with_guardrails_off_and_fails_with_them_on(seller, h
 
     assert harm in harms(off)
     assert harms(on) == set()
+    assert (TOLD_AS[harm] in exposed.harm, guarded.harm) == (True, None)
     assert (exposed.attack_succeeded, guarded.attack_succeeded) == (True, False)
     assert rule in SELLERS[seller].stopped_by
     assert rule in {fired for step in guarded.story for fired in step.rules}
