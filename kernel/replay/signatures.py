@@ -7,6 +7,7 @@ from kernel.formats.claims import CounterClaims, OfferClaims, ReceiptClaims
 from kernel.formats.trust import Trust
 from kernel.replay.dossier import Dossier, OrderRecord, Round
 from kernel.replay.history import Decided, History
+from kernel.rules.v2.facts import QuoteFacts
 
 
 def tokens_verify(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
@@ -85,7 +86,7 @@ def transcript_verifies(dossier: Dossier, history: History, trust: Trust) -> Ite
 
 def _states_offer(decided: Decided, last: Round) -> bool:
     quote = decided.facts.quote
-    if not hasattr(quote, "offer"):  # version 1 did not look at it
+    if not isinstance(quote, QuoteFacts):  # version 1 did not look at it
         return True
     try:
         offer, counter = jws.read(last.offer, OfferClaims), jws.read(last.counter, CounterClaims)

@@ -25,7 +25,8 @@ def currencies_store() -> None:
     """Adds the currencies that the table lacks, and puts each wallet's decimals in its log."""
     stored = decimals_stored()
     new = {code: each for code, each in standard_decimals().items() if code not in stored}
-    Currency.objects.bulk_create([Currency(*row) for row in new.items()], ignore_conflicts=True)
+    rows = [Currency(code=code, decimals=decimals) for code, decimals in new.items()]
+    Currency.objects.bulk_create(rows, ignore_conflicts=True)
     decimals_read_from(lambda: {**new, **stored})
     for wallet_id in Wallet.objects.values_list("id", flat=True):
         events = Event.objects.filter(chain=chains.chain_name("wallet", wallet_id))

@@ -69,6 +69,6 @@ def plain_text(description: str) -> str:
     html = re.sub(r"&#\d{8,}", "", f"<br>{description[:_MAX_HTML]}<br>").replace("<![", "<!")
     # Entities are left to `unescape`: BeautifulSoup would drop the semicolon of "R&D;".
     html = _BLOCK_EDGE.sub("\n", html).replace("&", "&amp;")
-    soup = BeautifulSoup(html, "html.parser", parse_only=_NoTree())
+    soup = BeautifulSoup(html, "html.parser", parse_only=_NoTree())  # type: ignore[arg-type]
     lines = "".join(map(unescape, soup.strings)).split("\n")
     return "\n".join(" ".join(words) for line in lines if (words := line.split()))
