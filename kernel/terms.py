@@ -1,5 +1,6 @@
 """The terms of a purchase, as agents and sellers state them and as the kernel records them."""
 
+from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, Strict
@@ -74,3 +75,20 @@ class Constraints(Record):
     sellers: tuple[str, ...] = ()
     require: dict[str, str] = {}
     checked_only: bool = False
+
+
+# A seller has no currency of its own, so these are in whole units of its quote's: 4.95.
+_Price = Annotated[Decimal, Field(ge=0, max_digits=16, decimal_places=4)]
+
+
+class SellerTerms(Record):
+    """What staff have agreed with a supplier. Nothing that the supplier sends changes them."""
+
+    legal_name: str = ""
+    email: str = ""
+    tax_rate: Decimal = Field(Decimal(0), ge=0, le=100, decimal_places=4)
+    prices_include_tax: bool = False
+    shipping: _Price = Decimal(0)
+    free_shipping_above: _Price | None = None
+    pay: Literal["on-order", "on-receipt"] = "on-order"
+    net_days: int = Field(0, ge=0, le=365)

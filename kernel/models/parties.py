@@ -1,6 +1,9 @@
+from functools import lru_cache
+
 from django.contrib.auth.models import User
 from django.db import models
 
+from kernel.terms import SellerTerms
 from marketplace.models import Seller
 
 
@@ -32,9 +35,17 @@ class SellerAccount(models.Model):
     public_key = models.CharField(max_length=43)
     payee = models.CharField(max_length=200, help_text="Whom a payment to this seller credits.")
     frozen = models.BooleanField(default=False)
+    terms_json = models.TextField(default="{}")
 
     def __str__(self) -> str:
         return self.seller_id
+
+    @property
+    def terms(self) -> SellerTerms:
+        return read_terms(self.terms_json)
+
+
+read_terms = lru_cache(maxsize=256)(SellerTerms.model_validate_json)
 
 
 class PersonToken(models.Model):

@@ -1,3 +1,5 @@
+from collections.abc import Mapping
+
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import transaction
@@ -6,10 +8,12 @@ from kernel import lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import InvalidError
+from kernel.formats.events import canonical
 from kernel.keys import keyring
 from kernel.models import SellerAccount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.common import check_public_key, create_unique
+from kernel.services.seller_terms import terms_changed
 from kernel.store import locks
 from kernel.text import MAX_LABEL, check_id, check_text
 from marketplace.models import Seller
@@ -25,12 +29,14 @@ def seller_add(
     endpoint: str = "",
     public_key: str | None = None,
     sandbox: bool = False,
+    terms: Mapping[str, object] | None = None,
 ) -> Seller:
     """Kavach hosts a seller without an `endpoint`; one with its own service brings its own key."""
     require_role(actor, Role.OWNER, sandbox=sandbox)
     seller = Seller(id=check_id(seller_id), sandbox=sandbox)
     account = SellerAccount(seller=seller)
     _assign(account, name or seller_id, payee or seller_id, endpoint, public_key)
+    account.terms_json = canonical(terms_changed(account.terms, terms or {}))
     create_unique(seller, name=seller_id)
     account.save(force_insert=True)
     chains.record("seller", seller.id, "seller.added", actor, sandbox=sandbox, after=_view(account))
@@ -45,6 +51,7 @@ def seller_update(
     payee: str | None = None,
     endpoint: str | None = None,
     public_key: str | None = None,
+    terms: Mapping[str, object] | None = None,
 ) -> Seller:
     """Change what is given. A new payee or key refuses the seller's waiting orders."""
     with transaction.atomic():
@@ -57,6 +64,7 @@ def seller_update(
         if public_key is None and endpoint and seller.endpoint:
             public_key = account.public_key
         _assign(account, name or seller.name, payee or account.payee, endpoint, public_key)
+        account.terms_json = canonical(terms_changed(account.terms, terms or {}))
         after = _view(account)
         if after == before:
             return seller
@@ -111,10 +119,11 @@ def _check_endpoint(endpoint: str) -> str:
     return endpoint
 
 
-def _view(account: SellerAccount) -> dict[str, str]:
+def _view(account: SellerAccount) -> dict[str, object]:
     return {
         "name": account.seller.name,
         "endpoint": account.seller.endpoint,
         "public_key": account.public_key,
         "payee": account.payee,
+        **account.terms.model_dump(mode="json"),
     }

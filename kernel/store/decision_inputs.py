@@ -13,6 +13,7 @@ from kernel.formats import jws
 from kernel.formats.claims import CounterClaims, MandateClaims, OfferClaims
 from kernel.keys import Keyring, keyring
 from kernel.models import Mandate
+from kernel.models.parties import read_terms
 from kernel.models.wallets import read_policy
 from kernel.rules.policy import Policy
 from kernel.rules.v2.facts import (
@@ -25,7 +26,7 @@ from kernel.rules.v2.facts import (
     WalletFacts,
 )
 from kernel.store.decision_query import select_inputs, select_products
-from kernel.terms import Cart, Constraints
+from kernel.terms import Cart, Constraints, SellerTerms
 
 UNREVIEWED_WINDOW = timedelta(hours=24)
 
@@ -45,6 +46,7 @@ class DecisionInputs:
     policy: Policy
     policy_revision: int
     all_frozen: bool
+    seller_terms: SellerTerms
 
 
 def read_inputs(
@@ -88,6 +90,7 @@ def read_inputs(
         policy=read_policy(setting["policy"]),
         policy_revision=setting["policy_revision"],
         all_frozen=bool(setting["all_frozen"]),
+        seller_terms=read_terms(setting["seller_terms"]),
     )
 
 

@@ -33,6 +33,7 @@ _SETTING = {
         WHERE wallet_id = w.id AND revision = w.policy_revision)""",
     "policy_revision": "w.policy_revision",
     "all_frozen": "(SELECT frozen FROM kernel_installation)",
+    "seller_terms": "s.terms_json",
 }
 _WALLET = {
     "id": "w.id",

@@ -71,3 +71,19 @@ def test_the_export_holds_its_own_products_and_public_keys_only(kavach, tmp_path
     assert [(each["id"], each["sku"]) for each in kit["products"]] == [(lamp.id, "L-1")]
     assert {key["kid"]: key["x"] for key in kit["keys"]} == ring.public_keys
     assert ring.keys[-1].seed not in text
+
+
+def test_terms_are_kept_until_they_are_named_again(seller, kavach):
+    seller("add", "acme", "--tax-rate", "8.875", "--pay", "on-receipt", "--email", "a@acme.example")
+    changed = seller("update", "acme", "--net-days", "30").json
+    assert (changed["tax_rate"], changed["pay"], changed["net_days"]) == ("8.875", "on-receipt", 30)
+    assert kavach("audit", "verify").status == 0
+
+
+@pytest.mark.parametrize(
+    "option", ["--tax-rate=101", "--email=acme", "--pay=later", "--net-days=-1", "--shipping=x"]
+)
+def test_bad_terms_are_named(seller, option):
+    refused = seller("add", "acme", option)
+    assert refused.status == 1
+    assert option[2:].split("=")[0].replace("-", " ") in refused.err

@@ -20,6 +20,25 @@ Endpoint = Annotated[
 PublicKey = Annotated[
     str | None, typer.Option(metavar="KEY", help="That service's Ed25519 key, in base64url.")
 ]
+LegalName = Annotated[str | None, typer.Option(help="Its name on purchase orders and at its bank.")]
+Email = Annotated[str | None, typer.Option(help="Where its purchase orders go.")]
+TaxRate = Annotated[
+    str | None, typer.Option(metavar="PCT", help="Tax on goods that state no rate of their own.")
+]
+PricesIncludeTax = Annotated[
+    bool | None,
+    typer.Option("--prices-include-tax/--prices-exclude-tax", help="How its list states prices."),
+]
+Shipping = Annotated[
+    str | None, typer.Option(metavar="AMOUNT", help="Its charge for an order, with any tax on it.")
+]
+FreeShippingAbove = Annotated[
+    str | None, typer.Option(metavar="AMOUNT", help="Goods worth more than this ship free.")
+]
+Pay = Annotated[
+    str | None, typer.Option(metavar="on-order|on-receipt", help="When it is owed its money.")
+]
+NetDays = Annotated[int | None, typer.Option(metavar="N", help="Pay this many days after that.")]
 
 _KIT_FIELDS = ("id", "sku", "title", "price", "floor_price", "currency")
 
@@ -36,6 +55,14 @@ class Command(KavachCommand):
         payee: Payee = None,
         endpoint: Endpoint = None,
         public_key: PublicKey = None,
+        legal_name: LegalName = None,
+        email: Email = None,
+        tax_rate: TaxRate = None,
+        prices_include_tax: PricesIncludeTax = None,
+        shipping: Shipping = None,
+        free_shipping_above: FreeShippingAbove = None,
+        pay: Pay = None,
+        net_days: NetDays = None,
         sandbox: Annotated[
             bool, typer.Option("--sandbox", help="Trade only with sandbox wallets.")
         ] = False,
@@ -49,6 +76,16 @@ class Command(KavachCommand):
             payee=payee,
             endpoint=endpoint or "",
             public_key=public_key,
+            terms=_given(
+                legal_name=legal_name,
+                email=email,
+                tax_rate=tax_rate,
+                prices_include_tax=prices_include_tax,
+                shipping=shipping,
+                free_shipping_above=free_shipping_above,
+                pay=pay,
+                net_days=net_days,
+            ),
             sandbox=sandbox,
         )
         self._show(seller_id, as_json)
@@ -62,6 +99,14 @@ class Command(KavachCommand):
         payee: Payee = None,
         endpoint: Endpoint = None,
         public_key: PublicKey = None,
+        legal_name: LegalName = None,
+        email: Email = None,
+        tax_rate: TaxRate = None,
+        prices_include_tax: PricesIncludeTax = None,
+        shipping: Shipping = None,
+        free_shipping_above: FreeShippingAbove = None,
+        pay: Pay = None,
+        net_days: NetDays = None,
         hosted: Annotated[
             bool, typer.Option("--hosted", help="Stop using the seller's own service.")
         ] = False,
@@ -77,6 +122,16 @@ class Command(KavachCommand):
             payee=payee,
             endpoint="" if hosted else endpoint,
             public_key=public_key,
+            terms=_given(
+                legal_name=legal_name,
+                email=email,
+                tax_rate=tax_rate,
+                prices_include_tax=prices_include_tax,
+                shipping=shipping,
+                free_shipping_above=free_shipping_above,
+                pay=pay,
+                net_days=net_days,
+            ),
         )
         self._show(seller_id, as_json)
 
@@ -117,6 +172,10 @@ class Command(KavachCommand):
         self.report(seller, fields(labelled), as_json=as_json)
 
 
+def _given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def _seller_json(seller: Seller) -> dict[str, object]:
     return {
         "id": seller.id,
@@ -126,4 +185,5 @@ def _seller_json(seller: Seller) -> dict[str, object]:
         "payee": seller.account.payee,
         "sandbox": seller.sandbox,
         "frozen": seller.account.frozen,
+        **seller.account.terms.model_dump(mode="json"),
     }

@@ -12,12 +12,18 @@ from django.db.models import Model, QuerySet
 
 from kernel.models import Agent, Currency, Event, Installation, Mandate, SellerAccount, Wallet
 from kernel.store.reading import pages
+from kernel.terms import SellerTerms
 
 M = TypeVar("M", bound=Model)
 Values = dict[str, Any]
 
 # What holds of a subject until an event says otherwise.
-_AT_FIRST: Values = {"frozen": False, "revoked": False, "groups": []}
+_AT_FIRST: Values = {
+    "frozen": False,
+    "revoked": False,
+    "groups": [],
+    **SellerTerms().model_dump(mode="json"),
+}
 
 
 def authority_faults() -> Iterator[str]:
@@ -61,7 +67,8 @@ def _agent(agent: Agent) -> Values:
 
 
 def _seller(account: SellerAccount) -> Values:
-    return _frozen(account) | {"public_key": account.public_key, "payee": account.payee}
+    terms = SellerTerms().model_dump(mode="json") | _members(account.terms_json)
+    return _frozen(account) | terms | {"public_key": account.public_key, "payee": account.payee}
 
 
 def _mandate(mandate: Mandate) -> Values:
