@@ -15,8 +15,8 @@ from kernel.errors import (
     InvalidError,
     KavachError,
     UnauthenticatedError,
-    UnavailableError,
 )
+from kernel.services.installation import database_error
 from kernel.terms import Record
 from kernel.text import make_storable
 
@@ -84,9 +84,7 @@ def as_kavach_error(error: Exception) -> KavachError:
         case ninja_errors.HttpError():
             return KavachError("invalid_json", f"The body is not valid JSON: {error.__cause__}.")
     logger.warning("The database could not be used: %s", error)
-    return UnavailableError(
-        "database_unavailable", "The database is busy or away; send the same request again."
-    )
+    return database_error(error)
 
 
 def _invalid(fault: Mapping[str, Any], path: Sequence[object]) -> KavachError:

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from kavach_site.operations.latency import latency_observe
 from kavach_site.serving.refusals import refusal
-from kernel.errors import UnavailableError
+from kernel.services.installation import database_error
 from kernel.tracing import request_id
 
 logger = logging.getLogger(__name__)
@@ -38,8 +38,7 @@ class RequestMiddleware:
         if not isinstance(error, InterfaceError | OperationalError):
             return None
         logger.error("The database failed: %s", error)
-        sentence = "The database is unavailable; send the same request again shortly."
-        return refusal(UnavailableError("database_unavailable", sentence))
+        return refusal(database_error(error))
 
 
 def _record(request: HttpRequest, status: int, seconds: float) -> None:

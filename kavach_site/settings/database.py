@@ -3,6 +3,7 @@
 from typing import Any
 
 import dj_database_url
+from psycopg import IsolationLevel
 
 from kavach_site.settings.env import env
 
@@ -41,6 +42,9 @@ def _postgresql() -> dict[str, Any]:
         "server_side_binding": env.KAVACH_DB_PREPARE,
         "prepare_threshold": 5 if env.KAVACH_DB_PREPARE else None,
         **from_url,
+        # A decision must see what committed while it waited for its lock. Named in each BEGIN,
+        # so it holds whatever the server's default, and behind a pooler too.
+        "isolation_level": IsolationLevel.READ_COMMITTED,
     }
     return database
 

@@ -1,5 +1,6 @@
 """Celery, Channels and mail. Without REDIS_URL the first two work inside one process."""
 
+import ssl
 from typing import Any
 
 from kavach_site.settings.env import env
@@ -25,6 +26,9 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 CHANNEL_LAYERS: dict[str, dict[str, Any]]
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
+    if REDIS_URL.lower().startswith("rediss://"):
+        # Unlike the other Redis clients, Celery checks no certificate unless it is told to.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "max_retries": 0,
         "socket_connect_timeout": 1,

@@ -6,6 +6,7 @@ from django.db import OperationalError
 from django.db.utils import ConnectionHandler
 
 from kavach_site.settings.database import _sqlite
+from kernel.errors import UnavailableError
 
 
 @pytest.fixture
@@ -47,3 +48,11 @@ def test_a_writer_keeps_its_turn_until_its_transaction_ends(connect, tmp_path, e
         fcntl.flock(other_process, fcntl.LOCK_EX | fcntl.LOCK_NB)
     getattr(holder, ending)()
     begin(connect(timeout=0.01)).close()
+
+
+def test_an_old_sqlite_is_refused_in_a_sentence(connect, monkeypatch):
+    monkeypatch.setattr("sqlite3.dbapi2.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(UnavailableError, match=r"needs SQLite 3\.35 or later, and this is 3\.34"):
+        connect().cursor()
+    monkeypatch.setattr("sqlite3.dbapi2.sqlite_version_info", (3, 35, 0))
+    connect().cursor()

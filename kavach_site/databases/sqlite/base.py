@@ -13,6 +13,9 @@ from typing import Any, BinaryIO
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
+from kernel.errors import UnavailableError
+
+_OLDEST = (3, 35)
 _thread_locks: dict[str, threading.Lock] = {}
 
 
@@ -26,6 +29,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._turn = ExitStack()
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        if (version := self.get_database_version()) < _OLDEST:
+            raise UnavailableError(
+                "sqlite_too_old",
+                f"Kavach needs SQLite 3.35 or later, and this is {version[0]}.{version[1]}; "
+                "upgrade it, or set DATABASE_URL to use PostgreSQL.",
+            )
+        return super().get_new_connection(conn_params)
 
     def _wait_for_turn(self) -> None:
         """Threads queue first, with a time limit; one for each process waits on the file."""
