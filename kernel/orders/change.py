@@ -20,6 +20,7 @@ from kernel.keys import keyring
 from kernel.models import Hold, LedgerEntry, Notice, Order, OrderLine, State
 from kernel.models.ledger import payee_account, wallet_account
 from kernel.models.orders import HOLDING, UNPAID
+from kernel.orders.damage import DamagedOrderError
 from kernel.signals import order_changed
 from kernel.store import counters, locks, sql
 
@@ -148,7 +149,7 @@ class OrderChange:
         if order.state == self._state_before:
             return
         if not Hold.objects.filter(order=order, status=Hold.Status.OPEN).update(**self._hold()):
-            raise sql.ContendedError
+            raise DamagedOrderError(order.id)
         order.goods.update(**self._line())
 
     def _first_rows(self) -> Iterator[models.Model]:

@@ -8,11 +8,11 @@ from typing import TypeVar
 from django.db import IntegrityError, transaction
 
 from kernel.clock import from_micros
-from kernel.errors import UnavailableError
 from kernel.formats import jws
 from kernel.formats.events import canonical
 from kernel.models import Order, State
 from kernel.orders.change import OrderChange
+from kernel.orders.damage import StillContendedError
 from kernel.orders.gather import gather_facts, gather_related
 from kernel.orders.rails import outside_rail
 from kernel.rules.current import VERSION, ApprovalTerms, Facts, Verdict, decide
@@ -40,7 +40,7 @@ def deciding(work: Callable[[], T]) -> T:
         except IntegrityError as error:
             if "order_key_once" not in str(error):
                 raise
-    raise UnavailableError("contended", "Other orders keep changing this one's facts; try again.")
+    raise StillContendedError
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from django.db.models import Exists, F, OuterRef, Sum
 
 from kernel import clock
 from kernel.models import Order, Wallet
+from kernel.orders.damage import CORRUPTION_ERRORS
 from kernel.orders.following import follow_recent_changes
-from kernel.orders.waiting import CORRUPTION_ERRORS, expire_if_overdue, waiting_orders
+from kernel.orders.waiting import expire_if_overdue, waiting_orders
 from kernel.store import locks
 from kernel.store.decision_inputs import UNREVIEWED_WINDOW
 

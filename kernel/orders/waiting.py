@@ -1,27 +1,20 @@
 """What can happen to a waiting order besides an answer: a second look, a cancel, a deadline."""
 
-import logging
 from collections.abc import Callable
 from functools import partial
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
-from pydantic import ValidationError
 
 from kernel import clock, lookup
 from kernel.access import SYSTEM, Actor
 from kernel.errors import ConflictError
 from kernel.models import Agent, Order, State
 from kernel.orders.change import OrderChange
+from kernel.orders.damage import skipping_damage
 from kernel.orders.judge import Judgement, carry_out, deciding, weigh
 from kernel.store import locks
 from kernel.store.decision_inputs import read_inputs
-from kernel.store.sql import ContendedError
-
-logger = logging.getLogger(__name__)
-
-# What an order raises when its row or its books were tampered with.
-CORRUPTION_ERRORS = (ContendedError, IntegrityError, ValidationError)
 
 
 def waiting_orders() -> QuerySet[Order]:
@@ -78,10 +71,8 @@ def for_each_waiting(
             step(OrderChange(order, actor, clock.now()))
 
     for order_id in list(orders.values_list("id", flat=True)):
-        try:
+        with skipping_damage(order_id):
             deciding(partial(reconsider, order_id))
-        except CORRUPTION_ERRORS:
-            logger.exception("Order %s could not be decided; run `kavach audit verify`", order_id)
 
 
 def order_current(*, agent: Agent, order_id: str) -> Order:

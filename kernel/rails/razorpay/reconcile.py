@@ -8,6 +8,7 @@ from django.db.models import F, Q
 
 from kernel import clock
 from kernel.models import Order, RailOrder, RailPayment, Refund, State
+from kernel.orders.damage import skipping_damage
 from kernel.rails.razorpay.asking import ask
 from kernel.rails.razorpay.failures import UnclearError
 from kernel.rails.razorpay.opening import remote_order_open
@@ -44,7 +45,10 @@ def razorpay_sweep() -> None:
     for order_id in list(queue):
         # To the back of the queue first, so that an order that crashes a sweep blocks no other.
         RailOrder.objects.filter(pk=order_id).update(ask_at=clock.now())
-        if isinstance(order_reconcile(order_id), UnclearError) or time.monotonic() > stop_at:
+        with skipping_damage(order_id):
+            if isinstance(order_reconcile(order_id), UnclearError):
+                break
+        if time.monotonic() > stop_at:
             break
 
 

@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from kernel.models import RailOrder, State
+from kernel.models import Hold, RailOrder, State
 from kernel.rails.attention import needs_attention
 from kernel.services.sellers import seller_update
 from tests.support import cast
@@ -174,3 +174,13 @@ def test_a_payment_that_comes_before_the_sweep_is_held_to_the_same_check(
     assert (shop.state(order), shop.funds()) == (State.REFUSED, (shop.opening, 0))
     assert what in order.ending
     assert account.kept() == 0
+
+
+def test_a_damaged_hold_keeps_no_other_order_from_the_sweep(shop):
+    damaged, behind = shop.order(), shop.order()
+    hold = Hold.objects.filter(order=damaged)
+    hold.update(status=Hold.Status.RELEASED)
+    shop.stop("all")
+    shop.sweep()
+    assert (shop.state(damaged), shop.state(behind)) == (State.AUTHORIZED, State.REFUSED)
+    hold.update(status=Hold.Status.OPEN)
