@@ -10,7 +10,7 @@ from kernel import clock
 from kernel.models import Order, RailOrder, State
 from kernel.money import format_amount
 from kernel.orders.payable import why_not_payable
-from kernel.orders.status import order_status, why_unpaid
+from kernel.orders.status import order_status, stray_money, why_unpaid
 from kernel.rails.razorpay.rail import RazorpayRail
 from kernel.rails.razorpay.records import rail_orders
 from marketplace.models import Product
@@ -33,6 +33,8 @@ def payment_page(request: HttpRequest, token: str) -> HttpResponse:
         "closed": closed,
         "payment": None if closed else payment,
         "pay_by": rail_order.pay_by,
+        "seconds_left": int((rail_order.pay_by - clock.now()).total_seconds()),
+        "stray": stray_money(order),
     }
     return render(request, "pay/page.html", context)
 

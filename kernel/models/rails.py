@@ -71,6 +71,7 @@ class RailIncident(models.Model):
         OUTSIDE_REFUND = "outside_refund", "A refund was made outside Kavach"
         KEYS_CHANGED = "keys_changed", "The rail's keys changed"
         UNANSWERED = "unanswered", "The rail cannot be asked"
+        PUT_OFF = "put_off", "The rail keeps putting off a capture or a refund"
 
     order = models.ForeignKey(Order, models.PROTECT, related_name="incidents", db_index=False)
     kind = models.CharField(max_length=16, choices=Kind.choices)

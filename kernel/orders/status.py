@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from django.utils.text import get_text_list
 
 from kernel.clock import rfc3339
-from kernel.models import Order, State
+from kernel.models import Order, RailPayment, State
 from kernel.money import format_amount
 from kernel.rules.verdicts import Violation
 
@@ -86,6 +86,18 @@ def why_unpaid(order: Order) -> str:
     return " ".join(each.message for each in order.decision.violations) or order.ending
 
 
+def stray_money(order: Order) -> str:
+    """What became of money that a rail took although it pays for nothing, if there is any."""
+    if not order.rail_reference:
+        return ""
+    sentences = []
+    for payment in order.rail_payments.filter(fate=RailPayment.Fate.STRAY).order_by("created_at"):
+        fate = "has been" if payment.returned == payment.amount else "has yet to be"
+        amount = format_amount(payment.amount, payment.currency)
+        sentences.append(f"{amount} was taken from the payer, and {fate} refunded.")
+    return " ".join(sentences)
+
+
 def first_of(violations: tuple[Violation, ...]) -> str:
     first, others = violations[0], len(violations) - 1
     rule = f"{first.rule}: " if first.rule else ""
@@ -118,6 +130,8 @@ def _waiting(order: Order, total: str) -> str:
 
 
 def _unpaid(order: Order) -> str:
+    if stray := stray_money(order):
+        return f"The order was not paid. {order.ending} {stray}"
     if order.ending:
         return f"Nothing was paid. {order.ending}"
     return f"Refused, and nothing was paid. {first_of(order.decision.violations)}"

@@ -13,6 +13,10 @@ from dataclasses import dataclass
 
 ORDER_FIELDS = {"amount", "currency", "receipt", "notes", "partial_payment", "payment"}
 REFUND_FIELDS = {"amount", "speed", "notes", "receipt"}
+SIX_MONTHS = 184 * 24 * 3600
+BUSY = "Request failed because another payment operation is in progress."
+LOW_BALANCE = "Your account does not have enough balance to carry out the refund operation."
+TOO_OLD = "Refund is not supported by the bank because the payment is more than 6 months old"
 
 
 class ApiError(Exception):
@@ -61,6 +65,9 @@ class Account:
         self.listing_lags = False  # new orders are missing from listings
         self.always_captures = False  # captures even what an order asked to capture by hand
         self.refund_status = "processed"
+        self.default_speed = "normal"  # the dashboard's; "optimum" is instant, for a fee
+        self.busy = False  # another operation holds each payment
+        self.settled_out = 0  # moved to the holder's bank, so it cannot fund a refund
         self.orders, self.payments, self.refunds = {}, {}, {}
         self.webhooks = []
         self._manual = set()
@@ -123,6 +130,7 @@ class Account:
 
     def payment_capture(self, payment_id, body):
         payment = self.payment_fetch(payment_id)
+        require(not self.busy, BUSY)
         require(not payment["captured"], "This payment has already been captured.")
         require(payment["status"] == "authorized", "Only authorized payments can be captured.")
         require(body.get("amount") == payment["amount"], "Capture amount must equal the amount.")
@@ -138,12 +146,17 @@ class Account:
             first_request, refund = self._refund_keys[key]
             require(first_request == (payment_id, body), "The key was used for another request.")
             return refund
+        require(not self.busy, BUSY)
+        require(time.time() - payment["created_at"] <= SIX_MONTHS, TOO_OLD)
         require(payment["status"] == "captured", "The payment is not captured or fully refunded.")
         left = payment["amount"] - payment["amount_refunded"]
         amount = body.get("amount", left)
         require(type(amount) is int and amount >= 100, "The amount must be at least INR 1.00.")
         require(amount <= left, "The refund amount is greater than the amount captured.")
         require(len(body.get("receipt") or "") <= 40, "The receipt is too long.")
+        require(not self.settled_out or amount <= self.kept() - self.settled_out, LOW_BALANCE)
+        speed = body.get("speed", self.default_speed)
+        require(speed in ("normal", "optimum"), "The selected speed is invalid.")
         refund = self._add(
             self.refunds,
             "rfnd",
@@ -152,6 +165,7 @@ class Account:
             currency=payment["currency"],
             payment_id=payment_id,
             status="pending",
+            speed_processed="instant" if speed == "optimum" else "normal",
             receipt=body.get("receipt"),
             notes=body.get("notes") or [],
         )

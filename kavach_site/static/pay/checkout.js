@@ -17,7 +17,7 @@ function loadCheckout() {
   });
 }
 
-function collect(payment, onAttemptFailed) {
+function collect(payment, timeout, onAttemptFailed) {
   return new Promise((resolve) => {
     const checkout = new window.Razorpay({
       key: payment.key_id,
@@ -26,6 +26,7 @@ function collect(payment, onAttemptFailed) {
       currency: payment.currency,
       name: payment.name,
       description: payment.description,
+      timeout,
       handler: resolve,
       modal: { ondismiss: () => resolve(null) },
     });
@@ -52,10 +53,14 @@ async function confirmPayment(url, { razorpay_order_id, razorpay_payment_id, raz
 
 /**
  * Resolves to the order as it then stands, or to null if the payer closed Checkout.
- * Rejects with an Error whose message is meant for the payer.
+ * Rejects with an Error whose message is meant for the payer. Checkout closes at `deadline`,
+ * which is in milliseconds on this browser's clock.
  */
-export async function pay(payment, { onAttemptFailed = () => {} } = {}) {
+export async function pay(payment, options = {}) {
+  const { onAttemptFailed = () => {}, deadline = Date.parse(payment.pay_by) } = options;
   await loadCheckout();
-  const result = await collect(payment, onAttemptFailed);
+  const seconds = Math.floor((deadline - Date.now()) / 1000);
+  if (seconds < 1) throw new Error("The time to pay is over.");
+  const result = await collect(payment, seconds, onAttemptFailed);
   return result && confirmPayment(payment.confirm_url, result);
 }

@@ -6,11 +6,13 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
+from django.db.models import F
+
 from kernel.errors import KavachError
-from kernel.models import Order, RailIncident, RailOrder
+from kernel.models import Order, RailIncident, RailOrder, RailPayment
 from kernel.rails.incidents import CUT_OFF, incident_raise
 from kernel.rails.razorpay.config import configured_account
-from kernel.rails.razorpay.failures import GatewayError, KeysChangedError, UnclearError
+from kernel.rails.razorpay.failures import GatewayError, KeysChangedError, OutageError, PutOffError
 from kernel.rails.razorpay.records import (
     changing,
     rail_order_of,
@@ -26,6 +28,9 @@ Kind = RailIncident.Kind
 
 # A failed payment can turn good for three days, and then stay authorized for five.
 WATCH_AFTER_END = timedelta(days=8)
+# Until a payment is six months old, it can be refunded from the dashboard.
+WATCH_WHILE_REFUNDABLE = timedelta(days=190)
+PAUSE_WHILE_REFUNDABLE = timedelta(days=1)
 LONGEST_PAUSE = timedelta(hours=6)
 LONGEST_PAUSE_WHILE_OWING = timedelta(minutes=5)
 REPORT_FAILURE_AFTER = timedelta(minutes=5)
@@ -61,7 +66,7 @@ def _plan(order_id: str, failure: Exception | None) -> None:
         rail_order.failing_since = (rail_order.failing_since or now) if failure else None
         rail_order.save(update_fields=["ask_at", "failing_since"])
         if failure is None or not unfinished:
-            order.incidents.filter(kind__in=CUT_OFF).delete()
+            order.incidents.filter(kind__in=(*CUT_OFF, Kind.PUT_OFF)).delete()
         elif (kind := _worth_reporting(rail_order, failure, now)) and incident_raise(
             change, kind, str(failure)
         ):
@@ -79,9 +84,14 @@ def _next_look(
         return now + min(since_end / 2, LONGEST_PAUSE_WHILE_OWING)
     if order.rail_order.reference is None:
         return None
-    if isinstance(failure, UnclearError):
+    if isinstance(failure, OutageError):
         return now
-    return None if since_end > WATCH_AFTER_END else now + min(since_end / 2, LONGEST_PAUSE)
+    if since_end <= WATCH_AFTER_END:
+        return now + min(since_end / 2, LONGEST_PAUSE)
+    taken = order.rail_payments.exclude(fate=RailPayment.Fate.UNCAPTURED)
+    if since_end <= WATCH_WHILE_REFUNDABLE and taken.filter(returned__lt=F("amount")).exists():
+        return now + PAUSE_WHILE_REFUNDABLE
+    return None
 
 
 def _worth_reporting(
@@ -89,5 +99,6 @@ def _worth_reporting(
 ) -> RailIncident.Kind | None:
     if isinstance(failure, KeysChangedError):
         return Kind.KEYS_CHANGED
-    lasting = now - (rail_order.failing_since or now) >= REPORT_FAILURE_AFTER
-    return Kind.UNANSWERED if lasting else None
+    if now - (rail_order.failing_since or now) < REPORT_FAILURE_AFTER:
+        return None
+    return Kind.PUT_OFF if isinstance(failure, PutOffError) else Kind.UNANSWERED

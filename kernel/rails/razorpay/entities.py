@@ -1,6 +1,6 @@
 """The parts of Razorpay's replies that Kavach relies on. Other fields are dropped unread."""
 
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, Strict
 
@@ -29,10 +29,14 @@ class RemotePayment(Entity):
     order_id: OrderId | None = None
     amount: Amount
     currency: Currency
-    status: Literal["created", "authorized", "captured", "refunded", "failed"]
+    status: str
     # Tells money that was taken and refunded from an authorisation that lapsed.
     captured: bool = False
     amount_refunded: Charge = 0
+
+    @property
+    def understood(self) -> bool:
+        return self.status in ("created", "authorized", "captured", "refunded", "failed")
 
     @property
     def taken(self) -> bool:
@@ -43,7 +47,7 @@ class RemoteRefund(Entity):
     id: RefundId
     payment_id: PaymentId
     amount: Amount
-    status: Literal["pending", "processed", "failed"]
+    status: str  # any but `processed` and `failed` is still under way
     receipt: str | None = None
 
 

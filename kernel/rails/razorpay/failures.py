@@ -13,5 +13,13 @@ class UnclearError(GatewayError):
     """The request may or may not have taken effect, so Razorpay must be asked again."""
 
 
+class OutageError(UnclearError):
+    """Razorpay gave no proper answer, and would probably give none about another order either."""
+
+
+class PutOffError(GatewayError):
+    """Razorpay will not do this yet, and the same request may work later."""
+
+
 class KeysChangedError(GatewayError):
     """The order was opened under another key, so no request was sent."""

@@ -1,4 +1,4 @@
-"""The official SDK, narrowed to the calls Kavach makes, with typed replies and two failures.
+"""The official SDK, narrowed to the calls Kavach makes, with typed replies and failures.
 
 Importing this module imports the SDK, so callers import it only when they are about to call.
 """
@@ -21,7 +21,7 @@ from kernel.rails.razorpay.entities import (
     RemotePayment,
     RemoteRefund,
 )
-from kernel.rails.razorpay.failures import RejectedError, UnclearError
+from kernel.rails.razorpay.failures import OutageError, PutOffError, RejectedError, UnclearError
 from kernel.text import MAX_LABEL, make_storable
 
 TIMEOUT_SECONDS = 4.0  # Razorpay gives a webhook five seconds to answer
@@ -29,6 +29,8 @@ MAX_CALLS_IN_FLIGHT = 4  # so that an outage ties up few of a process's threads 
 _PAGE = 100
 _MAX_PAGES = 10
 _MAX_AUTHORISATION_MINUTES = 7200
+# Only their descriptions tell the 400s that pass from those that are final.
+_PASSING = ("operation is in progress", "does not have enough balance")
 
 _in_flight = threading.BoundedSemaphore(MAX_CALLS_IN_FLIGHT)
 _order_id = TypeAdapter[str](OrderId).validate_python
@@ -90,7 +92,7 @@ class Gateway:
             reply = self._sdk.payment.capture(
                 payment.id, payment.amount, {"currency": payment.currency}
             )
-        except RejectedError:
+        except (RejectedError, PutOffError):
             current = self.payment_fetch(payment.id)
             if current.status == "authorized":
                 raise
@@ -98,10 +100,13 @@ class Gateway:
         return _read(RemotePayment, reply)
 
     def refund_create(self, *, payment_id: str, amount: int, key: str) -> RemoteRefund:
-        """The key is also the refund's receipt, by which it is recognised in a listing."""
+        """The key is also the refund's receipt, by which it is recognised in a listing.
+
+        Without a speed the dashboard's default applies, which may be instant and cost a fee.
+        """
         reply = self._sdk.payment.refund(
             _payment_id(payment_id),
-            {"amount": amount, "receipt": key},
+            {"amount": amount, "receipt": key, "speed": "normal"},
             headers={"X-Refund-Idempotency": key},
         )
         return _read(RemoteRefund, reply)
@@ -121,14 +126,14 @@ class _Session(requests.Session):
 
     def request(self, *args: Any, **options: Any) -> requests.Response:
         if not _in_flight.acquire(timeout=TIMEOUT_SECONDS / 8):
-            raise UnclearError("Earlier calls to Razorpay are still waiting for an answer.")
+            raise OutageError("Earlier calls to Razorpay are still waiting for an answer.")
         try:
             options.update(timeout=TIMEOUT_SECONDS, allow_redirects=False)
             response = super().request(*args, **options)
         except requests.Timeout as error:
-            raise UnclearError("Razorpay did not answer in time.") from error
+            raise OutageError("Razorpay did not answer in time.") from error
         except requests.RequestException as error:
-            raise UnclearError("The connection to Razorpay failed.") from error
+            raise OutageError("The connection to Razorpay failed.") from error
         finally:
             _in_flight.release()
         _judge(response)
@@ -152,11 +157,13 @@ def _judge(response: requests.Response) -> None:
             return
         problem = _ErrorReply.model_validate(body).error
     except ValueError as error:
-        raise UnclearError(f"Razorpay's reply (HTTP {status}) could not be read.") from error
+        raise OutageError(f"Razorpay's reply (HTTP {status}) could not be read.") from error
     said = make_storable(problem.description[:MAX_LABEL])
+    if status == 400 and any(words in said.lower() for words in _PASSING):
+        raise PutOffError(f"Razorpay put it off: {said}")
     if status in (400, 401) and problem.code == "BAD_REQUEST_ERROR":
         raise RejectedError(f"Razorpay refused: {said}")
-    raise UnclearError(f"Razorpay answered HTTP {status}: {said}")
+    raise OutageError(f"Razorpay answered HTTP {status}: {said}")
 
 
 def _read(kind: type[EntityT], reply: object) -> EntityT:

@@ -27,7 +27,7 @@ Kind = RailIncident.Kind
 
 
 def payment_take(gateway: "Gateway", order_id: str, payment: RemotePayment) -> None:
-    if _deal_with(order_id, payment):
+    if payment.understood and _deal_with(order_id, payment):
         _deal_with(order_id, gateway.payment_capture(payment))
 
 

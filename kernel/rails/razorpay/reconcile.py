@@ -10,7 +10,7 @@ from kernel import clock
 from kernel.models import Order, RailOrder, RailPayment, Refund, State
 from kernel.orders.damage import skipping_damage
 from kernel.rails.razorpay.asking import ask
-from kernel.rails.razorpay.failures import UnclearError
+from kernel.rails.razorpay.failures import OutageError, UnclearError
 from kernel.rails.razorpay.opening import remote_order_open
 from kernel.rails.razorpay.payments import payment_take
 from kernel.rails.razorpay.records import (
@@ -33,7 +33,7 @@ SWEEP_SECONDS = 10
 def razorpay_sweep() -> None:
     """Ask about the orders that are due, longest waiting first.
 
-    It stops at the first unclear answer, so an outage costs a worker one timeout a sweep.
+    It stops at the first sign of an outage, which so costs a worker one timeout a sweep.
     """
     open_orders = Order.objects.filter(state=State.AUTHORIZED, rail=RAIL_NAME)
     for order_id in list(open_orders.filter(rail_order=None).values_list("id", flat=True)):
@@ -46,7 +46,7 @@ def razorpay_sweep() -> None:
         # To the back of the queue first, so that an order that crashes a sweep blocks no other.
         RailOrder.objects.filter(pk=order_id).update(ask_at=clock.now())
         with skipping_damage(order_id):
-            if isinstance(order_reconcile(order_id), UnclearError):
+            if isinstance(order_reconcile(order_id), OutageError):
                 break
         if time.monotonic() > stop_at:
             break
@@ -69,6 +69,11 @@ def _reconcile(gateway: "Gateway", rail_order: RailOrder) -> None:
     payments = gateway.order_payments(rail_order.reference) if rail_order.reference else []
     for payment in payments:
         payment_take(gateway, rail_order.pk, payment)
+    still_open = Order.objects.filter(pk=rail_order.pk, state=State.AUTHORIZED)
+    if (
+        odd := next((each for each in payments if not each.understood), None)
+    ) and still_open.exists():
+        raise UnclearError(f"Razorpay gives {odd.id} the unknown status {odd.status[:40]!a}.")
     in_progress = any(payment.status == "created" for payment in payments)
     _expire_if_overdue(rail_order, as_of=asked_at - ATTEMPT_GRACE if in_progress else asked_at)
     refunded = {payment.id: payment.amount_refunded for payment in payments}

@@ -116,7 +116,8 @@ def test_a_second_payment_for_a_settled_order_goes_back(shop, account):
 
 def test_an_ended_order_is_asked_about_ever_more_rarely_and_then_never(shop, standin):
     shop.paid_order()
-    for pause, asked in [(1, 1), (0, 1), (24, 2), (5, 2), (2, 3), (8 * 24, 4), (8 * 24, 4)]:
+    first_days = [(1, 1), (0, 1), (24, 2), (5, 2), (2, 3), (8 * 24, 4)]
+    for pause, asked in [*first_days, (23, 4), (2, 5), (182 * 24, 6), (8 * 24, 6)]:
         shop.wait(hours=pause)
         shop.sweep()
         assert standin.calls().count("payments") == asked
@@ -184,3 +185,30 @@ def test_a_damaged_hold_keeps_no_other_order_from_the_sweep(shop):
     shop.sweep()
     assert (shop.state(damaged), shop.state(behind)) == (State.AUTHORIZED, State.REFUSED)
     hold.update(status=Hold.Status.OPEN)
+
+
+def test_an_unknown_status_holds_up_its_own_order_alone(shop, account):
+    odd, behind = shop.order(), shop.order()
+    account.pay(odd.rail_reference, "created", status="under_review")
+    account.pay(behind.rail_reference)
+    shop.sweep()
+    assert shop.state(behind) == State.SETTLED
+    shop.wait(hours=2)
+    shop.sweep()
+    assert shop.state(odd) == State.AUTHORIZED
+    assert "unknown status 'under_review'" in needs_attention()[0].detail
+    account.pay(odd.rail_reference)
+    shop.sweep()
+    assert (shop.state(odd), shop.attention()) == (State.SETTLED, [])
+
+
+def test_a_capture_that_razorpay_puts_off_keeps_the_order_open(shop, account):
+    order = shop.order()
+    account.busy = True
+    assert shop.confirm(account.pay(order.rail_reference)).status_code == 202
+    shop.wait(hours=2)
+    shop.sweep()
+    assert (shop.state(order), shop.attention()) == (State.AUTHORIZED, ["put_off"])
+    account.busy = False
+    shop.sweep()
+    assert (shop.state(order), shop.attention()) == (State.SETTLED, [])

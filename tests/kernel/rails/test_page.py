@@ -28,6 +28,7 @@ def test_a_payer_pays_on_the_page(page, shop, account, order):
         opened_with.append(options)
         return account.pay(options["order_id"]) if len(opened_with) > 1 else None
 
+    shop.wait(minutes=20)
     response = open_page(page, shop, order, close_then_pay)
     assert response.headers["cross-origin-opener-policy"] == "same-origin-allow-popups"
     expect(page.get_by_role("table")).to_contain_text("<img src=x> चाय")
@@ -38,6 +39,7 @@ def test_a_payer_pays_on_the_page(page, shop, account, order):
     assert shop.state(order) == State.SETTLED
     wanted = {"key": account.key_id, "amount": 15_000, "currency": "INR", "name": "Kavach"}
     assert wanted.items() <= opened_with[0].items()
+    assert 35 * 60 < opened_with[0]["timeout"] <= 40 * 60
     assert (page.errors, page.outside_requests) == ([], [CHECKOUT_URL])
 
 

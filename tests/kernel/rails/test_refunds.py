@@ -57,7 +57,7 @@ def test_the_wallet_is_credited_only_when_the_refund_is_processed(shop, account,
 def test_a_failed_refund_is_shown_and_can_be_made_again(shop, standin, account, how):
     order = shop.paid_order()
     if how == "rejected":
-        standin.spoil("refund", faults.error_reply(400, description="Not enough balance."))
+        standin.spoil("refund", faults.error_reply(400, description="Refunds are disabled."))
     account.refund_status = "failed"
     assert shop.refund(order).refunded == 0
     assert shop.attention() == ["refund_failed"]
@@ -122,5 +122,69 @@ def test_a_crash_in_sending_a_refund_leaves_it_to_the_sweep(shop):
     order = shop.paid_order()
     with mock.patch("kernel.rails.razorpay.rail.ask", side_effect=RuntimeError):
         assert shop.refund(order).refunded == 0
+    shop.sweep()
+    assert shop.funds() == (shop.opening, 0)
+
+
+@pytest.mark.parametrize(("cause", "value"), [("busy", True), ("settled_out", 15_000)])
+def test_a_refund_that_razorpay_puts_off_is_sent_again_under_its_key(
+    shop, standin, account, cause, value
+):
+    order = shop.paid_order()
+    setattr(account, cause, value)
+    assert shop.refund(order).refunded == 0
+    assert (Refund.objects.get().status, shop.attention()) == ("pending", [])
+    shop.wait(minutes=6)
+    shop.sweep()
+    assert shop.attention() == ["put_off"]
+    setattr(account, cause, 0)
+    shop.sweep()
+    assert (shop.funds(), shop.attention()) == ((shop.opening, 0), [])
+    sent = [each for each in standin.requests if each.call == "refund"]
+    assert [each.headers["X-Refund-Idempotency"] for each in sent] == [Refund.objects.get().id] * 3
+
+
+def test_a_late_payer_is_told_where_their_money_is_until_it_is_back(shop, account, client):
+    order = shop.order()
+    page = shop.get_order(order)["payment"]["url"]
+    shop.wait(hours=2)
+    shop.sweep()
+    account.always_captures = account.busy = True
+    summary = shop.confirm(account.pay(order.rail_reference)).json()["summary"]
+    owed = "150.00 INR was taken from the payer, and has yet to be refunded."
+    assert summary == f"The order was not paid. Nobody paid it in time. {owed}"
+    assert owed in client.get(page).text
+    account.busy = False
+    shop.sweep()
+    assert account.kept() == 0
+    assert shop.get_order(order)["summary"].endswith("and has been refunded.")
+
+
+def test_a_refund_is_never_the_instant_kind_that_costs_a_fee(shop, account):
+    account.default_speed = "optimum"
+    shop.refund(shop.paid_order())
+    assert [each["speed_processed"] for each in account.refunds.values()] == ["normal"]
+
+
+def test_a_dashboard_refund_is_found_for_as_long_as_razorpay_allows_one(shop, account):
+    order = shop.paid_order()
+    for days in (9, 174):
+        shop.wait(days=days)
+        shop.sweep()
+    account.refund_create(next(iter(account.payments)), {"amount": 500})
+    shop.wait(days=1, minutes=1)
+    shop.sweep()
+    assert (order.entries.get(kind="return").amount, shop.attention()) == (500, ["outside_refund"])
+    assert shop.refund(order, amount=500).refunded == 0
+    assert shop.attention() == ["outside_refund", "refund_failed"]
+
+
+def test_a_refund_of_an_unknown_status_stays_pending(shop, account):
+    account.refund_status = "under_review"
+    order = shop.refund(shop.paid_order())
+    refund = Refund.objects.get()
+    assert (order.refunded, refund.status) == (0, "pending")
+    account.finish_refund(refund.rail_reference, "processed")
+    shop.wait(minutes=6)
     shop.sweep()
     assert shop.funds() == (shop.opening, 0)
