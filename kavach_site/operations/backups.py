@@ -11,11 +11,15 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.conf import settings
+from django.core.management import call_command
 from django.db import connection
 from psycopg.conninfo import make_conninfo
 
 from kavach_site.home import home_lock
+from kernel.access import SHELL
 from kernel.errors import ConflictError, InvalidError, UnavailableError
+from kernel.orders.waiting import orders_reconsider
+from kernel.services.freezes import freeze_restored
 from kernel.services.keys import key_file, key_origin
 
 _DUMPS = {"sqlite": "kavach.sqlite3", "postgresql": "kavach.pgdump"}
@@ -44,7 +48,7 @@ def backup_write(*, target: Path) -> None:
         draft.rename(target)
 
 
-def backup_restore(*, source: Path) -> None:
+def backup_restore(*, source: Path, frozen: bool = False) -> None:
     """Only into an empty installation, so that it can never destroy one."""
     with home_lock("setup"), tempfile.TemporaryDirectory(dir=settings.KAVACH_HOME) as scratch:
         if connection.introspection.table_names() or key_file().exists():
@@ -55,11 +59,17 @@ def backup_restore(*, source: Path) -> None:
             )
         _unpack(source, Path(scratch))
         _load(Path(scratch, _DUMPS[connection.vendor]))
+        if frozen:
+            freeze_restored()  # before the keys, so that a restore cut short can pay nothing
         keys = key_file().parent
         keys.mkdir(mode=0o700, exist_ok=True)
         for key in Path(scratch, "keys").iterdir():
             key.chmod(0o600)
             key.replace(keys / key.name)
+        if frozen:
+            # A freeze refuses the orders that wait, and deciding them takes today's tables.
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            orders_reconsider(actor=SHELL)
 
 
 def _unpack(source: Path, folder: Path) -> None:

@@ -6,7 +6,7 @@ from kernel.models.orders import Order
 from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT
 
-# Where the money that staff put into a wallet comes from.
+# Where the money that staff put into a wallet comes from, and where a withdrawal goes.
 FUNDING_ACCOUNT = "outside:funding"
 
 
@@ -27,6 +27,7 @@ class LedgerEntry(AppendOnly):
 
     class Kind(models.TextChoices):
         FUNDING = "funding"
+        WITHDRAWAL = "withdrawal"
         PAYMENT = "payment"
         REFUND = "refund"
         # Between a payer and an outside rail. Neither touches a wallet.

@@ -4,7 +4,7 @@ from typing import Literal
 
 from django.db import transaction
 
-from kernel.access import Actor, Role, require_role
+from kernel.access import SHELL, Actor, Role, require_role
 from kernel.audit import chains
 from kernel.models import Agent, Installation, SellerAccount, Wallet
 from kernel.orders.waiting import orders_reconsider
@@ -27,17 +27,33 @@ def freeze_set(
             target.frozen = frozen
             target.save(update_fields=["frozen"])
             subject: chains.Subject = "installation" if scope == "all" else scope
-            chains.record(
-                subject,
-                target.pk,
-                f"{subject}.{'frozen' if frozen else 'unfrozen'}",
-                actor,
-                reason=reason,
-                before={"frozen": not frozen},
-                after={"frozen": frozen},
-            )
+            _record(subject, target.pk, actor, frozen=frozen, reason=reason)
     if frozen:
         orders_reconsider(actor=actor, **({} if scope == "all" else {f"{scope}_id": target_id}))
+
+
+@transaction.atomic
+def freeze_restored() -> None:
+    """Freeze everything in a database just loaded, which may be an older release's.
+
+    So it reads no column that the first release lacked.
+    """
+    if Installation.objects.filter(frozen=False).update(frozen=True):
+        _record("installation", 1, SHELL, frozen=True, reason="Restored from a backup")
+
+
+def _record(
+    subject: chains.Subject, subject_id: object, actor: Actor, *, frozen: bool, reason: str
+) -> None:
+    chains.record(
+        subject,
+        subject_id,
+        f"{subject}.{'frozen' if frozen else 'unfrozen'}",
+        actor,
+        reason=reason,
+        before={"frozen": not frozen},
+        after={"frozen": frozen},
+    )
 
 
 def _lock(scope: Scope, target_id: str) -> Installation | Agent | SellerAccount | Wallet:

@@ -5,7 +5,7 @@ from django.db import transaction
 from kernel import clock, ledger, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
-from kernel.errors import InvalidError
+from kernel.errors import ConflictError, InvalidError
 from kernel.formats.jws import digest
 from kernel.models import LedgerEntry, Wallet
 from kernel.models.ledger import FUNDING_ACCOUNT, wallet_account
@@ -59,14 +59,10 @@ def wallet_fund(*, actor: Actor, wallet_id: str, amount: int, key: str | None = 
     """Repeating a `key` funds nothing more."""
     wallet = locks.lock(Wallet, wallet_id, param="wallet")
     require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
-    cause = new_id("fun") if key is None else digest(f"{wallet.id}:{check_text(key, param='key')}")
-    if earlier := wallet.entries.filter(pk=f"funding:{cause}").first():
-        if earlier.amount != amount:
-            used_for = format_amount(earlier.amount, wallet.currency)
-            raise InvalidError("key_reused", f"That key was used to fund {used_for}.", "key")
+    cause = _cause(wallet, key, prefix="fun")
+    if _is_repeat(wallet, f"funding:{cause}", amount, verb="fund"):
         return wallet
-    before = wallet.balance
-    if before + check_amount(amount, wallet.currency) > MAX_AMOUNT:
+    if wallet.balance + check_amount(amount, wallet.currency) > MAX_AMOUNT:
         most = format_amount(MAX_AMOUNT, wallet.currency)
         raise InvalidError("amount_out_of_range", f"A wallet holds at most {most}.", "amount")
     entry = ledger.entry(
@@ -79,15 +75,61 @@ def wallet_fund(*, actor: Actor, wallet_id: str, amount: int, key: str | None = 
         wallet_id=wallet.id,
         at=clock.now(),
     )
+    return _book(actor, wallet, entry, "wallet.funded")
+
+
+@transaction.atomic
+def wallet_withdraw(
+    *, actor: Actor, wallet_id: str, amount: int, reason: str, key: str | None = None
+) -> Wallet:
+    """Take out money that no order holds. Repeating a `key` withdraws nothing more."""
+    wallet = locks.lock(Wallet, wallet_id, param="wallet")
+    require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
+    reason = check_text(reason, param="reason")
+    cause = _cause(wallet, key, prefix="wdr")
+    if _is_repeat(wallet, f"withdrawal:{cause}", amount, verb="withdraw"):
+        return wallet
+    if check_amount(amount, wallet.currency) > wallet.available:
+        most = format_amount(wallet.available, wallet.currency)
+        message = f"{wallet.id} has only {most} that no order holds."
+        raise ConflictError("insufficient_funds", message, "amount")
+    entry = ledger.entry(
+        LedgerEntry.Kind.WITHDRAWAL,
+        cause,
+        debit=wallet_account(wallet.id),
+        credit=FUNDING_ACCOUNT,
+        amount=amount,
+        currency=wallet.currency,
+        wallet_id=wallet.id,
+        at=clock.now(),
+    )
+    return _book(actor, wallet, entry, "wallet.withdrawn", reason=reason)
+
+
+def _cause(wallet: Wallet, key: str | None, *, prefix: str) -> str:
+    return new_id(prefix) if key is None else digest(f"{wallet.id}:{check_text(key, param='key')}")
+
+
+def _is_repeat(wallet: Wallet, entry_id: str, amount: int, *, verb: str) -> bool:
+    earlier = wallet.entries.filter(pk=entry_id).first()
+    if earlier and earlier.amount != amount:
+        used_for = format_amount(earlier.amount, wallet.currency)
+        raise InvalidError("key_reused", f"That key was used to {verb} {used_for}.", "key")
+    return earlier is not None
+
+
+def _book(actor: Actor, wallet: Wallet, entry: LedgerEntry, action: str, **data: object) -> Wallet:
+    before = wallet.balance
     ledger.post(wallet.id, [entry])
     wallet.refresh_from_db()
     chains.record(
         "wallet",
         wallet.id,
-        "wallet.funded",
+        action,
         actor,
         entries=[entry.record()],
         before={"balance": before},
         after={"balance": wallet.balance},
+        **data,
     )
     return wallet

@@ -45,7 +45,10 @@ MODEL_PAGES = {
     "kernel.Hold": READ,
     "kernel.LedgerEntry": READ | {"export": READERS},
     "kernel.Event": READ | {"export": READERS},
-    "kernel.Wallet": READ | FREEZE | owners("add", "fund", "policy") | {"statement": READERS},
+    "kernel.Wallet": READ
+    | FREEZE
+    | owners("add", "fund", "withdraw", "policy")
+    | {"statement": READERS},
     "kernel.Agent": READ | FREEZE | owners("add", "rotate", "revoke", "sign"),
     "kernel.Mandate": READ | owners("add", "revoke"),
     "marketplace.Seller": READ | FREEZE | owners("add", "edit"),

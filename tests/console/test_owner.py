@@ -66,6 +66,20 @@ def test_a_wallet_is_added_and_funded_in_the_owners_name(owner):
     }
 
 
+def test_a_withdrawal_is_made_once_and_is_in_the_history_and_the_statement(owner):
+    wallet = cast.wallet(funds=200_000)
+    page = url_of(wallet, "withdraw")
+    assert set(errors(edit(owner, page, amount="2,000.01", reason="Typo"))) == {"amount"}
+    for _ in range(2):
+        assert (
+            owner.post(page, {"amount": "1,800", "reason": "Typo", "key": "k"}).status_code == 302
+        )
+    history = words(owner.get(url_of(wallet)))
+    assert ("1,800.00 USD was withdrawn owner" in history, "Typo" in history) == (True, True)
+    totals = owner.get(url_of(wallet, "statement")).context["statement"].totals
+    assert (totals["withdrawals"], totals["closing"]) == (-180_000, 20_000)
+
+
 def test_an_agents_key_is_shown_once_and_can_be_rotated_and_revoked(owner):
     def key_on(response):
         assert "no-store" in response["Cache-Control"]

@@ -296,6 +296,16 @@ def test_every_order_evidence_file_and_checkpoint_verifies(upgraded):
     assert [reply["ok"] for reply in upgraded.commands(commands)] == [True] * len(commands)
 
 
+def test_a_backup_restored_frozen_pays_nothing_and_verifies(tmp_path):
+    restored = Installation(tmp_path)
+    restored.kavach("restore", HERE / "sqlite" / "backup.zip", "--frozen")
+    orders = restored.kavach("order", "list", "--json").json
+    stopped = [each for each in orders if each["approval"] and each["violations"]]
+    assert any("frozen" in each["summary"] for each in stopped)
+    assert "AWAITING_APPROVAL" not in {each["state"] for each in orders}
+    assert restored.kavach("audit", "verify", "--json").json["ok"]
+
+
 def test_a_backup_of_sqlite_restores_and_verifies(tmp_path):
     """That of PostgreSQL is how `upgraded` is made."""
     restored = Installation(tmp_path)

@@ -45,6 +45,9 @@ class Statement:
         sums: dict[str, int] = self._entries().aggregate(
             opening=Sum("change", filter=~within, default=0),
             funding=Sum("change", filter=within & Q(kind=LedgerEntry.Kind.FUNDING), default=0),
+            withdrawals=Sum(
+                "change", filter=within & Q(kind=LedgerEntry.Kind.WITHDRAWAL), default=0
+            ),
             payments=Sum("change", filter=within & Q(kind=LedgerEntry.Kind.PAYMENT), default=0),
             refunds=Sum("change", filter=within & Q(kind=LedgerEntry.Kind.REFUND), default=0),
         )

@@ -11,6 +11,7 @@ from kavach_site.console.common.display import list_url, money_column, url_of
 from kavach_site.console.common.fields import (
     ID_HINT,
     ParsedField,
+    ReasonForm,
     amount_field,
     duration_field,
     read_amount,
@@ -26,7 +27,7 @@ from kernel.orders.rails import rail_names
 from kernel.rules.policy import DEFAULT_THRESHOLD_MAJOR, Policy
 from kernel.services.backtest import policy_backtest
 from kernel.services.policies import policy_set, policy_warnings
-from kernel.services.wallets import wallet_add, wallet_fund
+from kernel.services.wallets import wallet_add, wallet_fund, wallet_withdraw
 from kernel.text import new_id
 
 
@@ -119,8 +120,23 @@ class WalletAdmin(freezing.FreezableAdmin):
         form.fields["key"] = forms.CharField(widget=forms.HiddenInput, initial=new_id("console"))
         intro = (
             f"{wallet.id} holds {format_amount(wallet.balance, wallet.currency)}. "
-            "Funding is a ledger entry, and cannot be taken back."
+            "Funding is a ledger entry. To take it back, withdraw it."
         )
+        return self.form_page(request, wallet, submit, form, intro=intro)
+
+    @record_page("Withdraw", Role.OWNER, icon="undo")
+    def withdraw(self, request: HttpRequest, wallet: Wallet) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            left = wallet_withdraw(actor=actor_of(request), wallet_id=wallet.id, **data)
+            return f"{wallet.id} now holds {format_amount(left.balance, wallet.currency)}."
+
+        form = ReasonForm(posted(request))
+        form.fields["amount"] = amount_field("Amount", wallet.currency)
+        # So that a page sent twice withdraws once.
+        form.fields["key"] = forms.CharField(widget=forms.HiddenInput, initial=new_id("console"))
+        form.order_fields(["amount"])
+        available = format_amount(wallet.available, wallet.currency)
+        intro = f"{wallet.id} has {available} that no order holds."
         return self.form_page(request, wallet, submit, form, intro=intro)
 
     @record_page("Edit policy", Role.OWNER, icon="policy")

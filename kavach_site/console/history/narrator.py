@@ -125,6 +125,10 @@ class Narrator:
             if before.get(name) != after.get(name)
         ]
 
+    def _wallet_withdrawn(self, entry: Entry, data: Data) -> None:
+        self._plainly(entry, data)
+        entry.title = f"{self._money(data['entries'][0]['amount'])} was withdrawn"
+
     def _product_changed(self, entry: Entry, data: Data) -> None:
         self._plainly(entry, data)
         entry.values = [(self._product(data["product_id"]), data["product_id"])]

@@ -1,10 +1,13 @@
 from datetime import timedelta
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 from django_typer.management import command
 
-from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
+from kavach_site.terminal.listing import OnlyId, belonging_to
+from kernel import clock
 from kernel.clock import parse_duration
 from kernel.describe import mandate_view
 from kernel.models import Mandate
@@ -14,8 +17,20 @@ from kernel.services.mandates import mandate_grant, mandate_revoke
 from kernel.services.wallets import wallet_get
 
 
+class MandateState(StrEnum):
+    ACTIVE = "active"
+    EXPIRED = "expired"
+    REVOKED = "revoked"
+
+    @classmethod
+    def of(cls, mandate: Mandate) -> "MandateState":
+        if mandate.revoked:
+            return cls.REVOKED
+        return cls.ACTIVE if mandate.expires_at > clock.now() else cls.EXPIRED
+
+
 class Command(KavachCommand):
-    help = "Grant and revoke an agent's leave to spend."
+    help = "Grant, list and revoke an agent's leave to spend."
 
     @command()
     def grant(
@@ -60,6 +75,36 @@ class Command(KavachCommand):
             lifetime=timedelta(seconds=parse_duration(expires)),
         )
         self._show(mandate, as_json)
+
+    @command(name="list")
+    def list_mandates(
+        self,
+        wallet: OnlyId = None,
+        agent: OnlyId = None,
+        state: Annotated[MandateState | None, typer.Option(case_sensitive=False)] = None,
+        as_json: AsJson = False,
+    ) -> None:
+        """List mandates, newest first."""
+        found = belonging_to(Mandate.objects.order_by("-id"), wallet=wallet, agent=agent)
+        mandates = [each for each in found if state in (None, MandateState.of(each))]
+        rows = [
+            (
+                each.id,
+                MandateState.of(each),
+                each.agent_id,
+                each.wallet_id,
+                format_amount(each.budget, each.currency),
+                format_amount(each.remaining, each.currency),
+                f"{each.expires_at:%Y-%m-%d %H:%M}",
+            )
+            for each in mandates
+        ]
+        headers = ["Mandate", "State", "Agent", "Wallet", "Budget", "Remaining", "Expires (UTC)"]
+        self.report(
+            [mandate_view(each).model_dump(mode="json") for each in mandates],
+            table(headers, rows) if rows else "No mandates match.",
+            as_json=as_json,
+        )
 
     @command()
     def revoke(

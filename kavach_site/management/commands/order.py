@@ -3,19 +3,64 @@ from typing import Annotated
 import typer
 from django_typer.management import command
 
-from kavach_site.terminal import AsJson, AsUser, KavachCommand
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, table
+from kavach_site.terminal.listing import OnlyId, belonging_to
 from kavach_site.terminal.orders import order_parts
 from kernel import lookup
-from kernel.models import Order
-from kernel.money import parse_amount
+from kernel.models import Order, State
+from kernel.money import format_amount, parse_amount
 from kernel.orders.describe import order_view
 from kernel.orders.refunds import order_refund
+from kernel.orders.status import order_badge
 
 OrderId = Annotated[str, typer.Argument(metavar="ID")]
 
 
 class Command(KavachCommand):
-    help = "Show and refund orders."
+    help = "List, show and refund orders."
+
+    @command(name="list")
+    def list_orders(
+        self,
+        wallet: OnlyId = None,
+        agent: OnlyId = None,
+        mandate: OnlyId = None,
+        seller: OnlyId = None,
+        state: Annotated[State | None, typer.Option(case_sensitive=False)] = None,
+        before: Annotated[
+            str | None, typer.Option(metavar="ID", help="Only those older than this order.")
+        ] = None,
+        limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N")] = 100,
+        as_json: AsJson = False,
+    ) -> None:
+        """List orders, newest first."""
+        found = Order.objects.order_by("-id")  # ids sort by time
+        found = belonging_to(found, wallet=wallet, agent=agent, mandate=mandate, seller=seller)
+        if state:
+            found = found.filter(state=state)
+        if before:
+            found = found.filter(pk__lt=lookup.get(Order.objects.all(), before).pk)
+        orders = list(found[: limit + 1])
+        if len(orders) > limit:
+            orders.pop()
+            self.warn(f"There are more; add --before {orders[-1].id} for the next {limit}.")
+        if as_json:
+            self.report([order_view(each).model_dump(mode="json") for each in orders], as_json=True)
+            return
+        rows = [
+            (
+                each.id + " (sandbox)" * each.sandbox,
+                f"{each.created_at:%Y-%m-%d %H:%M}",
+                order_badge(each).label,
+                format_amount(each.total, each.currency),
+                each.wallet_id,
+                each.agent_id,
+                each.seller_id,
+            )
+            for each in orders
+        ]
+        headers = ["Order", "Placed (UTC)", "Status", "Total", "Wallet", "Agent", "Seller"]
+        self.say(table(headers, rows) if rows else "No orders match.")
 
     @command()
     def show(self, order_id: OrderId, as_json: AsJson = False) -> None:

@@ -14,12 +14,16 @@ class Command(KavachCommand):
     def handle(
         self,
         file: Annotated[Path, typer.Argument(help="Written by `kavach backup`.")],
+        frozen: Annotated[
+            bool, typer.Option("--frozen", help="Pay nothing until an operator unfreezes.")
+        ] = False,
         as_json: AsJson = False,
     ) -> None:
-        backup_restore(source=file)
+        backup_restore(source=file, frozen=frozen)
         origin = key_origin()
         self.report(
-            {"origin": origin},
+            {"origin": origin, "frozen": frozen},
             f"Restored {origin}. Check it with `kavach audit verify` before you serve it.",
+            *(["Everything is frozen until an operator unfreezes it."] if frozen else []),
             as_json=as_json,
         )

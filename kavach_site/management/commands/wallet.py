@@ -11,13 +11,13 @@ from kernel.models import Wallet
 from kernel.money import format_amount, parse_amount, parse_currency
 from kernel.orders.rails import WALLET_RAIL, rail_names
 from kernel.rules.policy import Policy
-from kernel.services.wallets import wallet_add, wallet_fund, wallet_get
+from kernel.services.wallets import wallet_add, wallet_fund, wallet_get, wallet_withdraw
 
 WalletId = Annotated[str, typer.Argument(metavar="ID")]
 
 
 class Command(KavachCommand):
-    help = "Add, fund and show wallets."
+    help = "Add, fund, withdraw from and show wallets."
 
     @command()
     def add(
@@ -65,6 +65,23 @@ class Command(KavachCommand):
         """Put money in."""
         minor = parse_amount(amount, wallet_get(wallet_id).currency)
         wallet = wallet_fund(actor=self.actor(user), wallet_id=wallet_id, amount=minor, key=key)
+        self._show(wallet, as_json)
+
+    @command()
+    def withdraw(
+        self,
+        wallet_id: WalletId,
+        amount: Annotated[str, typer.Argument(help="With its decimals, such as 2000.00.")],
+        reason: Annotated[str, typer.Option(metavar="TEXT")],
+        user: AsUser,
+        key: Annotated[str | None, typer.Option(help="The same key again takes nothing.")] = None,
+        as_json: AsJson = False,
+    ) -> None:
+        """Take out money that no order holds."""
+        minor = parse_amount(amount, wallet_get(wallet_id).currency)
+        wallet = wallet_withdraw(
+            actor=self.actor(user), wallet_id=wallet_id, amount=minor, reason=reason, key=key
+        )
         self._show(wallet, as_json)
 
     @command()

@@ -11,6 +11,7 @@ from kernel.replay.verdicts import UnverifiableError
 from kernel.store.reading import pages
 from kernel.store.sql import fetch
 
+_FUNDING_ACTIONS = ("wallet.funded", "wallet.withdrawn")
 _HOLDING = "state IN ('RESERVED', 'AWAITING_APPROVAL', 'AUTHORIZED')"
 _SETTLED = "state = 'SETTLED'"
 
@@ -59,7 +60,7 @@ def counter_faults() -> Iterator[str]:
 def funding_faults() -> Iterator[str]:
     """An entry that belongs to no order must be stated in an event of its wallet."""
     matched = 0
-    for page in pages(Event.objects.filter(action="wallet.funded")):
+    for page in pages(Event.objects.filter(action__in=_FUNDING_ACTIONS)):
         stated = dict(chain.from_iterable(map(_fundings, page)))
         stored = LedgerEntry.objects.filter(order=None).in_bulk(stated)
         matched += len(stored)
@@ -83,7 +84,9 @@ def _fundings(event: Event) -> list[tuple[str, object]]:
 def _unstated(orderless: QuerySet[LedgerEntry]) -> Iterator[str]:
     """Slow, so it runs only once the counts have shown that there is one to name."""
     for entry in chain.from_iterable(pages(orderless)):
-        events = Event.objects.filter(chain=f"wallet:{entry.wallet_id}", action="wallet.funded")
+        events = Event.objects.filter(
+            chain=f"wallet:{entry.wallet_id}", action__in=_FUNDING_ACTIONS
+        )
         if not events.filter(body__contains=f'"id":"{entry.id}"').exists():
             yield f"Ledger entry {entry.id} is in no event."
             return
