@@ -1,19 +1,17 @@
 """A supplier's own service, reached over HTTP. docs/sellers.md gives the protocol."""
 
-import asyncio
 import ssl
 import zlib
-from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
 import httpx
 from django.conf import settings
-from django.db import connection
 from pydantic import BaseModel, ValidationError
 
 from agents.suppliers.counterparty import SellerError, SignedAnswer
+from kernel.deadlines import TimedCalls
 from kernel.models import Exchange
 from kernel.services.bills import BillRequest
 
@@ -38,25 +36,17 @@ class RemoteSeller:
         return self._call({"bill_request": request.token}, _SignedBill, "bill").bill
 
     def _call(self, envelope: dict[str, str], kind: type[Envelope], noun: str) -> Envelope:
-        if getattr(connection, "pool", None) and not connection.in_atomic_block:
-            connection.close()  # back to the pool, for others to use while this thread waits
-        # Only a coroutine can be stopped at a deadline, whichever step it is in. Unlike
-        # `asyncio.run`, closing the loop does not wait for a name lookup that hangs.
-        with closing(asyncio.new_event_loop()) as loop:
-            try:
-                body = loop.run_until_complete(self._post_in_time(envelope))
-            finally:
-                loop.run_until_complete(loop.shutdown_asyncgens())
+        body = self._post_in_time(envelope)
         try:
             return kind.model_validate_json(body)
         except ValidationError:
             raise SellerError(f"The seller's reply is not JSON with a `{noun}` token.") from None
 
-    async def _post_in_time(self, envelope: dict[str, str]) -> bytes:
+    def _post_in_time(self, envelope: dict[str, str]) -> bytes:
         seconds = settings.KAVACH_SELLER_TIMEOUT
         try:
-            async with asyncio.timeout(seconds):
-                return await self._post(envelope)
+            with TimedCalls() as calls:
+                return calls.run(self._post(envelope), seconds=seconds)
         except TimeoutError:
             raise SellerError(f"The seller did not answer within {seconds:g} s.") from None
         except (httpx.ConnectError, httpx.ProxyError, httpx.InvalidURL):
