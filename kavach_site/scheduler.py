@@ -8,6 +8,8 @@ from django_celery_beat.schedulers import DatabaseScheduler
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
+from kernel import clock
+
 logger = logging.getLogger(__name__)
 
 MAX_BACKLOG = 1_000
@@ -19,6 +21,16 @@ class Scheduler(DatabaseScheduler):
         at_intervals = PeriodicTask.objects.filter(interval__isnull=False)
         at_intervals.exclude(name__in=self.app.conf.beat_schedule).delete()
         super().setup_schedule()  # type: ignore[no-untyped-call]
+
+    def tick(self, *args: Any, **kwargs: Any) -> Any:
+        """After the clock is put back, a job would wait for the time at which it last ran."""
+        now = clock.now()
+        for entry in self._schedule.values():
+            if entry.model.last_run_at > now:
+                entry.last_run_at = entry.model.last_run_at = now
+                self._dirty.add(entry.name)
+                self._heap = None
+        return super().tick(*args, **kwargs)
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         """A sweep does all that is due, so one more behind a long queue would add nothing."""

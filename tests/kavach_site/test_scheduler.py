@@ -1,9 +1,12 @@
+from datetime import timedelta
+
 import pytest
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
 from agents.models.evals import NIGHTLY_TASK
 from kavach_site.celery import app
 from kavach_site.scheduler import Scheduler
+from kernel import clock
 
 pytestmark = pytest.mark.django_db
 
@@ -33,3 +36,18 @@ def test_jobs_do_not_pile_up_while_no_worker_takes_them(start, monkeypatch):
         for _ in range(5):
             scheduler.apply_entry(entry, producer)
         assert producer.channel.queue_purge("default") == 3
+
+
+def test_jobs_go_on_after_the_clock_steps_forward_and_back(start, time_machine, monkeypatch):
+    def sent_at(moment):
+        time_machine.move_to(moment, tick=False)
+        sent = []
+        monkeypatch.setattr(scheduler, "apply_entry", lambda entry, **_: sent.append(entry.task))
+        while not scheduler.tick():
+            pass
+        return sent
+
+    scheduler, now = start(), clock.now()
+    assert "approvals.notify" in sent_at(now + timedelta(days=1))
+    sent_at(now)
+    assert {"approvals.notify", "kernel.seal"} <= set(sent_at(now + timedelta(seconds=6)))
