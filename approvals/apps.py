@@ -6,6 +6,8 @@ class ApprovalsConfig(AppConfig):
 
     def ready(self) -> None:
         from approvals.broadcast import broadcast_if_escalated
-        from kernel.signals import order_changed
+        from approvals.notify.alerts import alert_on_new_payee
+        from kernel.signals import order_changed, payee_changed
 
         order_changed.connect(broadcast_if_escalated)
+        payee_changed.connect(alert_on_new_payee)

@@ -2,7 +2,9 @@
 
 from django.db import models
 
-from kernel.models import Order
+from approvals.fields import EncryptedField
+from kernel import clock
+from kernel.models import LedgerEntry, Order
 
 
 class Topic(models.TextChoices):
@@ -11,7 +13,8 @@ class Topic(models.TextChoices):
     REQUESTS = "requests", "New requests and reminders"
     ANSWERS = "answers", "The end of an order that people were asked about"
     ORDERS = "orders", "The end of any other order"
-    ALERTS = "alerts", "Alerts for staff, such as a failed audit or eval"
+    REFUNDS = "refunds", "Each refund of a settled order"
+    ALERTS = "alerts", "Alerts for staff, such as a changed payee or a failed audit"
 
 
 class Webhook(models.Model):
@@ -21,8 +24,8 @@ class Webhook(models.Model):
 
     id = models.CharField(primary_key=True, max_length=64)
     name = models.CharField(max_length=200)
-    url = models.CharField("address", max_length=1000)
-    secret = models.CharField(max_length=100)
+    url = EncryptedField("address")  # for Slack, its path is the password
+    secret = EncryptedField()
     format = models.CharField(max_length=8, choices=Format.choices, default=Format.JSON)
     topics = models.JSONField(default=list)
     sandbox = models.BooleanField(
@@ -44,12 +47,15 @@ MAIL = "mail"
 
 
 class Delivery(models.Model):
-    """One message for one webhook or one mailbox. It is sent at least once, or marked failed."""
+    """One message for one webhook or one mailbox. It may arrive more than once."""
 
     class Status(models.TextChoices):
         PENDING = "pending"
         SENT = "sent"
         FAILED = "failed"
+        WITHDRAWN = "withdrawn"
+
+    UNSENT = (Status.PENDING, Status.FAILED)
 
     id = models.CharField(primary_key=True, max_length=64)
     event = models.CharField(max_length=32)
@@ -58,10 +64,11 @@ class Delivery(models.Model):
     to = models.CharField(max_length=254, help_text="A mail address, or a webhook's name.")
     subject = models.TextField()
     body = models.TextField()
-    status = models.CharField(max_length=8, choices=Status.choices, default=Status.PENDING)
+    status = models.CharField(max_length=16, choices=Status.choices, default=Status.PENDING)
     attempts = models.PositiveIntegerField(default=0)
     error = models.TextField("last error", blank=True)
     due_at = models.DateTimeField(help_text="The next attempt or, once there is none, the last.")
+    scheduled_at = models.DateTimeField(default=clock.now, help_text="When `due_at` was set.")
     created_at = models.DateTimeField()
 
     class Meta:
@@ -80,16 +87,29 @@ class Lane(models.Model):
 
     name = models.CharField(primary_key=True, max_length=64)
     busy_until = models.DateTimeField()
+    resting_until = models.DateTimeField(null=True, help_text="After a 429 or a timeout.")
+    scheduled_at = models.DateTimeField(default=clock.now, help_text="When both times were set.")
 
     def __str__(self) -> str:
         return self.name
 
 
 class Said(models.Model):
-    """An alert or a reminder that has been queued, so that it never is again."""
+    """An alert, a reminder or a refund that has been queued, so that it never is again."""
 
     key = models.CharField(primary_key=True, max_length=64)
     at = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.key
+
+
+class FeedPosition(models.Model):
+    """A live ledger entry's place in `GET /v1/ledger`."""
+
+    number = models.BigIntegerField(primary_key=True, help_text="From 1, with no gaps.")
+    entry = models.OneToOneField(LedgerEntry, models.PROTECT, related_name="+")
+    cursor = models.CharField(max_length=32, unique=True)
+
+    def __str__(self) -> str:
+        return f"Position {self.number}"

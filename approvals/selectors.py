@@ -6,13 +6,14 @@ from pydantic import ValidationError
 
 from approvals.board import Board, Viewer
 from approvals.models import Delivery
-from kernel.errors import ConflictError, NotFoundError
+from kernel.errors import NotFoundError
 from kernel.models import Order, State
 from kernel.orders.answers import eligible_approvers
+from kernel.orders.products import UnreadableOrderError
 from kernel.orders.waiting import waiting_orders
 from kernel.text import is_id
 
-UNDELIVERED = Q(status__in=[Delivery.Status.PENDING, Delivery.Status.FAILED]) & ~Q(error="")
+UNDELIVERED = Q(status__in=Delivery.UNSENT) & ~Q(error="")
 
 
 def waiting_count(request: HttpRequest) -> int:
@@ -40,8 +41,7 @@ def escalated_order(order_id: str) -> Order:
     if order is None:
         raise NotFoundError("unknown_order", "Nobody was asked to approve an order with this id.")
     if not is_readable(order):
-        message = "This order's record cannot be read; `kavach audit verify` says what is wrong."
-        raise ConflictError("unreadable_order", message)
+        raise UnreadableOrderError
     return order
 
 

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from approvals.cards.card import Card
 from kernel.orders.describe import OrderView, order_view
+from kernel.orders.identity import purchase_id
 from kernel.orders.products import order_products
 from kernel.rules.current import Snapshot
 
@@ -11,6 +12,7 @@ from kernel.rules.current import Snapshot
 class RequestView(OrderView):
     """The order, with what another front end needs to show it or a payment system to act on it."""
 
+    purchase_id: str = Field(description="Pay once for each. Unlike `id`, it outlives a restore.")
     seller_name: str
     payee: str
     purpose: str = Field(description="The errand's goal, in the agent's words. Show it as text.")
@@ -24,6 +26,7 @@ def request_view(card: Card) -> RequestView:
     order = card.order
     return RequestView(
         **dict(order_view(order)) | {"products": order_products(order)},
+        purchase_id=purchase_id(order),
         seller_name=order.seller.name,
         payee=order.payee,
         purpose=order.errand.goal,

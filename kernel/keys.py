@@ -66,6 +66,11 @@ class Keyring(Record):
             origin=self.origin, keys=(*self.keys, key), sellers_secret=self.sellers_secret
         )
 
+    def subkey(self, purpose: str) -> bytes:
+        """A key for one purpose. No rotation changes it, and every backup holds its source."""
+        secret = b64decode(self.sellers_secret)
+        return hashlib.blake2b(key=secret, person=purpose.encode(), digest_size=32).digest()
+
     def hosted_seller(self, seller_id: str) -> Signer:
         """A hosted seller's own key, which has nothing in common with the kernel's."""
         secret = b64decode(self.sellers_secret)

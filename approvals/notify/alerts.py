@@ -3,10 +3,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from approvals.models import Delivery, Topic
-from approvals.notify.messages import Message, active_webhooks, first_time, listening
-from kernel.access import Role
+from approvals.notify.messages import Message, all_webhooks, first_time, listening
+from kernel.access import Actor, Role
 from kernel.models import Heartbeat
-from kernel.text import make_storable
+from kernel.text import make_storable, new_id
+from marketplace.models import Seller
 
 _MAX_SUBJECT = 200
 _MAX_TEXT = 3_000
@@ -17,18 +18,30 @@ _AUDIT_JOBS = {
 
 
 @transaction.atomic
-def staff_alert(*, key: str, subject: str, text: str) -> None:
-    """Tell the operators by mail, and the webhooks that take alerts, once for each key."""
+def staff_alert(*, key: str, subject: str, text: str, to: Role = Role.OPERATOR) -> None:
+    """Tell those in a role by mail, and the webhooks that take alerts, once for each key."""
     if not first_time(f"alert:{key}"):
         return
     subject, text = make_storable(subject[:_MAX_SUBJECT]), make_storable(text[:_MAX_TEXT])
     data: dict[str, object] = {"key": key, "subject": subject, "text": text}
     message = Message("staff.alert", subject, text, data)
-    operators = User.objects.filter(is_active=True, groups__name=Role.OPERATOR)
+    people = User.objects.filter(is_active=True, groups__name=to)
     Delivery.objects.bulk_create(
-        message.by_mail(operators.values_list("email", flat=True), text)
-        + message.by_webhook(listening(active_webhooks(), Topic.ALERTS))
+        message.by_mail(people.values_list("email", flat=True), text)
+        + message.by_webhook(listening(all_webhooks(), Topic.ALERTS))
     )
+
+
+def alert_on_new_payee(seller: Seller, actor: Actor, before: str, after: str, **_: object) -> None:
+    if not seller.sandbox:
+        staff_alert(
+            key=new_id("payee"),
+            subject=f"The payee of seller {seller.id} was changed",
+            text=f"{actor.name} changed the payee of seller {seller.id} from {before!r} to "
+            f"{after!r}. If that is a surprise, freeze the seller.\n"
+            f"{settings.KAVACH_BASE_URL}/admin/",
+            to=Role.OWNER,
+        )
 
 
 def alert_on_failed_audit() -> None:

@@ -9,10 +9,13 @@ import httpx
 from django.db import transaction
 
 from approvals.models import MAIL, Delivery, Topic, Webhook
-from approvals.notify.messages import Message, active_webhooks
+from approvals.notify.alerts import staff_alert
+from approvals.notify.lanes import lanes_wake
+from approvals.notify.messages import Message
+from approvals.notify.settlements import held
 from approvals.selectors import undelivered
 from kernel import clock, lookup
-from kernel.access import Actor, Role, require_role
+from kernel.access import SYSTEM, Actor, Role, require_role
 from kernel.errors import ConflictError, InvalidError
 from kernel.services.journal import journal_note
 from kernel.text import MAX_LABEL, check_text, new_id
@@ -44,9 +47,27 @@ def webhook_set(
     webhook.format, webhook.topics = format, sorted(topics)
     webhook.sandbox, webhook.active = sandbox, active
     webhook.save()
+    lanes_wake(webhook.id)
     action = "webhook.changed" if before else "webhook.added"
     journal_note(actor=actor, action=action, before=before, after=_view(webhook))
     return webhook
+
+
+@transaction.atomic
+def webhook_gone(webhook: Webhook) -> None:
+    """Switch it off after a 410, unless an owner has given it another address meanwhile."""
+    if not Webhook.objects.filter(pk=webhook.id, url=webhook.url, active=True).update(active=False):
+        return
+    before = _view(webhook)
+    after = before | {"active": False}
+    journal_note(actor=SYSTEM, action="webhook.changed", before=before, after=after, status=410)
+    staff_alert(
+        key=new_id("gone"),
+        subject=f"The webhook {webhook.name} was switched off",
+        text=f"{origin_of(webhook)} answered 410 Gone. Later settlements and refunds wait until "
+        "an owner switches it on again. An operator can then retry the message that failed.",
+        to=Role.OWNER,
+    )
 
 
 @transaction.atomic
@@ -64,7 +85,7 @@ def webhook_remove(*, actor: Actor, webhook_id: str) -> None:
     """What had yet to reach it goes too."""
     require_role(actor, Role.OWNER)
     webhook = lookup.get(Webhook.objects.select_for_update(no_key=True), webhook_id)
-    unsent = Delivery.objects.filter(lane=webhook.id).exclude(status=Delivery.Status.SENT)
+    unsent = Delivery.objects.filter(lane=webhook.id, status__in=Delivery.UNSENT)
     before, (dropped, _) = _view(webhook), unsent.delete()
     webhook.delete()
     journal_note(actor=actor, action="webhook.removed", before=before, dropped=dropped)
@@ -76,6 +97,7 @@ def webhook_test(*, actor: Actor, webhook_id: str) -> Delivery:
     webhook = _switched_on(webhook_id)
     text = f"{actor.name} sent this to try the webhook {webhook.name}."
     message = Message("webhook.test", "A test from Kavach", text, {"text": text})
+    lanes_wake(webhook.id)
     journal_note(actor=actor, action="webhook.tested", webhook=webhook.id)
     return Delivery.objects.bulk_create(message.by_webhook([webhook]))[0]
 
@@ -86,8 +108,13 @@ def delivery_retry(*, actor: Actor, delivery_id: str) -> Delivery:
     delivery = _lock_unsent(actor, delivery_id)
     if delivery.lane != MAIL:
         _switched_on(delivery.lane)
-    delivery.status, delivery.due_at = Delivery.Status.PENDING, clock.now()
-    delivery.save(update_fields=["status", "due_at"])
+    if Delivery.objects.filter(held(), pk=delivery.id).exists():
+        message = "A freeze or a refund of its order holds it back; retry it once that is over."
+        raise ConflictError("delivery_held", message)
+    lanes_wake(delivery.lane)
+    delivery.status = Delivery.Status.PENDING
+    delivery.due_at = delivery.scheduled_at = clock.now()
+    delivery.save(update_fields=["status", "due_at", "scheduled_at"])
     journal_note(actor=actor, action="delivery.retried", delivery=delivery.id, to=delivery.to)
     return delivery
 
@@ -96,9 +123,11 @@ def delivery_retry(*, actor: Actor, delivery_id: str) -> Delivery:
 def deliveries_retry(*, actor: Actor) -> int:
     """After an outage: all that is undelivered, but for webhooks that are switched off."""
     require_role(actor, Role.OPERATOR)
-    lanes = [MAIL, *(webhook.id for webhook in active_webhooks())]
+    lanes = [MAIL, *Webhook.objects.filter(active=True).values_list("id", flat=True)]
+    lanes_wake(*lanes)
     failed = undelivered().filter(lane__in=lanes)
-    count = failed.update(status=Delivery.Status.PENDING, due_at=clock.now())
+    now = clock.now()
+    count = failed.update(status=Delivery.Status.PENDING, due_at=now, scheduled_at=now)
     journal_note(actor=actor, action="deliveries.retried", count=count)
     return count
 
@@ -116,6 +145,8 @@ def _lock_unsent(actor: Actor, delivery_id: str) -> Delivery:
     delivery = lookup.get(Delivery.objects.select_for_update(no_key=True), delivery_id)
     if delivery.status == Delivery.Status.SENT:
         raise ConflictError("already_delivered", "This message has already been delivered.")
+    if delivery.status == Delivery.Status.WITHDRAWN:
+        raise ConflictError("withdrawn", "Its order was refunded in full, so it is not sent.")
     return delivery
 
 

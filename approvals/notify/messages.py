@@ -14,6 +14,11 @@ from approvals.models import MAIL, Delivery, Said, Webhook
 from kernel import clock
 from kernel.text import new_id
 
+SETTLED = "order.settled"
+REFUNDED = "order.refunded"
+# They stay true, and money hangs on them, so they wait for a webhook that is switched off.
+_NEVER_MISSED = {SETTLED, REFUNDED}
+
 
 @dataclass(frozen=True)
 class Message:
@@ -30,7 +35,8 @@ class Message:
         return [self._delivery(MAIL, address, text) for address in wanted]
 
     def by_webhook(self, webhooks: Iterable[Webhook]) -> list[Delivery]:
-        return [self._delivery(each.id, each.name, self._body(each.format)) for each in webhooks]
+        wanted = (each for each in webhooks if each.active or self.event in _NEVER_MISSED)
+        return [self._delivery(each.id, each.name, self._body(each.format)) for each in wanted]
 
     def _body(self, format: str) -> str:
         if format == Webhook.Format.SLACK:
@@ -51,6 +57,7 @@ class Message:
             subject=" ".join(self.subject.split()),
             body=body,
             due_at=now,
+            scheduled_at=now,
             created_at=now,
         )
 
@@ -59,8 +66,8 @@ def listening(webhooks: Iterable[Webhook], topic: str, *, sandbox: bool = False)
     return [each for each in webhooks if topic in each.topics and (each.sandbox or not sandbox)]
 
 
-def active_webhooks() -> list[Webhook]:
-    return list(Webhook.objects.filter(active=True))
+def all_webhooks() -> list[Webhook]:
+    return list(Webhook.objects.all())
 
 
 def said_key(key: str) -> str:

@@ -10,12 +10,13 @@ from django.template.loader import render_to_string
 from approvals.cards.card import Card
 from approvals.models import MAIL, Delivery, Topic, Webhook
 from approvals.notify.alerts import staff_alert
-from approvals.notify.messages import Message, listening
+from approvals.notify.messages import REFUNDED, Message, first_time, listening
 from approvals.shapes import request_json
 from approvals.templatetags.inbox import utc
 from kernel import clock
 from kernel.access import Role
-from kernel.models import Notice
+from kernel.models import Notice, Refund
+from kernel.money import format_amount
 from kernel.orders.answers import eligible_approvers
 
 
@@ -58,6 +59,21 @@ def ended(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
     message = _message(card, f"order.{order.state.lower()}", outcome.label, brief)
     mail = message.by_mail(addresses, _text("outcome", card)) if addresses else []
     return mail + message.by_webhook(listeners)
+
+
+def refunded(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
+    """One message for each refund that is complete and has not been told."""
+    order = card.order
+    listeners = listening(webhooks, Topic.REFUNDS, sandbox=order.sandbox)
+    deliveries = []
+    for refund in order.refunds.filter(status=Refund.Status.DONE).order_by("created_at", "id"):
+        if first_time(f"refund:{refund.id}") and listeners:
+            brief = f"{refund.by} refunded {format_amount(refund.amount, order.currency)}."
+            message = _message(card, REFUNDED, "Refunded", brief)
+            about = {name: getattr(refund, name) for name in ("id", "amount", "reason", "by")}
+            message = replace(message, data=message.data | {"refund": about}, at=clock.now())
+            deliveries += message.by_webhook(listeners)
+    return deliveries
 
 
 BY_KIND: dict[str, Callable[[Card, list[Webhook]], list[Delivery]]] = {

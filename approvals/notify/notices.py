@@ -3,12 +3,14 @@
 from django.db import transaction
 
 from approvals.broadcast import broadcaster
+from approvals.cards.card import Card
 from approvals.cards.drawing import cards_of
-from approvals.models import Delivery, Topic
+from approvals.models import Delivery, Topic, Webhook
 from approvals.notify import news
 from approvals.notify.alerts import staff_alert
-from approvals.notify.messages import active_webhooks, listening
+from approvals.notify.messages import all_webhooks, listening
 from kernel.models import Notice, Order
+from kernel.orders.products import UnreadableOrderError, products_prefetch
 
 _BATCH = 200
 
@@ -22,26 +24,39 @@ def notices_drain() -> None:
 def _drain_batch() -> int:
     # A rival worker waits here. If it skipped ahead, an outcome could overtake its request.
     oldest = Notice.objects.select_for_update(of=["self"]).order_by("id")
-    notices = list(oldest.values_list("id", "order_id", "kind", "order__digest")[:_BATCH])
-    webhooks = active_webhooks()
+    columns = "id", "order_id", "kind", "order__digest", "order__refunded"
+    notices = list(oldest.values_list(*columns)[:_BATCH])
+    webhooks = all_webhooks()
     # Most orders never meet a person, and unless a webhook wants them they are not even read.
     everything = bool(listening(webhooks, Topic.ORDERS))
-    wanted = {order_id for _, order_id, _, digest in notices if digest or everything}
-    cards = {card.order.id: card for card in cards_of(Order.objects.filter(pk__in=wanted))}
-    unasked: list[Delivery] = []
-    for _, order_id, kind, digest in notices:
-        if order_id in wanted and order_id not in cards:
-            _alert_unreadable(order_id)
-        elif digest:
+    wanted = [
+        (order_id, kind)
+        for _, order_id, kind, digest, refunded in notices
+        if digest or refunded or (everything and kind == Notice.Kind.ENDED)
+    ]
+    orders = Order.objects.filter(pk__in={order_id for order_id, _ in wanted})
+    cards = {card.order.id: card for card in cards_of(orders)}
+    products_prefetch(card.order for card in cards.values())
+    for order_id, kind in wanted:
+        try:
             # At once, since whom the next notice is mailed to depends on who has this one.
-            Delivery.objects.bulk_create(news.BY_KIND[kind](cards[order_id], webhooks))
-        elif everything and kind == Notice.Kind.ENDED:
-            unasked += news.ended(cards[order_id], webhooks)
-    Delivery.objects.bulk_create(unasked)
+            Delivery.objects.bulk_create(_news(cards.get(order_id), kind, webhooks))
+        except UnreadableOrderError:
+            _alert_unreadable(order_id)
     Notice.objects.filter(pk__in=[notice[0] for notice in notices]).delete()
-    if any(digest for *_, digest in notices):
+    if any(card.order.digest for card in cards.values()):
         transaction.on_commit(broadcaster.send)
     return len(notices)
+
+
+def _news(card: Card | None, kind: str, webhooks: list[Webhook]) -> list[Delivery]:
+    if card is None:
+        raise UnreadableOrderError
+    if card.order.refunded and kind == Notice.Kind.CHANGED:
+        return news.refunded(card, webhooks)
+    if card.order.digest or kind == Notice.Kind.ENDED:
+        return news.BY_KIND[kind](card, webhooks)
+    return []
 
 
 def _alert_unreadable(order_id: str) -> None:

@@ -3,7 +3,7 @@ from django.db import transaction
 from approvals.cards.drawing import cards_of
 from approvals.models import Delivery, Said
 from approvals.notify import news
-from approvals.notify.messages import active_webhooks, first_time, said_key
+from approvals.notify.messages import all_webhooks, first_time, said_key
 from kernel import clock
 from kernel.orders.waiting import waiting_orders
 
@@ -21,4 +21,4 @@ def reminders_queue() -> None:
     for card in cards_of(running.filter(pk__in=[due[key] for key in due.keys() - said])):
         with transaction.atomic():
             if first_time(f"reminder:{card.order.id}"):
-                Delivery.objects.bulk_create(news.reminder(card, active_webhooks()))
+                Delivery.objects.bulk_create(news.reminder(card, all_webhooks()))

@@ -2,14 +2,22 @@
 
 import logging
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from celery import current_app
-from django.db.models import QuerySet
 
-from approvals.models import Delivery, Lane
-from approvals.notify.transports import NotDeliveredError, Send, transport
+from approvals.models import MAIL, Delivery, Webhook
+from approvals.notify.lanes import Pause, due, lane_lease, lanes_due
+from approvals.notify.manage import webhook_gone
+from approvals.notify.settlements import settlements_withdraw, with_refunds
+from approvals.notify.transports import NotDeliveredError, Transport
+from approvals.notify.transports.mail import MailTransport
+from approvals.notify.transports.webhook import WebhookTransport
 from kernel import clock
+from kernel.deadlines import TimedCalls
 from kernel.text import make_storable
 
 logger = logging.getLogger(__name__)
@@ -17,71 +25,92 @@ logger = logging.getLogger(__name__)
 # After each failed attempt, in seconds: ten attempts in 62 hours.
 BACK_OFF = (5, 30, 300, 1_800, 7_200, 18_000, 36_000, 72_000, 86_400)
 KEEP = timedelta(days=30)
+ATTEMPT_SECONDS = 10
 
 _TURN_SECONDS = 5
-_LEASE = timedelta(seconds=90)
-_REST = timedelta(seconds=20)
-_BATCH = 100
-
-
-def due() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(status=Delivery.Status.PENDING, due_at__lte=clock.now())
-
-
-def lanes_due() -> list[str]:
-    busy = Lane.objects.filter(busy_until__gt=clock.now()).values("name")
-    return list(due().exclude(lane__in=busy).values_list("lane", flat=True).distinct())
+_REST_AFTER_TIMEOUT = timedelta(seconds=20)
+_SLACK_INTERVAL = timedelta(seconds=1)
 
 
 def deliveries_hurry() -> None:
+    settlements_withdraw()
     for lane in lanes_due():
         current_app.send_task("approvals.deliver", args=[lane], ignore_result=True)
 
 
-def lane_deliver(lane: str) -> None:
-    """Send for a few seconds. If the worker dies, its lease runs out and another carries on."""
-    Lane.objects.get_or_create(name=lane, defaults={"busy_until": clock.now()})
-    lease = clock.now() + _LEASE
-    if not Lane.objects.filter(name=lane, busy_until__lte=clock.now()).update(busy_until=lease):
+def lane_deliver(name: str) -> None:
+    """Send for a few seconds, and then let other destinations have the worker."""
+    webhook = Webhook.objects.filter(pk=name).first()
+    if webhook is None and name != MAIL:
         return
-    rest = timedelta()
-    try:
-        rest = _take_a_turn(lane)
-    finally:
-        Lane.objects.filter(name=lane, busy_until=lease).update(busy_until=clock.now() + rest)
+    with lane_lease(name) as pause:
+        if pause is None:
+            return
+        transport = WebhookTransport(webhook) if webhook else MailTransport()
+        with TimedCalls() as calls:
+            try:
+                _take_a_turn(webhook, partial(_attempt, transport, calls), pause)
+            finally:
+                with suppress(TimeoutError):
+                    calls.run(transport.close(), seconds=1)
 
 
 def deliveries_prune() -> None:
     """Failures stay until an operator has dealt with them."""
-    Delivery.objects.filter(status=Delivery.Status.SENT, created_at__lt=clock.now() - KEEP).delete()
+    old = Delivery.objects.filter(created_at__lt=clock.now() - KEEP)
+    old.exclude(status__in=Delivery.UNSENT).delete()
 
 
-def _take_a_turn(lane: str) -> timedelta:
-    """Returns how long to leave the lane alone, so that timeouts do not use up the workers."""
+def _take_a_turn(
+    webhook: Webhook | None, attempt: Callable[[Delivery], NotDeliveredError | None], pause: Pause
+) -> None:
     ends = time.monotonic() + _TURN_SECONDS
-    with transport(lane) as send:
-        while batch := list(due().filter(lane=lane).order_by("due_at", "id")[:_BATCH]):
-            for delivery in batch:
-                sent = _attempt(delivery, send)
-                if time.monotonic() > ends:
-                    return timedelta() if sent else _REST
-    return timedelta()
+    queue = due().filter(lane=webhook.id if webhook else MAIL).select_related("order")
+    # One at a time, since a freeze or a refund may come while the last one is being sent.
+    while time.monotonic() < ends and (delivery := queue.order_by("due_at", "id").first()):
+        failure = attempt(delivery)
+        if webhook and failure and failure.gone:
+            webhook_gone(webhook)
+        if failure and failure.wait:
+            pause.rest = _capped(failure.wait)
+            return
+        if failure and time.monotonic() > ends:
+            pause.rest = _REST_AFTER_TIMEOUT
+        if webhook and webhook.format == Webhook.Format.SLACK:
+            pause.busy = _SLACK_INTERVAL
+            return
 
 
-def _attempt(delivery: Delivery, send: Send) -> bool:
-    delivery.attempts += 1
+def _attempt(
+    transport: Transport, calls: TimedCalls, delivery: Delivery
+) -> NotDeliveredError | None:
+    delivery.body, failure = with_refunds(delivery), None
     try:
-        send(delivery)
-    except NotDeliveredError as failure:
+        calls.run(transport.send(delivery), seconds=ATTEMPT_SECONDS)
+    except TimeoutError:
+        failure = NotDeliveredError(f"It did not answer within {ATTEMPT_SECONDS:g} s.")
+    except NotDeliveredError as error:
+        failure = error
+    _record(delivery, failure)
+    return failure
+
+
+def _record(delivery: Delivery, failure: NotDeliveredError | None) -> None:
+    delivery.attempts += 1
+    delivery.due_at = delivery.scheduled_at = clock.now()
+    if failure is None:
+        delivery.status, delivery.error = Delivery.Status.SENT, ""
+    else:
         logger.warning("%s was not delivered: %s", delivery.id, failure)
-        delivery.error, delivery.due_at = make_storable(str(failure)), clock.now()
-        if failure.hopeless or delivery.attempts > len(BACK_OFF):
+        delivery.error = make_storable(str(failure))
+        if failure.gone or delivery.attempts > len(BACK_OFF):
             delivery.status = Delivery.Status.FAILED
         else:
-            wait = max(BACK_OFF[delivery.attempts - 1], min(failure.wait, BACK_OFF[-1]))
-            delivery.due_at += timedelta(seconds=wait)
-    else:
-        delivery.status, delivery.error, delivery.due_at = Delivery.Status.SENT, "", clock.now()
+            delivery.due_at += _capped(max(BACK_OFF[delivery.attempts - 1], failure.wait))
     # Not `save`, which would fail on a row that an operator discarded meanwhile.
-    Delivery.objects.bulk_update([delivery], ["status", "attempts", "error", "due_at"])
-    return delivery.status == Delivery.Status.SENT
+    changed = ["status", "attempts", "error", "body", "due_at", "scheduled_at"]
+    Delivery.objects.bulk_update([delivery], changed)
+
+
+def _capped(seconds: int) -> timedelta:
+    return timedelta(seconds=min(seconds, BACK_OFF[-1]))

@@ -18,6 +18,13 @@ class Page(BaseModel, Generic[V]):
     next: str | None = Field(None, description="Pass it as `cursor` for the following page.")
 
 
+def check_cursor(cursor: str) -> str:
+    if not is_id(cursor):
+        message = "The cursor must be the `next` of an earlier page."
+        raise InvalidError("invalid_cursor", message, "cursor")
+    return cursor
+
+
 def newest_first(
     rows: QuerySet[M],
     view: Callable[[M], V],
@@ -26,10 +33,7 @@ def newest_first(
 ) -> Page[V]:
     """Ids begin with their time, so the last id of one page is the cursor for the next."""
     if cursor is not None:
-        if not is_id(cursor):
-            message = "The cursor must be the `next` of an earlier page."
-            raise InvalidError("invalid_cursor", message, "cursor")
-        rows = rows.filter(pk__lt=cursor)
+        rows = rows.filter(pk__lt=check_cursor(cursor))
     found = list(rows.order_by("-pk")[: PAGE_SIZE + 1])
     shown = found[:PAGE_SIZE]
     if prefetch:

@@ -22,6 +22,7 @@ ROUTERS = (
     "kavach_site.api.offers.router",
     "kavach_site.api.orders.router",
     "kavach_site.api.approvals.router",
+    "kavach_site.api.ledger.router",
     "kavach_site.api.runs.router",
     "kavach_site.api.sandbox.router",
     "kavach_site.api.checkout.router",

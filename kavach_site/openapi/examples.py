@@ -146,6 +146,17 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
         403: _NOT_APPROVER,
         409: ("`stale_terms`, `already_answered` or `not_waiting`.", ERRORS[409][1]),
     },
+    "list_entries": {
+        200: ("A page of entries.", {"items": [samples.ENTRY], "next": "9c" * 16}),
+        403: (
+            "The person is not an auditor, an operator or an owner.",
+            error("forbidden", "role_required", "ana is not an auditor, an operator or an owner."),
+        ),
+        409: (
+            "The cursor is from another installation, or a restore undid it.",
+            error("conflict", "unknown_cursor", "This ledger never gave that cursor.", "cursor"),
+        ),
+    },
     "list_sellers": {200: ("Every sandbox seller.", _page(samples.SWITCHER))},
     "list_stalls": {200: ("Every stall.", _page(samples.STALL))},
     "run_scenario": _PLAYED,

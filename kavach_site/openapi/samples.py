@@ -154,6 +154,7 @@ DRY_RUN: Json = {
     "idempotency_key": "",
 }
 SHOWN: Json = {
+    "purchase_id": "5d0c7a41e9b83f26c1a07d94be52f8e3",
     "seller_name": "Acme",
     "payee": "acme",
     "purpose": _GOAL,
@@ -169,6 +170,16 @@ SHOWN: Json = {
         }
     ],
     "url": None,
+}
+ENTRY: Json = {
+    "id": f"payment:{PAID['id']}",
+    "kind": "payment",
+    "from": "wallet:ops",
+    "to": "payee:acme",
+    "amount": PAID["total"],
+    "currency": PAID["currency"],
+    "order": PAID["id"],
+    "at": PAID["created_at"],
 }
 
 _STEP: Json = {"phase": "goal", "title": "The errand", "detail": _GOAL}

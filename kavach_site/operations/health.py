@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Min
 
 from agents.models import Run
+from approvals.notify.lanes import lanes_due
 from kernel import clock
 from kernel.models import Heartbeat, Notice, UnsealedHead
 
@@ -30,6 +31,7 @@ def _oldest_pending() -> dict[str, datetime | None]:
     return {
         "unsealed_events": UnsealedHead.objects.values_list("created_at", flat=True).first(),
         "notices": Notice.objects.values_list("created_at", flat=True).first(),
+        "deliveries": min(lanes_due().values(), default=None),
         "runs": runs.aggregate(due=Min("due_at"))["due"],
     }
 
@@ -44,7 +46,8 @@ def health_measure() -> Health:
         # An embedded worker starts with this process, so time spent switched off is no stall.
         if since is None or (not settings.REDIS_URL and since < _STARTED):
             since = _STARTED
-        return bool((now - since).total_seconds() > limit)
+        # A heartbeat far in the future is from before the clock was put back.
+        return bool(abs(now - since).total_seconds() > limit)
 
     return Health(
         last=last,

@@ -9,8 +9,12 @@ REDIS_URL = env.REDIS_URL
 
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "default"
+# Deliveries wait for other people's servers, so they have threads of their own.
+# Both are named here so that a plain `celery worker` serves both.
+CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"default": {}, "deliveries": {}}
 # Not `agents.evals.watch`, which must speak up when nobody serves this queue.
 CELERY_TASK_ROUTES = {
+    "approvals.deliver": {"queue": "deliveries"},
     "agents.evals.nightly": {"queue": "evals"},
     "agents.evals.carry_out": {"queue": "evals"},
 }

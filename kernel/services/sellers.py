@@ -14,6 +14,7 @@ from kernel.models import SellerAccount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.common import check_public_key, create_unique
 from kernel.services.seller_terms import terms_changed
+from kernel.signals import payee_changed
 from kernel.store import locks
 from kernel.text import MAX_LABEL, check_id, check_text
 from marketplace.models import Seller
@@ -71,6 +72,8 @@ def seller_update(
         seller.save()
         account.save()
         chains.record("seller", seller.id, "seller.changed", actor, before=before, after=after)
+        if (old := before["payee"]) != account.payee:
+            payee_changed.send(Seller, seller=seller, actor=actor, before=old, after=account.payee)
     orders_reconsider(actor=actor, seller_id=seller.id)
     return seller
 

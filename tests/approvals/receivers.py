@@ -2,9 +2,11 @@
 
 import json
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 from aiosmtpd.controller import Controller
 
@@ -52,6 +54,29 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+class Trickle(ThreadingTCPServer):
+    """Sends `opening`, and then a byte at a time, so that no single read ever times out."""
+
+    def __init__(self, opening):
+        super().__init__(("127.0.0.1", 0), _Drip)
+        self.port = self.server_address[1]
+        self.opening, self.closing = opening, threading.Event()
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def __exit__(self, *error):
+        self.closing.set()
+        self.shutdown()
+        super().__exit__(*error)
+
+
+class _Drip(BaseRequestHandler):
+    def handle(self):
+        with suppress(OSError):
+            self.request.sendall(self.server.opening)
+            while not self.server.closing.wait(0.02):
+                self.request.sendall(b"x")
 
 
 class Mailbox:

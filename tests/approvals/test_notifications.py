@@ -1,6 +1,5 @@
 from datetime import timedelta
 from threading import Event
-from unittest import mock
 
 import pytest
 from django.db import connection
@@ -22,38 +21,11 @@ from kernel.services.heartbeats import heartbeat_record
 from kernel.services.mandates import mandate_grant
 from kernel.services.sellers import seller_update
 from tests.approvals.doors import TWO_PEOPLE
-from tests.approvals.receivers import Hooks, Mailbox
 from tests.support import cast
 from tests.support.processes import eventually, free_port
 from tests.support.races import race, someone_waits_for_my_lock
 
-
-@pytest.fixture
-def hooks():
-    with Hooks() as receiver:
-        yield receiver
-
-
-@pytest.fixture
-def webhook(bot, hooks):
-    return webhook_set(actor=cast.owner(), name="Payments", url=hooks.url)
-
-
-@pytest.fixture
-def mailbox(settings):
-    with Mailbox() as server:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
-        settings.EMAIL_USE_TLS = False
-        yield server
-
-
-@pytest.fixture(autouse=True)
-def worker_at_hand(monkeypatch):
-    monkeypatch.setenv("no_proxy", "*")
-    with mock.patch("approvals.notify.sending.current_app") as celery:
-        celery.send_task = lambda name, args, **_: tasks.deliver(*args)
-        yield
+pytestmark = pytest.mark.usefixtures("worker_at_hand")
 
 
 def test_approvers_are_mailed_the_request_a_reminder_and_the_end(calendar, order, mailbox):
@@ -108,7 +80,7 @@ def test_names_stay_text_in_mail_and_chat(order, mailbox, hooks):
 
 def test_a_mailbox_that_refuses_holds_up_no_other(calendar, order, mailbox):
     cast.approver("ben"), cast.approver("cy")
-    mailbox.refusals = {"ana@example.com": "550 No such user", "ben@example.com": "451 Later"}
+    mailbox.refusals = {"ana@example.com": "550 5.1.1 No such user", "ben@example.com": "451 Later"}
     tasks.notify()
     mailbox.refusals.clear()
     calendar.shift(BACK_OFF[0])
@@ -140,7 +112,7 @@ def test_a_webhook_hears_only_its_topics_and_no_sandbox_unless_it_asks(bot, orde
     owner = cast.owner()
     webhook_set(actor=owner, name="Live", url=hooks.url, topics=[Topic.ORDERS])
     webhook_set(actor=owner, name="Play", url=hooks.url, topics=[Topic.ORDERS], sandbox=True)
-    webhook_set(actor=owner, name="Off", url=hooks.url, active=False)
+    webhook_set(actor=owner, name="Off", url=hooks.url, topics=[Topic.REQUESTS], active=False)
     cast.wallet("play", sandbox=True)
     agent, key = agent_add(actor=owner, agent_id="toy", sandbox=True)
     mandate = mandate_grant(actor=owner, agent_id="toy", wallet_id="play", budget=1_000)
@@ -178,6 +150,7 @@ def test_a_failing_webhook_backs_off_gives_up_and_can_be_retried(calendar, order
     [
         ((410, {}), "failed", 0, "410 Gone"),
         ((429, {"Retry-After": "600"}), "pending", 600, "429"),
+        ((429, {}), "pending", 30, "429"),
         ((503, {"Retry-After": "soon"}), "pending", 5, "503"),
         ((307, {"Location": "/elsewhere"}), "pending", 5, "Redirects are not followed"),
     ],
@@ -295,7 +268,7 @@ def test_operators_hear_when_too_few_people_can_approve(order, mailbox):
 
 
 def test_sent_messages_are_forgotten_after_a_month_and_failures_kept(calendar, webhook, hooks):
-    hooks.replies = [(410, {})]
+    hooks.replies = [(200, {}), (410, {})]
     for key in "ab":
         staff_alert(key=key, subject=key, text=key)
     tasks.notify(), tasks.prune()

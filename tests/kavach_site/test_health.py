@@ -4,6 +4,7 @@ import pytest
 from django.db import OperationalError
 
 from agents.models import Run
+from approvals.models import Delivery, Lane
 from kernel import clock
 from kernel.models import Heartbeat, UnsealedHead
 from tests.support import cast
@@ -90,3 +91,16 @@ def test_a_database_outage_is_down(client, monkeypatch):
 
     monkeypatch.setattr("kavach_site.operations.views.health_measure", fail)
     assert problems(client) == ["The database is unavailable."]
+
+
+def test_a_heartbeat_from_before_the_clock_was_put_back_proves_nothing(client):
+    Heartbeat.objects.filter(name="sweep").update(at=clock.now() + timedelta(days=1))
+    assert problems(client) == ["No sweep job has finished for over 120 s."]
+
+
+def test_a_delivery_is_a_stall_only_while_nothing_but_a_worker_is_missing(client):
+    Delivery.objects.create(id="msg", lane="mail", due_at=LONG_AGO, created_at=LONG_AGO)
+    assert problems(client) == ["Work on deliveries has waited for over 120 s."]
+    later = clock.now() + timedelta(hours=1)
+    Lane.objects.create(name="mail", busy_until=LONG_AGO, resting_until=later)
+    assert problems(client) == []

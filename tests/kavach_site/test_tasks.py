@@ -32,6 +32,30 @@ os._exit(0)
 """
 
 
+SLOW_RECEIVERS = """
+import os, threading
+from kavach_site import tasks
+from kavach_site.serving.jobs import worker_loops
+from kavach_site.serving.threads import Background
+
+stuck, sealed = threading.Semaphore(0), threading.Event()
+tasks.lane_deliver = lambda lane: (stuck.release(), threading.Event().wait())
+tasks.seal_watch = sealed.set
+
+Background(worker_loops(threads=2)).start()
+for lane in "abcd":
+    tasks.deliver.delay(lane)
+assert stuck.acquire(timeout=60) and stuck.acquire(timeout=60)
+tasks.seal.delay()
+print(sealed.wait(30), flush=True)
+os._exit(0)
+"""
+
+
+def test_the_log_is_sealed_while_every_delivery_is_stuck(install):
+    assert install().python(SLOW_RECEIVERS).out.strip() == "True"
+
+
 def test_evals_take_turns_delay_nothing_and_carry_the_request_id(install):
     assert json.loads(install().python(SCRIPT).out) == [
         ["first eval", "req_1"],

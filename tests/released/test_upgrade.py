@@ -36,6 +36,15 @@ app.loader.import_default_modules()
 app.tasks["kernel.ask_rails"]()
 """
 
+STORED_SECRETS = """
+import json
+from django.db import connection
+
+with connection.cursor() as cursor:
+    cursor.execute("SELECT secret FROM approvals_webhook")
+    print(json.dumps([secret for (secret,) in cursor.fetchall()]))
+"""
+
 # Many commands in one process. One that fails raises.
 COMMANDS = """
 import io, json
@@ -271,6 +280,13 @@ def test_the_undelivered_message_arrives_under_the_released_secret(upgraded):
         lambda: [p for p in upgraded.hooks.posts if p.headers["webhook-id"] == webhook["id"]]
     )
     assert Webhook(webhook["secret"]).verify(post.body, post.headers) == webhook["body"]
+
+
+def test_the_released_webhooks_secret_is_now_encrypted(upgraded):
+    stored = upgraded.python(STORED_SECRETS).json
+    assert stored
+    assert all(each.startswith("encrypted:") for each in stored)
+    assert upgraded.released["webhook"]["secret"].removeprefix("whsec_") not in str(stored)
 
 
 def test_the_order_that_was_open_on_razorpay_ends(upgraded):

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 
 from approvals.models import MAIL, Delivery, Topic, Webhook
 from approvals.notify import manage
+from approvals.notify.lanes import on_hold
 from approvals.selectors import UNDELIVERED, undelivered
 from kavach_site.console.common import display
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
@@ -21,7 +22,9 @@ from kernel.models import Order
 _OUTCOMES = {
     "undelivered": UNDELIVERED,
     "queued": Q(status=Delivery.Status.PENDING, error=""),
+    "held": Q(status=Delivery.Status.PENDING) & on_hold(),
     "sent": Q(status=Delivery.Status.SENT),
+    "withdrawn": Q(status=Delivery.Status.WITHDRAWN),
 }
 
 
@@ -68,7 +71,7 @@ def _failing(webhook: Webhook) -> str:
 
 @admin.register(Webhook)
 class WebhookAdmin(RecordAdmin):
-    about = "Addresses that hear of requests, ended orders and alerts, in signed messages."
+    about = "Addresses that hear of requests, ended orders, refunds and alerts, in signed messages."
     list_display = [
         "name",
         display.column("Host", manage.origin_of),
@@ -139,11 +142,15 @@ def _outcome(delivery: Delivery) -> str:
         return display.badge("Sent", "good")
     if delivery.status == Delivery.Status.FAILED:
         return display.badge("Failed", "bad")
+    if delivery.status == Delivery.Status.WITHDRAWN:
+        return display.badge("Withdrawn: refunded in full")
+    if Delivery.objects.filter(on_hold(), pk=delivery.pk).exists():
+        return display.badge("Held", "warn")
     return display.badge("Retrying", "warn") if delivery.error else display.badge("Queued")
 
 
 def _unsent(delivery: Delivery) -> bool:
-    return delivery.status != Delivery.Status.SENT
+    return delivery.status in Delivery.UNSENT
 
 
 @admin.register(Delivery)

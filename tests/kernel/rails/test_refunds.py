@@ -2,8 +2,12 @@ from unittest import mock
 
 import pytest
 
+from approvals.notify.lanes import due
+from approvals.notify.manage import webhook_set
+from approvals.notify.notices import notices_drain
 from kernel.errors import KavachError
 from kernel.models import Refund
+from tests.support import cast
 from tests.support import razorpay_standin as faults
 
 
@@ -188,3 +192,20 @@ def test_a_refund_of_an_unknown_status_stays_pending(shop, account):
     shop.wait(minutes=6)
     shop.sweep()
     assert shop.funds() == (shop.opening, 0)
+
+
+@pytest.mark.parametrize(
+    ("ending", "told"), [("processed", "order.refunded"), ("failed", "order.settled")]
+)
+def test_a_settlement_is_held_until_the_rail_decides_its_full_refund(shop, account, ending, told):
+    def sendable():
+        notices_drain()
+        return list(due().values_list("event", flat=True))
+
+    webhook_set(actor=cast.owner(), name="Payments", url="http://127.0.0.1/no-worker-runs")
+    account.refund_status = "pending"
+    shop.refund(shop.paid_order())
+    assert sendable() == []
+    account.finish_refund(Refund.objects.get().rail_reference, ending)
+    shop.deliver(account.webhooks[-1])
+    assert sendable() == [told]

@@ -1,0 +1,52 @@
+"""`order.settled` tells another system to pay, so it must still be true when it is sent."""
+
+import json
+
+from django.db.models import Exists, F, OuterRef, Q, Subquery, Sum
+
+from approvals.models import MAIL, Delivery
+from approvals.notify.messages import SETTLED
+from approvals.selectors import is_readable
+from kernel.models import Installation, Order, Refund
+from kernel.orders.describe import order_view
+
+_SETTLEMENTS = Q(event=SETTLED) & ~Q(lane=MAIL)
+
+
+def held() -> Q:
+    """The settlements that a freeze covers, or whose full refund a rail has yet to confirm."""
+    promised = (
+        Refund.objects.filter(order=OuterRef("pk"))
+        .exclude(status=Refund.Status.FAILED)
+        .values("order")
+        .annotate(sum=Sum("amount"))
+        .values("sum")
+    )
+    in_doubt = Order.objects.filter(
+        Q(Exists(Installation.objects.filter(frozen=True)))
+        | Q(wallet__frozen=True)
+        | Q(agent__frozen=True)
+        | Q(seller__account__frozen=True)
+        | Q(total=Subquery(promised)),
+        pk=OuterRef("order_id"),
+    )
+    return _SETTLEMENTS & Q(Exists(in_doubt))
+
+
+def settlements_withdraw() -> None:
+    """Give up, for good, the undelivered settlements of orders that were refunded in full."""
+    unsent = Delivery.objects.filter(_SETTLEMENTS, status__in=Delivery.UNSENT)
+    if void := list(unsent.filter(order__refunded=F("order__total")).values_list("id", flat=True)):
+        unsent.filter(pk__in=void).update(status=Delivery.Status.WITHDRAWN, error="")
+
+
+def with_refunds(delivery: Delivery) -> str:
+    """Its body, where a settlement says how much has been refunded since it was queued."""
+    if delivery.event != SETTLED or delivery.lane == MAIL:
+        return delivery.body
+    order, event = delivery.order, json.loads(delivery.body)
+    if not (order and order.refunded and "data" in event):
+        return delivery.body
+    summary = order_view(order).summary if is_readable(order) else event["data"]["summary"]
+    event["data"] |= {"refunded": order.refunded, "summary": summary}
+    return json.dumps(event)
