@@ -95,7 +95,7 @@ class Lane(models.Model):
 
 
 class Said(models.Model):
-    """An alert, a reminder or a refund that has been queued, so that it never is again."""
+    """A piece of news that has been queued, so that it never is again."""
 
     key = models.CharField(primary_key=True, max_length=64)
     at = models.DateTimeField()

@@ -15,14 +15,18 @@ from approvals.shapes import request_json
 from approvals.templatetags.inbox import utc
 from kernel import clock
 from kernel.access import Role
-from kernel.models import Notice, Refund
+from kernel.models import Answer, Notice, Refund
 from kernel.money import format_amount
 from kernel.orders.answers import eligible_approvers
 
 
 def requested(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
-    listeners = listening(webhooks, Topic.REQUESTS, sandbox=card.order.sandbox)
-    hooks = _asking(card).by_webhook(listeners) if listeners else []
+    """Webhooks hear of each set of terms once: the first, and any that gained a reason."""
+    order, hooks = card.order, []
+    listeners = listening(webhooks, Topic.REQUESTS, sandbox=order.sandbox)
+    if listeners and first_time(f"request:{order.id}:{order.digest}"):
+        message = _asking_again(card) if _outdated_answers(card) else _asking(card)
+        hooks = message.by_webhook(listeners)
     return hooks + changed(card, webhooks)
 
 
@@ -36,8 +40,16 @@ def changed(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
         )
     if not (settings.EMAIL_HOST and card.order.waiting):
         return []
-    addresses = _yet_to_answer(card) - _mailed(card)
-    return _asking(card).by_mail(addresses, _text("request", card)) if addresses else []
+    wanted = _yet_to_answer(card)
+    again = {
+        answer.user.email
+        for answer in _outdated_answers(card)
+        if answer.user.email in wanted and first_time(f"outdated:{answer.pk}")
+    }
+    mail = _asking_again(card).by_mail(again, _text("request_again", card)) if again else []
+    if new := wanted - again - _mailed(card):
+        mail += _asking(card).by_mail(new, _text("request", card))
+    return mail
 
 
 def reminder(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
@@ -92,6 +104,10 @@ def _asking(
     return _message(card, event, lead, f"{why}{by}")
 
 
+def _asking_again(card: Card) -> Message:
+    return _asking(card, lead="Approval needed again")
+
+
 def _message(card: Card, event: str, lead: str, brief: str) -> Message:
     order = card.order
     link = card.url if order.digest else order.id
@@ -112,10 +128,16 @@ def _text(name: str, card: Card) -> str:
 def _yet_to_answer(card: Card) -> set[str]:
     if (requirement := card.decision.ask) is None:
         return set()
-    answered = [answer.user_id for answer in card.order.answers.all()]
+    order = card.order
+    answered = [answer.user_id for answer in order.answers.all() if answer.digest == order.digest]
     return set(
         eligible_approvers(requirement).exclude(pk__in=answered).values_list("email", flat=True)
     )
+
+
+def _outdated_answers(card: Card) -> list[Answer]:
+    """Those given before the terms gained a reason. They no longer count."""
+    return [answer for answer in card.order.answers.all() if answer.digest != card.order.digest]
 
 
 def _mailed(card: Card) -> set[str]:

@@ -62,6 +62,47 @@ def test_people_to_whom_a_new_policy_hands_a_request_are_mailed(order, mailbox):
     assert [mail["To"] for mail in mailbox.mails] == ["ana@example.com", "fay@example.com"]
 
 
+def test_those_whose_approval_no_longer_counts_are_asked_again(
+    calendar, bot, webhook, hooks, mailbox
+):
+    ben, heater = cast.approver("ben"), cast.product(price=150_000)
+    cast.set_policy("main", TWO_PEOPLE)
+    first = bot.buy(heater)
+    tasks.notify()
+    old_digest = cast.approve(first, ben).digest
+    second = bot.buy(heater)
+    tasks.notify()
+    cast.set_policy("main", f"{TWO_PEOPLE}\n")  # decides it again, with nothing new to say
+    tasks.notify()
+    calendar.shift(timedelta(hours=37))
+    tasks.notify()
+
+    def leads(name):
+        mail = Delivery.objects.filter(order=first, to=f"{name}@example.com", status="sent")
+        return [each.subject.partition(":")[0] for each in mail.order_by("created_at")]
+
+    asked, reminded = "Approval needed", "Still waiting for approval"
+    assert leads("ben") == [asked, "Approval needed again", reminded]
+    assert leads("ana") == [asked, reminded]
+    (again,) = (mail for mail in mailbox.mails if "again" in mail["Subject"])
+    assert "your approval no longer counts" in again.get_content()
+    assert f"/inbox/{first.id}/" in again.get_content()
+    first.refresh_from_db()
+    requests = [post.json["data"] for post in hooks.posts if "requested" in post.json["type"]]
+    digests = [each["approval"]["digest"] for each in requests if each["id"] != second.id]
+    assert digests == [old_digest, first.digest]
+    assert old_digest != first.digest
+
+
+def test_terms_that_change_before_anyone_is_told_are_told_once(bot, webhook, hooks):
+    heater = cast.product(price=150_000)
+    first, _ = bot.buy(heater), bot.buy(heater)
+    assert Notice.objects.filter(order=first, kind=Notice.Kind.REQUESTED).count() == 2
+    tasks.notify()
+
+    assert hooks.events(first.id) == ["approval.requested"]
+
+
 def test_names_stay_text_in_mail_and_chat(order, mailbox, hooks):
     webhook_set(actor=cast.owner(), name="Chat", url=hooks.url, format="slack")
     seller_update(
