@@ -20,6 +20,7 @@ def orders(request, bot):
     """The damaged order, and a later one for the same goods."""
     bowl = cast.product("Wicker Bowl", 150_000)
     damaged, sound = bot.buy(bowl), bot.buy(bowl)
+    damaged.refresh_from_db()  # the later order gave it a reason
     row, column = Order.objects.filter(pk=damaged.pk), request.param
     row.update(**{column: "{}"})
     yield damaged, sound
