@@ -2,6 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
+from ninja.errors import HttpError
 from ninja.security.session import SessionAuth
 
 from agents.lab.sandbox.options import SandboxOptions
@@ -35,7 +36,16 @@ class SandboxAgentKey(AgentKey):
 class StaffSession(SessionAuth):
     def __call__(self, request: HttpRequest) -> Any:
         # Someone who is not signed in should hear that, and not that a CSRF token is missing.
-        return super().__call__(request) if holds_a_role(request.user) else None
+        if not holds_a_role(request.user):
+            return None
+        try:
+            return super().__call__(request)
+        except HttpError:
+            message = (
+                "Nothing was done: this page is from an earlier sign-in, or sent no CSRF token. "
+                "Reload it and try again."
+            )
+            raise ForbiddenError("forbidden", message) from None
 
 
 SANDBOX_AUTH = [SandboxAgentKey(), StaffSession()]

@@ -106,6 +106,8 @@ def with_real_ids(value, ids, name=None):
 def test_no_request_gives_a_500_or_an_undocumented_reply(schema, application, world, name):
     (path, method, described), (keys, ids) = OPERATIONS[name], world
     key = next((keys[kind] for (kind,) in described.get("security", ()) if kind in keys), "none")
+    if "Sandbox" in described["tags"]:
+        key = keys["SandboxAgentKey"]
     modes = [GenerationMode.NEGATIVE] if name in PLAYS else list(GenerationMode)
     if not described.get("parameters") and "requestBody" not in described:
         modes = [GenerationMode.POSITIVE]
