@@ -21,6 +21,8 @@ LISTS = [Order, Errand, Event, Hold, LedgerEntry, Mandate, Wallet, Seller, Produ
 def test_an_order_is_found_by_anything_that_names_it(shop, browse):
     cast.approve(shop.waiting, cast.approver("priya"))
     Order.objects.filter(pk=shop.paid.pk).update(rail_reference="order_Rz1")
+    refund = {"amount": "20", "reason": "It came dented", "key": "k"}
+    browse("operator").post(url_of(shop.paid, "refund"), refund)
     auditor, today = browse("auditor"), f"{shop.paid.created_at:%Y-%m-%d}"
     everything = {shop.paid, shop.refused, shop.waiting}
     searches = [
@@ -28,6 +30,19 @@ def test_an_order_is_found_by_anything_that_names_it(shop, browse):
         ({"q": "lamp-for-reception"}, {shop.paid}),
         ({"q": "order_Rz1"}, {shop.paid}),
         ({"q": "1,500"}, {shop.waiting}),
+        ({"q": "$1,500"}, {shop.waiting}),
+        ({"q": "usd 1500"}, {shop.waiting}),
+        ({"q": "€1,500"}, set()),
+        ({"min": "$1,000"}, {shop.waiting}),
+        ({"q": "LAMP"}, {shop.paid}),
+        ({"q": "desk"}, {shop.refused}),
+        ({"q": "office restock"}, everything),
+        ({"q": shop.bot.mandate.id}, everything),
+        ({"q": "Bot"}, everything),
+        ({"q": "Priya"}, {shop.waiting}),
+        ({"q": "Refunded"}, {shop.paid}),
+        ({"q": "dented"}, {shop.paid}),
+        ({"q": "%"}, set()),
         ({"q": "305.00 USD"}, {shop.refused}),
         ({"q": "sofas"}, {shop.waiting}),
         ({"q": "priya"}, {shop.waiting}),
@@ -42,6 +57,25 @@ def test_an_order_is_found_by_anything_that_names_it(shop, browse):
     ]
     for query, expected in searches:
         assert set(listed(auditor.get(list_url(Order), query))) == expected, query
+
+
+def test_goods_that_were_only_looked_at_find_no_order(shop, browse):
+    cast.product("Stool")
+    shop.bot.search(shop.refused.errand, "Stool")
+    assert listed(browse("auditor").get(list_url(Order), {"q": "stool"})) == []
+
+
+def test_the_ledgers_export_says_from_and_to_and_is_live_unless_asked(shop, browse):
+    cast.wallet("play", sandbox=True)
+
+    def exported(**filters):
+        rows = sheet(browse("auditor").get(list_url(LedgerEntry, "export", **filters)))
+        return [(row["from"].partition(":")[0], row["to"], row["amount"]) for row in rows]
+
+    assert [row[1] for row in exported(realm="")] == ["payee:shop", "wallet:main"]
+    assert exported(kind="payment") == [("wallet", "payee:shop", "150.00")]
+    for asked in ({"realm": "sandbox"}, {"wallet": "play"}):
+        assert [row[1] for row in exported(**asked)] == ["wallet:play"]
 
 
 def test_a_filter_that_cannot_be_read_says_why(shop, browse):

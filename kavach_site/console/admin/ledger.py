@@ -17,6 +17,21 @@ from kernel.models import Hold, LedgerEntry, Order, Wallet
 from kernel.money import major_units
 
 _HOLD_TONES: dict[str, Tone] = {Hold.Status.OPEN: "warn", Hold.Status.CAPTURED: "good"}
+# Each header's field. The last two repeat `from` and `to`, for programs that read those names.
+_EXPORTED = {
+    "id": "id",
+    "created_at": "created_at",
+    "kind": "kind",
+    "from": "debit",
+    "to": "credit",
+    "wallet_id": "wallet_id",
+    "order_id": "order_id",
+    "amount": "amount",
+    "currency": "currency",
+    "sandbox": "wallet__sandbox",
+    "debit": "debit",
+    "credit": "credit",
+}
 
 
 @admin.register(Hold)
@@ -46,7 +61,10 @@ class HoldAdmin(RecordAdmin):
 
 @admin.register(LedgerEntry)
 class LedgerEntryAdmin(RecordAdmin):
-    about = "Each entry moves one amount from one account to another. None is ever changed."
+    about = (
+        "Each entry moves one amount from one account to another. None is ever changed. "
+        "The export leaves out the sandbox unless you filter for it."
+    )
     sandbox_field = "wallet__sandbox"
     ordering = ["-created_at", "-id"]  # an entry's id starts with its kind
     list_select_related = ["wallet"]
@@ -69,12 +87,16 @@ class LedgerEntryAdmin(RecordAdmin):
 
     @list_page("Export CSV", *READERS, icon="download")
     def export(self, request: HttpRequest) -> HttpResponseBase:
-        names = ["id", "created_at", "kind", "debit", "credit", "wallet_id", "order_id"]
-        entries = self.filtered(request).values_list(
-            "amount", "currency", "wallet__sandbox", *names
-        )
+        entries = self.filtered(request)
+        if not any(request.GET.get(name) for name in ("realm", "wallet", "order")):
+            entries = entries.filter(wallet__sandbox=False)
         rows = (
-            [*rest, major_units(amount, currency), currency, sandbox]
-            for amount, currency, sandbox, *rest in entries.iterator()
+            [
+                major_units(entry["amount"], entry["currency"])
+                if name == "amount"
+                else entry[field]
+                for name, field in _EXPORTED.items()
+            ]
+            for entry in entries.values(*set(_EXPORTED.values())).iterator()
         )
-        return csv_response("ledger.csv", [*names, "amount", "currency", "sandbox"], rows)
+        return csv_response("ledger.csv", list(_EXPORTED), rows)

@@ -1,30 +1,79 @@
 """Finding orders."""
 
+import re
 from contextlib import suppress
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, Value
+from django.db.models.functions import Concat
+from django.db.models.lookups import Contains
 
 from kavach_site.console.common.fields import read_amount
 from kavach_site.console.common.filters import choice_filter, date_filters, text_filter
 from kernel.errors import InvalidError
-from kernel.models import Answer, Order, RailPayment, Refund, State, Wallet
+from kernel.models import (
+    Answer,
+    Candidate,
+    Errand,
+    Order,
+    OrderLine,
+    RailPayment,
+    Refund,
+    State,
+    Wallet,
+)
 from kernel.orders.status import STATE_BADGES
 from kernel.rules.names import DECIDING_RULES
+from marketplace.models import Product, Seller
+from marketplace.readers.currencies import currencies_of
+
+_NAMES = (
+    "idempotency_key",
+    "rail_reference",
+    "agent__id",
+    "seller__id",
+    "wallet__id",
+    "errand__id",
+)
+_MAX_WORDS = 20
+# A number, with a currency's sign or code on either side.
+_AMOUNT = re.compile(r"([^\d\s]*)\s*(\d[\d,.]*)\s*([^\d\s]*)")
 
 
 def order_matches(term: str) -> Q:
-    """Whatever the term names exactly, or the start of an order's id."""
+    """Whatever the term names, in any case, and the goods, purposes and refunds with its words."""
     if Order.objects.filter(pk=term).exists():  # the usual search, which needs no scan
         return Q(pk=term)
-    exact = ("idempotency_key", "rail_reference", "agent_id", "seller_id", "wallet_id")
-    found = Q(*((name, term) for name in exact), id__startswith=term, _connector=Q.OR)
+    found = Q(*((f"{name}__iexact", term) for name in _NAMES), _connector=Q.OR)
+    found |= Q(id__startswith=term.lower()) | Q(mandate__id__istartswith=term)
+    found |= Q(seller__in=Seller.objects.filter(_has_words("name", term)))
+    found |= Q(errand__in=Errand.objects.filter(_has_words("goal", term)))
     found |= Q(pk__in=RailPayment.objects.filter(pk=term).values("order"))
-    found |= Q(pk__in=Refund.objects.filter(rail_reference=term).values("order"))
-    found |= _answered_by(term) | _by_rule(term.upper()) | Q(state=term.upper().replace(" ", "_"))
-    found |= Q(state__in=[s for s, b in STATE_BADGES.items() if b.label.lower() == term.lower()])
+    found |= Q(pk__in=Answer.objects.filter(by__iexact=term).values("order"))
+    found |= _by_rule(term.upper()) | Q(state=term.upper().replace(" ", "_"))
+    found |= _by_goods(term) | _by_refund(term)
     with suppress(InvalidError):
         found |= _total("exact", term)
     return found
+
+
+def _has_words(field: str, term: str) -> Q:
+    return Q(*((f"{field}__icontains", word) for word in term.split()[:_MAX_WORDS]))
+
+
+def _by_goods(term: str) -> Q:
+    products = Product.objects.filter(_has_words("title", term) | Q(sku__iexact=term) | Q(pk=term))
+    # An order that was refused at once has no lines, so its cart is read instead.
+    in_cart = Contains(OuterRef("cart_json"), Concat(Value('"'), "product_id", Value('"')))
+    candidates = Candidate.objects.filter(in_cart, errand=OuterRef("errand"), product__in=products)
+    lines = OrderLine.objects.filter(product__in=products)
+    return Q(pk__in=lines.values("order")) | Q(Exists(candidates), state=State.REFUSED)
+
+
+def _by_refund(term: str) -> Q:
+    refunds = Refund.objects.all()
+    if term.lower() not in ("refund", "refunds", "refunded"):
+        refunds = refunds.filter(Q(pk=term) | Q(rail_reference=term) | _has_words("reason", term))
+    return Q(pk__in=refunds.values("order"))
 
 
 def _answered_by(name: str) -> Q:
@@ -37,10 +86,11 @@ def _by_rule(rule: str) -> Q:
 
 def _total(lookup: str, text: str) -> Q:
     """`150` is a different number of minor units in each currency."""
-    amount, _, only = text.upper().partition(" ")
+    written = _AMOUNT.fullmatch(text.lower())
+    before, amount, after = written.groups() if written else ("", text, "")
     matches = Q()
     for currency in Wallet.objects.order_by().values_list("currency", flat=True).distinct():
-        if only in ("", currency):
+        if all(currency in currencies_of(mark) for mark in (before, after) if mark):
             with suppress(InvalidError):
                 total = read_amount(amount, currency, minimum=0)
                 matches |= Q((f"total__{lookup}", total), currency=currency)

@@ -88,8 +88,8 @@ def _refundable(order: Order) -> bool:
 @admin.register(Order)
 class OrderAdmin(RecordAdmin):
     about = (
-        "Search by id, idempotency key, rail reference, amount, agent, seller, approver, "
-        "state or rule."
+        "Search by product, purpose, amount, agent, seller, approver, mandate, state, rule, "
+        "“refunded”, or any id or reference."
     )
     sandbox_field = "sandbox"
     record_template = "console/order.html"
@@ -105,7 +105,7 @@ class OrderAdmin(RecordAdmin):
         time_column("Placed", "created_at"),
     ]
     fields = [
-        *list_display[1:5],
+        *list_display[:5],
         "payee",
         link_column("Wallet", Wallet, "wallet_id"),
         link_column("Mandate", Mandate, "mandate_id"),
