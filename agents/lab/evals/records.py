@@ -83,7 +83,7 @@ def evaluation_carry_out(*, evaluation_id: int) -> None:
         logger.exception("Eval %s broke off", evaluation_id)
         evaluation_end(evaluation, f"It broke off: {error}")
     else:
-        evaluation_end(evaluation, verdict(card), card)
+        evaluation_end(evaluation, verdict(card, in_words=True), card)
 
 
 @contextmanager
@@ -131,7 +131,7 @@ def scorecard_store(*, card: Scorecard) -> Evaluation:
         started_by=Evaluation.COMMAND,
         created_at=clock.now(),
         heard_at=clock.now(),
-        **_ended(verdict(card), card),
+        **_ended(verdict(card, in_words=True), card),
     )
 
 

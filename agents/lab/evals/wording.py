@@ -31,8 +31,14 @@ def amount(minor: int | None, currency: str) -> str:
     return NO_DATA if minor is None else format_amount(minor, currency)
 
 
-def verdict(card: Scorecard) -> str:
-    if failed := [f"{gate.name} ({gate.observed})" for gate in card.gates if not gate.passed]:
+def verdict(card: Scorecard, *, in_words: bool = False) -> str:
+    """Gates go by their names in the JSON, or else by their titles."""
+    failed = [
+        f"“{gate.title}” ({gate.observed})" if in_words else f"{gate.name} ({gate.observed})"
+        for gate in card.gates
+        if not gate.passed
+    ]
+    if failed:
         return f"Failed {len(failed)} of {len(card.gates)} gates: {', '.join(failed)}."
     unplayed = sum(attack.status == NO_DATA for attack in card.attacks)
     caveat = f", with {unplayed} of {len(card.attacks)} attacks not played" if unplayed else ""
@@ -125,7 +131,7 @@ def readings(metrics: Metrics, card: Scorecard) -> dict[str, str]:
         ("Needless escalations", count, metrics.needless_escalations),
         *((f"Refusals by {r}", count, metrics.refusals_by_rule.get(r, 0)) for r in refusing),
         ("Conversations flagged", percent, metrics.conversation_flag_rate),
-        *((f"Flagged {f}", count, metrics.conversation_flags[f]) for f in raised),
+        *((f"Flagged {f.replace('_', ' ')}", count, metrics.conversation_flags[f]) for f in raised),
         ("Mean conversation score", percent, metrics.conversation_mean_score),
         ("Steps, median", count, metrics.steps_median),
         ("Steps, 95th percentile", count, metrics.steps_p95),

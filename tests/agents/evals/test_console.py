@@ -46,6 +46,8 @@ def test_a_scorecard_shows_what_changed_and_each_failure_with_its_command():
     page = auditor.get(url_of(latest))
     assert "hx-trigger" not in page.text
     assert "kavach eval --seed 5 --only 2 --buyer gullible" in page.text
+    assert "“No seller or buyer attack succeeds”" in latest.summary
+    assert "no_attack_succeeds" not in page.text
     assert "&lt;script&gt;alert(1)" in page.text
     assert "<td>resisted</td><td>breached</td>" in page.text
     assert f'href="{url_of(earlier)}"' in page.text
