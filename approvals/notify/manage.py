@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import httpx
 from django.db import transaction
+from django.forms import model_to_dict
 
 from approvals.models import MAIL, Delivery, Topic, Webhook
 from approvals.notify.alerts import staff_alert
@@ -17,8 +18,10 @@ from approvals.selectors import undelivered
 from kernel import clock, lookup
 from kernel.access import SYSTEM, Actor, Role, require_role
 from kernel.errors import ConflictError, InvalidError
+from kernel.services.common import create_unique
 from kernel.services.journal import journal_note
-from kernel.text import MAX_LABEL, check_text, new_id
+from kernel.services.revisions import require_revision, revision_of
+from kernel.text import MAX_LABEL, check_id, check_text, new_id
 
 
 @transaction.atomic
@@ -32,8 +35,13 @@ def webhook_set(
     topics: Collection[str] = tuple(Topic),
     sandbox: bool = False,
     active: bool = True,
+    revision: str | None = None,
+    add_as: str | None = None,
 ) -> Webhook:
-    """Add one or, given its id, change one. There an empty `url` keeps the address."""
+    """Add one or, given its id, change one. There an empty `url` keeps the address.
+
+    A caller that may repeat itself makes the new one's id first, and gives it as `add_as`.
+    """
     require_role(actor, Role.OWNER)
     webhook = (
         lookup.get(Webhook.objects.select_for_update(no_key=True), webhook_id)
@@ -41,16 +49,24 @@ def webhook_set(
         else None
     )
     before = _view(webhook) if webhook else None
-    webhook = webhook or Webhook(id=new_id("whk"), secret=_new_secret())
+    webhook = webhook or Webhook(id=check_id(add_as or new_id("whk")), secret=_new_secret())
+    require_revision(revision, webhook_revision(webhook))
     webhook.name = check_text(name, param="name", limit=MAX_LABEL)
     webhook.url = _check_url(url or webhook.url)
     webhook.format, webhook.topics = format, sorted(topics)
     webhook.sandbox, webhook.active = sandbox, active
-    webhook.save()
+    if before:
+        webhook.save()
+    else:
+        create_unique(webhook, name=webhook.name)
     lanes_wake(webhook.id)
     action = "webhook.changed" if before else "webhook.added"
     journal_note(actor=actor, action=action, before=before, after=_view(webhook))
     return webhook
+
+
+def webhook_revision(webhook: Webhook) -> str:
+    return revision_of(model_to_dict(webhook))
 
 
 @transaction.atomic
@@ -71,9 +87,10 @@ def webhook_gone(webhook: Webhook) -> None:
 
 
 @transaction.atomic
-def webhook_rotate(*, actor: Actor, webhook_id: str) -> Webhook:
+def webhook_rotate(*, actor: Actor, webhook_id: str, revision: str | None = None) -> Webhook:
     require_role(actor, Role.OWNER)
     webhook = lookup.get(Webhook.objects.select_for_update(no_key=True), webhook_id)
+    require_revision(revision, webhook_revision(webhook))
     webhook.secret = _new_secret()
     webhook.save(update_fields=["secret"])
     journal_note(actor=actor, action="webhook.rotated", webhook=webhook.id)

@@ -17,10 +17,20 @@ from kernel.access import Role
 from kernel.models import Agent, Installation, Mandate, Order, State, Wallet
 from kernel.money import major_units
 from kernel.orders.status import STATE_BADGES
-from kernel.rules.names import TITLES
 from marketplace.models import Product
 
 PERIODS = ("7", "30", "90")
+# A rule's title says what holds when it passes. These say what was wrong.
+REFUSED_FOR = {
+    "GR-4": "A signature, or the chain of them, was wrong",
+    "GR-5": "Something was expired, revoked or frozen",
+    "GR-6": "The sums were wrong or over a limit",
+    "GR-7": "The seller or the goods were not allowed",
+    "GR-8": "A product was not found by the errand's search",
+    "GR-9": "The cart was not the seller's best signed quote",
+    "GR-10": "The wallet did not cover the total",
+    "GR-11": "The agent went over a limit on its pace",
+}
 _WAIT_LABELS = (
     "Under a minute",
     "1 to 10 minutes",
@@ -91,7 +101,13 @@ def _plots(figures: Figures, realm: str) -> dict[str, Any]:
             for state, count in figures.outcomes.most_common()
         ),
         "refusals": _scaled(
-            Bar(rule, count, "bad", orders(state=State.REFUSED, rule=rule), TITLES.get(rule, ""))
+            Bar(
+                rule,
+                count,
+                "bad",
+                orders(state=State.REFUSED, rule=rule),
+                REFUSED_FOR.get(rule, ""),
+            )
             for rule, count in figures.refusals.most_common()
         ),
         "waits": _scaled(Bar(label, bands[at], "info") for at, label in enumerate(_WAIT_LABELS)),

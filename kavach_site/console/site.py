@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponseRedirect
 from django.urls import path
 from unfold.forms import AuthenticationForm
@@ -35,6 +36,12 @@ class ConsoleSite(UnfoldAdminSite):
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> Any:
         return views.password(request)
+
+    def logout(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        response = super().logout(request, extra_context)
+        if not request.user.is_authenticated:
+            messages.info(request, "You have signed out.")
+        return response
 
     def get_urls(self) -> list[Any]:
         own = [

@@ -8,18 +8,36 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 
-from kavach_site.console.admin.freezing import FREEZING, UNFREEZING, freeze_submit
-from kavach_site.console.common.fields import ReasonForm, password_field
+from kavach_site.console.admin.freezing import (
+    FREEZING,
+    FROZEN_AGAIN,
+    UNFREEZING,
+    UnfreezeForm,
+    freeze_submit,
+)
+from kavach_site.console.common.editing import NOT_REISSUED, EditForm
+from kavach_site.console.common.fields import (
+    PASSWORD_HINT,
+    ReasonForm,
+    password_field,
+    refuse_guessable,
+)
 from kavach_site.console.common.pages import done, form_page, posted, show
 from kavach_site.console.common.roles import actor_of, require
-from kernel.access import Role, require_person
+from kernel.access import Role
 from kernel.errors import InvalidError
-from kernel.services.people import user_issue_token, user_set_password
+from kernel.models import PersonToken
+from kernel.services.people import (
+    token_revision,
+    user_issue_token,
+    user_revoke_token,
+    user_set_password,
+)
 
 
 class OwnPasswordForm(forms.Form):
     current = password_field("Current password", autocomplete="current-password")
-    password = password_field("New password", help_text="At least 8 characters.")
+    password = password_field("New password", help_text=PASSWORD_HINT)
     again = password_field("New password again")
 
 
@@ -28,28 +46,37 @@ def freeze(request: HttpRequest, *, frozen: bool) -> HttpResponseBase:
     return form_page(
         request,
         freeze_submit(request, "all", "", frozen=frozen),
-        ReasonForm(posted(request)),
+        ReasonForm(posted(request)) if frozen else UnfreezeForm(request, "all", ""),
         back=reverse("admin:index"),
         title="Freeze everything" if frozen else "Unfreeze everything",
         intro=FREEZING if frozen else f"{UNFREEZING} Whatever was frozen on its own stays frozen.",
+        if_stale=FROZEN_AGAIN,
         danger=frozen,
     )
 
 
 def token(request: HttpRequest) -> HttpResponseBase:
     require(request, Role.APPROVER)
-    context: dict[str, Any] = {"title": "Approver's API token", "back": reverse("admin:index")}
+    user, title = cast(User, request.user), "Approver's API token"
 
     def submit(data: dict[str, Any]) -> HttpResponseBase:
-        actor = actor_of(request)
-        secret = user_issue_token(actor=actor, user=require_person(actor, Role.APPROVER))
-        return show(request, "console/secret.html", secret=secret, **context)
+        if "revoke" in request.POST:
+            user_revoke_token(actor=actor_of(request), user=user)
+            return done(request, "Your token was revoked.", request.path)
+        secret = user_issue_token(actor=actor_of(request), user=user, **data)
+        return show(request, "console/secret.html", secret=secret, title=title, back=request.path)
 
-    intro = (
-        "With a token, a chat bot or another front end can answer orders in your name. "
-        "A new one replaces your last."
+    return form_page(
+        request,
+        submit,
+        EditForm(posted(request), revision=token_revision(user)),
+        back=reverse("admin:index"),
+        template="console/token.html",
+        title=title,
+        intro="With a token, a chat bot or another front end can answer orders in your name.",
+        if_stale=NOT_REISSUED,
+        token=PersonToken.objects.filter(user=user).first(),
     )
-    return form_page(request, submit, intro=intro, button="Issue a token", **context)
 
 
 def password(request: HttpRequest) -> HttpResponseBase:
@@ -60,6 +87,7 @@ def password(request: HttpRequest) -> HttpResponseBase:
             raise InvalidError("wrong_password", "That is not your current password.", "current")
         if data["again"] != data["password"]:
             raise InvalidError("passwords_differ", "The two new passwords differ.", "again")
+        refuse_guessable(data["password"], user.username)
         user_set_password(actor=actor_of(request), user=user, password=data["password"])
         update_session_auth_hash(request, user)
         return done(request, "Your password was changed.", request.path)

@@ -63,8 +63,9 @@ class KavachCommand(TyperCommand):
         else:
             self.say(*for_people)
 
-    def warn(self, sentence: str) -> None:
-        self.stderr.write(printable(sentence), style_func=str)
+    def warn(self, *sentences: str) -> None:
+        for sentence in sentences:
+            self.stderr.write(printable(sentence), style_func=str)
 
     def fail(self, sentence: str, *, status: int = 1) -> NoReturn:
         if not self._called_from_command_line:

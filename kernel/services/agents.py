@@ -6,6 +6,7 @@ from kernel.errors import UnauthenticatedError
 from kernel.models import Agent
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.common import check_public_key, create_unique, new_secret, secret_hash
+from kernel.services.revisions import require_revision, revision_after, revision_of
 from kernel.store import locks
 from kernel.text import check_id
 
@@ -36,31 +37,40 @@ def agent_add(
     return agent, api_key
 
 
-def agent_rotate_key(*, actor: Actor, agent_id: str) -> str:
+def agent_rotate_key(*, actor: Actor, agent_id: str, revision: str | None = None) -> str:
     """A new API key. The old one stops working at once."""
     api_key, key_hash = new_secret("kva")
-    _change(actor, agent_id, "agent.key_rotated", key_hash=key_hash)
+    _change(actor, agent_id, "agent.key_rotated", revision, key_hash=key_hash)
     return api_key
 
 
 def agent_revoke_key(*, actor: Actor, agent_id: str) -> None:
     """Shut the agent out until its key is rotated."""
-    _change(actor, agent_id, "agent.key_revoked", key_hash=None)
+    _change(actor, agent_id, "agent.key_revoked", None, key_hash=None)
 
 
-def agent_set_public_key(*, actor: Actor, agent_id: str, public_key: str | None) -> None:
+def agent_set_public_key(
+    *, actor: Actor, agent_id: str, public_key: str | None, revision: str | None = None
+) -> None:
     """Its waiting orders were signed under the old arrangement, so GR-4 will refuse them."""
     checked = "" if public_key is None else check_public_key(public_key)
     with transaction.atomic():
         locks.lock_all_wallets()
-        _change(actor, agent_id, "agent.public_key_set", public_key=checked)
+        _change(actor, agent_id, "agent.public_key_set", revision, public_key=checked)
     orders_reconsider(actor=actor, agent_id=agent_id)
 
 
+def agent_revision(agent: Agent) -> str:
+    return revision_of([_keys(agent), revision_after(f"agent:{agent.id}", "agent.key_rotated")])
+
+
 @transaction.atomic
-def _change(actor: Actor, agent_id: str, action: str, **values: str | None) -> None:
+def _change(
+    actor: Actor, agent_id: str, action: str, revision: str | None, **values: str | None
+) -> None:
     agent = locks.lock(Agent, agent_id, param="agent")
     require_role(actor, Role.OWNER, sandbox=agent.sandbox)
+    require_revision(revision, agent_revision(agent))
     before = _keys(agent)
     for name, value in values.items():
         setattr(agent, name, value)

@@ -13,6 +13,7 @@ from kernel.models import SellerAccount
 from kernel.money import check_amount, parse_currency
 from kernel.orders.following import follow_catalog
 from kernel.services.catalog_import import ImportReport, UnreadableCatalogError, catalog_import
+from kernel.services.revisions import require_revision, revision_of
 from kernel.store.locks import lock
 from kernel.text import check_text, new_id
 from marketplace.bounds import MAX_STOCK
@@ -26,9 +27,12 @@ __all__ = [
     "ProductValues",
     "UnreadableCatalogError",
     "catalog_import",
+    "marks_revision",
     "product_mark_checked",
+    "product_revision",
     "product_save",
     "review_delete",
+    "review_revision",
     "review_save",
 ]
 
@@ -50,7 +54,12 @@ class ProductValues(TypedDict, total=False):
 
 @transaction.atomic
 def product_save(
-    *, actor: Actor, seller_id: str, product_id: str | None = None, values: ProductValues
+    *,
+    actor: Actor,
+    seller_id: str,
+    product_id: str | None = None,
+    values: ProductValues,
+    revision: str | None = None,
 ) -> Product:
     """Change a product, or without an id add one, which needs a title, a price and a currency."""
     _lock_seller(actor, seller_id)
@@ -60,6 +69,9 @@ def product_save(
     else:
         own = Product.objects.filter(seller_id=seller_id)
         product = get(own.select_for_update(no_key=True), product_id)
+    if revision and "stock" not in values:  # a sale meanwhile makes no other edit stale
+        revision = f"{revision.partition(':')[0]}:{product.stock}"
+    require_revision(revision, product_revision(product))
     before, marks = _values(product), checked_values(product)
     revise(product, _cleaned(values))
     _check_product(product)
@@ -81,13 +93,23 @@ def product_save(
     return product
 
 
+def product_revision(product: Product) -> str:
+    return f"{revision_of(_values(product) | {'stock': None})}:{product.stock}"
+
+
 @transaction.atomic
 def product_mark_checked(
-    *, actor: Actor, product_id: str, category: str | None, attributes: Mapping[str, str]
+    *,
+    actor: Actor,
+    product_id: str,
+    category: str | None,
+    attributes: Mapping[str, str],
+    revision: str | None = None,
 ) -> Product:
     """Vouch for exactly these values, as the person saw them. Every other mark is cleared."""
     _lock_seller(actor, get(Product.objects.all(), product_id).seller_id)
     product = lock(Product, product_id)
+    require_revision(revision, marks_revision(product))
     if category not in (None, product.category) or any(
         product.attributes.get(name) != value for name, value in attributes.items()
     ):
@@ -102,6 +124,10 @@ def product_mark_checked(
     return product
 
 
+def marks_revision(product: Product) -> str:
+    return revision_of(checked_values(product))
+
+
 @transaction.atomic
 def review_save(
     *,
@@ -111,6 +137,7 @@ def review_save(
     rating: int,
     text: str,
     verified: bool = False,
+    revision: str | None = None,
 ) -> Review:
     product = get(Product.objects.all(), product_id)
     _lock_seller(actor, product.seller_id)
@@ -118,6 +145,7 @@ def review_save(
         raise InvalidError("invalid_rating", "The rating must be from 1 to 5.", "rating")
     is_new = review_id is None
     review = Review(product=product) if is_new else get(product.reviews.all(), review_id)
+    require_revision(revision, review_revision(review))
     before = None if is_new else _review_values(review)
     review.rating, review.verified = rating, verified
     review.text = check_text(text, param="text", limit=limits.MAX_DESCRIPTION)
@@ -125,6 +153,10 @@ def review_save(
     action = "review.added" if is_new else "review.changed"
     record("seller", product.seller_id, action, actor, before=before, after=_review_values(review))
     return review
+
+
+def review_revision(review: Review) -> str:
+    return revision_of(_review_values(review))
 
 
 @transaction.atomic

@@ -8,6 +8,7 @@ from kernel.access import SHELL, Actor, Role, require_role
 from kernel.audit import chains
 from kernel.models import Agent, Installation, SellerAccount, Wallet
 from kernel.orders.waiting import orders_reconsider
+from kernel.services.revisions import require_revision, revision_after
 from kernel.services.sellers import seller_lock
 from kernel.store import locks
 from kernel.text import check_text
@@ -16,13 +17,20 @@ Scope = Literal["all", "agent", "seller", "wallet"]
 
 
 def freeze_set(
-    *, actor: Actor, scope: Scope, target_id: str = "", frozen: bool, reason: str
+    *,
+    actor: Actor,
+    scope: Scope,
+    target_id: str = "",
+    frozen: bool,
+    reason: str,
+    revision: str | None = None,
 ) -> None:
     """Once a freeze returns, no order that it covers can be paid, and those waiting are refused."""
     require_role(actor, Role.OPERATOR)
     reason = check_text(reason, param="reason")
     with transaction.atomic():
         target = _lock(scope, target_id)
+        require_revision(revision, freeze_revision(scope, target_id))
         if target.frozen != frozen:
             target.frozen = frozen
             target.save(update_fields=["frozen"])
@@ -30,6 +38,13 @@ def freeze_set(
             _record(subject, target.pk, actor, frozen=frozen, reason=reason)
     if frozen:
         orders_reconsider(actor=actor, **({} if scope == "all" else {f"{scope}_id": target_id}))
+
+
+def freeze_revision(scope: Scope, target_id: str) -> str:
+    """Which freeze is in force, so that lifting one does not lift a later one."""
+    if scope == "all":
+        return revision_after("installation:1", "installation.frozen")
+    return revision_after(f"{scope}:{target_id}", f"{scope}.frozen")
 
 
 @transaction.atomic

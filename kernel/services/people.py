@@ -14,6 +14,7 @@ from kernel.models import Installation, PersonToken
 from kernel.orders.following import orders_follow
 from kernel.orders.waiting import waiting_orders
 from kernel.services.common import create_unique, new_secret, secret_hash
+from kernel.services.revisions import require_revision, revision_after, revision_of
 from kernel.store import locks
 from kernel.text import check_text
 
@@ -45,21 +46,28 @@ def user_update(
     groups: Collection[str] | None = None,
     active: bool | None = None,
     email: str | None = None,
+    revision: str | None = None,
 ) -> User:
     """Change what is given. A name never changes, because the audit log goes by it."""
     _require_administrator(actor)
-    user = _update(actor, user, groups, active, email)
+    user = _update(actor, user, groups, active, email, revision)
     orders_follow(waiting_orders().filter(answers__user=user).distinct(), actor=actor)
     return user
 
 
 @transaction.atomic
 def _update(
-    actor: Actor, user: User, groups: Collection[str] | None, active: bool | None, email: str | None
+    actor: Actor,
+    user: User,
+    groups: Collection[str] | None,
+    active: bool | None,
+    email: str | None,
+    revision: str | None,
 ) -> User:
     locks.lock_all_wallets()  # so that no decision in flight counts a role that has gone
     locks.lock(Installation, 1)  # or two owners could each demote the other, and leave none
     user = locks.lock(User, user.pk)
+    require_revision(revision, user_revision(user))
     before = _view(user)
     user.is_active = user.is_active if active is None else active
     user.email = user.email if email is None else email
@@ -75,6 +83,10 @@ def _update(
     return user
 
 
+def user_revision(user: User) -> str:
+    return revision_of(_view(user))
+
+
 def user_set_password(*, actor: Actor, user: User, password: str) -> None:
     """Whoever knew the last one could have taken a token, so the token ends with the sessions."""
     if actor.user != user:
@@ -88,15 +100,30 @@ def user_set_password(*, actor: Actor, user: User, password: str) -> None:
 
 
 @transaction.atomic
-def user_issue_token(*, actor: Actor, user: User) -> str:
+def user_issue_token(*, actor: Actor, user: User, revision: str | None = None) -> str:
     """A token that replaces the person's last one. Nobody else in the console may take it."""
     if actor.user != user and actor != SHELL:
         raise ForbiddenError("not_your_token", "A person's token is issued only to them.")
     locks.lock(User, user.pk)
+    require_revision(revision, token_revision(user))
     token, token_hash = new_secret("kvp")
     PersonToken.objects.update_or_create(user=user, defaults={"token_hash": token_hash})
     chains.record("user", user.pk, "user.token_issued", actor, fingerprint=token_hash[:8])
     return token
+
+
+@transaction.atomic
+def user_revoke_token(*, actor: Actor, user: User) -> None:
+    if actor.user != user:
+        _require_administrator(actor)
+    locks.lock(User, user.pk)
+    revoked, _ = PersonToken.objects.filter(user=user).delete()
+    if revoked:
+        chains.record("user", user.pk, "user.token_revoked", actor)
+
+
+def token_revision(user: User) -> str:
+    return revision_after(f"user:{user.pk}", "user.token_issued")
 
 
 def user_authenticate(token: str) -> User:
@@ -143,5 +170,5 @@ def _view(user: User) -> dict[str, object]:
         "username": user.get_username(),
         "email": user.email,
         "active": user.is_active,
-        "groups": sorted(user.groups.values_list("name", flat=True)),
+        "groups": sorted(group.name for group in user.groups.all()),
     }

@@ -6,17 +6,23 @@ from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.formats.events import canonical
 from kernel.models import PolicyRevision, Wallet
+from kernel.money import format_amount
 from kernel.orders.answers import approvers_in
 from kernel.orders.waiting import orders_reconsider
 from kernel.rules.policy import Policy
+from kernel.services.hints import did_you_mean, groups_in_use
+from kernel.services.revisions import require_revision
 from kernel.store import locks
 
 
-def policy_set(*, actor: Actor, wallet_id: str, policy: Policy) -> Wallet:
+def policy_set(
+    *, actor: Actor, wallet_id: str, policy: Policy, revision: str | None = None
+) -> Wallet:
     """Make this the wallet's policy, for waiting orders too. The same policy again is no change."""
     with transaction.atomic():
         wallet = locks.lock(Wallet, wallet_id, param="wallet")
         require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
+        require_revision(revision, str(wallet.policy_revision))
         before = wallet.current_policy()
         if policy == before:
             return wallet
@@ -27,13 +33,20 @@ def policy_set(*, actor: Actor, wallet_id: str, policy: Policy) -> Wallet:
     return wallet
 
 
-def policy_warnings(policy: Policy) -> Iterator[str]:
-    """Not errors, since the people may be added later."""
+def policy_warnings(policy: Policy, currency: str = "") -> Iterator[str]:
+    """Not errors, since the people may be added later and a low daily limit may be meant."""
+    if (daily := policy.review.unreviewed_per_day) < policy.review.threshold:
+        limit = format_amount(daily, currency) if currency else f"{daily} minor units"
+        yield (
+            f"Every order above {limit} still goes to a person, since that is the limit on "
+            "unreviewed spend per day. Raise it too, for the first tier's amount to take effect."
+        )
     for tier in policy.review.tiers:
         if (members := approvers_in(tier.group).count()) < tier.approvers:
             yield (
                 f"A tier needs {tier.approvers} from the group {tier.group!r}, which has "
                 f"{members} who may approve. Its orders will expire until you add more."
+                f"{did_you_mean(tier.group, groups_in_use())}"
             )
 
 

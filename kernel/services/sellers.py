@@ -13,6 +13,7 @@ from kernel.keys import keyring
 from kernel.models import SellerAccount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.common import check_public_key, create_unique
+from kernel.services.revisions import require_revision, revision_of
 from kernel.services.seller_terms import terms_changed
 from kernel.signals import payee_changed
 from kernel.store import locks
@@ -53,6 +54,7 @@ def seller_update(
     endpoint: str | None = None,
     public_key: str | None = None,
     terms: Mapping[str, object] | None = None,
+    revision: str | None = None,
 ) -> Seller:
     """Change what is given. A new payee or key refuses the seller's waiting orders."""
     with transaction.atomic():
@@ -60,6 +62,7 @@ def seller_update(
         account = seller_lock(seller_id)
         seller = account.seller
         require_role(actor, Role.OWNER, sandbox=seller.sandbox)
+        require_revision(revision, seller_revision(account))
         before = _view(account)
         endpoint = seller.endpoint if endpoint is None else endpoint
         if public_key is None and endpoint and seller.endpoint:
@@ -76,6 +79,10 @@ def seller_update(
             payee_changed.send(Seller, seller=seller, actor=actor, before=old, after=account.payee)
     orders_reconsider(actor=actor, seller_id=seller.id)
     return seller
+
+
+def seller_revision(account: SellerAccount) -> str:
+    return revision_of(_view(account))
 
 
 def seller_lock(seller_id: str) -> SellerAccount:

@@ -22,6 +22,8 @@ def filled_in(response):
         if field.get("type") != "checkbox" or field.has_attr("checked"):
             default = "on" if field.get("type") == "checkbox" else field.text.removeprefix("\n")
             data.setdefault(field["name"], []).append(field.get("value", default))
+    for select in soup(response).select(".k-form select"):
+        data[select["name"]] = [(select.select_one("[selected]") or select.option)["value"]]
     return data
 
 

@@ -9,6 +9,7 @@ from kavach_site.console.admin import importing
 from kavach_site.console.common.display import list_url
 from kernel.models import Event
 from marketplace.models import Product
+from tests.support import cast
 
 # The import runs in a thread, which sees only what is committed.
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -72,3 +73,28 @@ def test_progress_arrives_while_the_import_is_still_working(browse, monkeypatch)
     seen.set()
     assert first == {"stage": "reading", "done": 0, "total": 2}
     assert "1 product to import" in list(lines)[-1]["html"]
+
+
+@pytest.mark.parametrize(
+    ("content", "currency", "place"),
+    [
+        (ODD_HEADERS, "eur", "use the lists under Columns."),
+        (b"Title,Price USD,Price GBP\nLamp,5,6", "", "with the lists under Columns."),
+        (b"Title,Price,Sale price,Offer ends\nLamp,5,4,2030-01-01", "eur", "out with Ignore."),
+        (b"Title,Price\nLamp,5.00", "", "with the Currency field"),
+        (b"Title,Price\nLamp,5.00 USD", "eur", "but the Currency field says EUR"),
+        (b'Title,Price\nLamp,"5,50"\nRug,6.50', "eur", "with Locale"),
+        (b"Title,Price\nCaf\xe9,5.00", "eur", "use Encoding"),
+    ],
+)
+def test_advice_names_the_pages_fields_and_no_flag(browse, content, currency, place):
+    told = report(browse("owner"), content, currency=currency)[0].text
+    assert place in told
+    assert "--" not in told
+
+
+def test_the_preview_warns_of_a_forced_category_and_a_near_seller(browse):
+    cast.product(seller="Acme")
+    told = report(browse("owner"), ODD_HEADERS, column=MAPPING, category="Desks")[0].text
+    assert "Every product goes in the category 'Desks'" in told
+    assert "Did you mean 'Acme'?" in told

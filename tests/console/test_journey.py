@@ -6,6 +6,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.console.driving import downloaded, follow, open_list, shows, submit
+
 CATALOG = b"Thing,Price,Stock\nFloor lamp,150.00,5\nSofa,1500.00,2\nMystery box,ask us,1\n"
 
 
@@ -15,30 +17,6 @@ def console(page, server, sign_in):
     yield page
     assert page.errors == []  # which would list whatever the content security policy blocked
     assert page.outside_requests == []
-
-
-def follow(page, name):
-    page.locator("#main").get_by_role("link", name=name, exact=True).click()
-
-
-def open_list(page, name):
-    page.locator("#nav-sidebar-apps").get_by_role("link", name=name).click()
-
-
-def submit(page, button, **fields):
-    for name, value in fields.items():
-        page.fill(f"#main [name={name}]", value)
-    page.get_by_role("button", name=button, exact=True).click()
-
-
-def shows(page, text):
-    expect(page.locator("#main")).to_contain_text(text)
-
-
-def downloaded(page, name):
-    with page.expect_download() as download:
-        follow(page, name)
-    return download.value.path().read_text("utf-8-sig")
 
 
 def purchase(server, key, query):

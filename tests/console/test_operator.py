@@ -11,9 +11,11 @@ from agents.models import Run
 from approvals.models import Delivery
 from kavach_site.console import concerns
 from kavach_site.console.common.display import url_of
+from kavach_site.console.dashboard import REFUSED_FOR
 from kavach_site.console.figures import Figures
 from kernel import clock
 from kernel.models import Event, State, Wallet
+from kernel.rules.names import DECIDING_RULES
 from kernel.services.heartbeats import heartbeat_record
 from kernel.text import new_id
 from tests.console.reading import errors, filled_in, soup, words
@@ -178,3 +180,21 @@ def test_a_schedule_can_change_when_a_job_runs_and_nothing_else(operator):
     name = next(iter(settings.CELERY_BEAT_SCHEDULE))
     fixed = PeriodicTask.objects.create(name=name, task="kernel.sweep", interval=hourly)
     assert "is fixed" in words(operator.post(url_of(fixed, "edit"), {"cron": "0 0 1 1 *"}))
+
+
+@pytest.mark.parametrize(
+    ("days", "meant"),
+    [("7", {0}), ("5-7", {5, 6, 0}), ("1,7", {1, 0}), ("1-7/2", {1, 3, 5, 0}), ("sun", {0})],
+)
+def test_seven_is_sunday(operator, days, meant):
+    hourly = IntervalSchedule.objects.create(every=1, period="hours")
+    job = PeriodicTask.objects.create(name="Report", task="reports.send", interval=hourly)
+    operator.post(url_of(job, "edit"), {"cron": f"0 3 * * {days}"})
+    job.refresh_from_db()
+    assert job.crontab.schedule.day_of_week == meant
+
+
+def test_refusals_are_captioned_with_what_was_wrong(shop, operator):
+    operator.post(url_of(shop.bot.agent, "freeze"), WHY)
+    assert "GR-5 1 Something was expired, revoked or frozen" in words(operator.get("/admin/"))
+    assert set(REFUSED_FOR) == set(DECIDING_RULES) - {"GR-12"}

@@ -136,7 +136,7 @@ def test_a_policy_is_backtested_before_it_is_saved(shop, owner):
     tiers = [(tier.above, tier.group) for tier in wallet.current_policy().review.tiers]
     assert tiers == [(10_000, "approver"), (500_000, "finance")]
     assert "review tiers 1 above 1,000.00 USD 100.00 USD" in words(owner.get(url_of(wallet)))
-    assert "changed this policy after" in words(owner.post(url, untouched | {"save": ""}))
+    assert "Nothing was saved" in words(owner.post(url, untouched | {"save": ""}))
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ def test_a_new_password_is_logged_and_ends_other_sessions_and_the_token(browse, 
         ({"current": "a guess"}, "current"),
         ({"again": "a slip of the hand"}, "again"),
         ({"password": "short", "again": "short"}, "password"),
+        ({"password": "password", "again": "password"}, "password"),
     ],
 )
 def test_a_bad_change_names_its_field(browse, change, field):

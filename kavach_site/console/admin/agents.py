@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 from kavach_site.console.admin import freezing
 from kavach_site.console.common.base import list_page, record_page
 from kavach_site.console.common.display import badge, column, list_url, time_column, url_of
+from kavach_site.console.common.editing import NOT_REISSUED, EditForm
 from kavach_site.console.common.fields import ID_HINT
 from kavach_site.console.common.pages import posted
 from kavach_site.console.common.roles import actor_of
@@ -15,6 +16,7 @@ from kernel.access import Role
 from kernel.models import Agent, Errand, Event, Mandate, Order
 from kernel.services.agents import (
     agent_add,
+    agent_revision,
     agent_revoke_key,
     agent_rotate_key,
     agent_set_public_key,
@@ -28,6 +30,10 @@ class PublicKeyForm(forms.Form):
         help_text="Optional: an Ed25519 key in base64url. With one, the agent must sign its own "
         "carts and payments. Without one, Kavach signs them on its behalf.",
     )
+
+
+class SigningForm(EditForm, PublicKeyForm):
+    pass
 
 
 class AgentForm(PublicKeyForm):
@@ -82,11 +88,12 @@ class AgentAdmin(freezing.FreezableAdmin):
     @record_page("Rotate API key", Role.OWNER, icon="key")
     def rotate(self, request: HttpRequest, agent: Agent) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
-            key = agent_rotate_key(actor=actor_of(request), agent_id=agent.id)
+            key = agent_rotate_key(actor=actor_of(request), agent_id=agent.id, **data)
             return self._show_key(request, agent, key, "Done", url_of(agent))
 
         intro = "You get a new key, and the old one stops working at once. Mandates stay."
-        return self.form_page(request, agent, submit, intro=intro)
+        form = EditForm(posted(request), revision=agent_revision(agent))
+        return self.form_page(request, agent, submit, form, intro=intro, if_stale=NOT_REISSUED)
 
     @record_page("Set public key", Role.OWNER, icon="signature")
     def sign(self, request: HttpRequest, agent: Agent) -> HttpResponseBase:
@@ -94,7 +101,11 @@ class AgentAdmin(freezing.FreezableAdmin):
             agent_set_public_key(actor=actor_of(request), agent_id=agent.id, **data)
             return "The public key was saved."
 
-        form = PublicKeyForm(posted(request), initial={"public_key": agent.public_key})
+        form = SigningForm(
+            posted(request),
+            revision=agent_revision(agent),
+            initial={"public_key": agent.public_key},
+        )
         intro = "A change refuses the agent's waiting orders, which were signed the old way."
         return self.form_page(request, agent, submit, form, intro=intro)
 

@@ -5,6 +5,7 @@ server keeps no upload. The reply is JSON Lines: progress, then one line with th
 """
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
@@ -20,11 +21,20 @@ from kavach_site.console.common.roles import actor_of
 from kavach_site.console.common.spreadsheet import csv_text
 from kernel.errors import InvalidError, KavachError
 from kernel.services.catalog import ImportReport, catalog_import
+from kernel.services.hints import new_seller_warnings
 from marketplace.models import Product
 from marketplace.readers import FIELDS, MAX_BYTES, Column, Progress, ReadOptions
 
 _PROGRESS_SECONDS = 0.25
 _IGNORE = "ignore"
+# The readers' advice names the command's flags. These are their places on this page.
+_FLAGS = {
+    r"--column \w+=HEADER( (--column|or) \w+=HEADER)*": "the lists under Columns",
+    "--ignore": "Ignore",
+    "--currency": "the Currency field",
+    "--locale": "Locale (under More options)",
+    "--encoding": "Encoding (under More options)",
+}
 
 
 class ImportForm(forms.Form):
@@ -80,8 +90,12 @@ def import_response(request: HttpRequest) -> StreamingHttpResponse:
             )
         except KavachError as error:
             columns = [Column(header, "ignored") for header in getattr(error, "headers", ())]
-            return _rendered(columns or _columns_in(chosen), chosen, error=error.message)
-        return _reported(report, chosen, saved=saving, seller=data["seller"])
+            return _rendered(
+                columns or _columns_in(chosen), chosen, error=_without_flags(error.message)
+            )
+        return _reported(
+            report, chosen, saved=saving, seller=data["seller"], category=data["category"]
+        )
 
     context = copy_context()  # it has the request's id, for the audit log
     lines = _with_progress(lambda progress: context.run(work, progress))
@@ -122,12 +136,28 @@ def _columns_in(chosen: list[str]) -> list[Column]:
 
 
 def _reported(
-    report: ImportReport, chosen: list[str], *, saved: bool, seller: str
+    report: ImportReport, chosen: list[str], *, saved: bool, seller: str, category: str
 ) -> dict[str, str]:
     catalog, products = report.catalog, list_url(Product, seller=seller)
     skipped = csv_text(["row", "reason"], ((each.row, each.reason) for each in catalog.skipped))
-    context = {"report": report, "saved": saved, "seller": seller, "products": products}
+    warnings = list(new_seller_warnings(seller)) if report.new_seller else []
+    if category:
+        warnings.append(f"Every product goes in the category {category!r}, whatever the file says.")
+    context = {
+        "report": report,
+        "saved": saved,
+        "seller": seller,
+        "products": products,
+        "warnings": warnings,
+        "notes": map(_without_flags, catalog.notes),
+    }
     return {**_rendered(catalog.columns, chosen, **context), "skipped": "".join(skipped)}
+
+
+def _without_flags(sentence: str) -> str:
+    for flag, place in _FLAGS.items():
+        sentence = re.sub(flag, place, sentence)
+    return sentence
 
 
 def _rendered(columns: list[Column], chosen: list[str], **context: Any) -> dict[str, str]:

@@ -25,7 +25,7 @@ from kavach_site.console.common.fields import (
     read_amount,
 )
 from kavach_site.console.common.filters import choice_filter, text_filter
-from kavach_site.console.common.pages import done, posted
+from kavach_site.console.common.pages import done, posted, warn
 from kavach_site.console.common.roles import actor_of
 from kavach_site.console.history.timeline import history
 from kavach_site.console.history.wording import constraints_sentence
@@ -34,6 +34,7 @@ from kernel.access import Actor, Role
 from kernel.errors import ConflictError
 from kernel.models import Agent, Errand, Event, Mandate, Order, Wallet
 from kernel.money import format_amount
+from kernel.services.hints import mandate_warnings
 from kernel.services.mandates import mandate_grant, mandate_revoke
 from kernel.text import new_id
 
@@ -146,6 +147,7 @@ class MandateAdmin(RecordAdmin):
             except ConflictError:
                 messages.info(request, "That form has already granted this mandate.")
                 return HttpResponseRedirect(record_url(Mandate, data["id"]))
+            warn(request, mandate_warnings(mandate))
             budget = format_amount(mandate.budget, mandate.currency)
             return done(request, f"{mandate.agent_id} may now spend {budget}.", url_of(mandate))
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 
 from approvals.models import MAIL, Delivery, Topic, Webhook
 from approvals.notify import manage
@@ -13,11 +13,14 @@ from approvals.notify.lanes import on_hold
 from approvals.selectors import UNDELIVERED, undelivered
 from kavach_site.console.common import display
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
+from kavach_site.console.common.editing import NOT_REISSUED, EditForm
 from kavach_site.console.common.filters import choice_filter, text_filter
 from kavach_site.console.common.pages import done, posted
 from kavach_site.console.common.roles import actor_of
 from kernel.access import Role
+from kernel.errors import ConflictError
 from kernel.models import Order
+from kernel.text import new_id
 
 _OUTCOMES = {
     "undelivered": UNDELIVERED,
@@ -50,7 +53,14 @@ class WebhookForm(forms.Form):
     active = forms.BooleanField(label="Switched on", required=False, initial=True)
 
 
-class WebhookChangeForm(WebhookForm):
+class NewWebhookForm(WebhookForm):
+    # Made with the page, so that sending the page twice adds one.
+    add_as = forms.CharField(
+        widget=forms.HiddenInput, required=False, initial=lambda: new_id("whk")
+    )
+
+
+class WebhookChangeForm(EditForm, WebhookForm):
     url = forms.CharField(
         label="New address", max_length=1000, required=False, help_text="Empty keeps the address."
     )
@@ -88,12 +98,20 @@ class WebhookAdmin(RecordAdmin):
     @list_page("Add webhook", Role.OWNER, icon="add")
     def add(self, request: HttpRequest) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
-            webhook = manage.webhook_set(actor=actor_of(request), **data)
+            try:
+                webhook = manage.webhook_set(actor=actor_of(request), **data)
+            except ConflictError:
+                messages.info(
+                    request,
+                    "That form has already added this webhook. If you did not copy its secret, "
+                    "replace it.",
+                )
+                return HttpResponseRedirect(display.record_url(Webhook, data["add_as"]))
             if webhook.format == Webhook.Format.SLACK:
                 return done(request, "The webhook was added.", display.url_of(webhook))
             return self._show_secret(request, webhook)
 
-        return self.form_page(request, None, submit, WebhookForm(posted(request)))
+        return self.form_page(request, None, submit, NewWebhookForm(posted(request)))
 
     @record_page("Edit", Role.OWNER, icon="edit")
     def edit(self, request: HttpRequest, webhook: Webhook) -> HttpResponseBase:
@@ -102,7 +120,9 @@ class WebhookAdmin(RecordAdmin):
             return "The webhook was changed."
 
         initial = forms.model_to_dict(webhook, exclude=["url", "secret"])
-        form = WebhookChangeForm(posted(request), initial=initial)
+        form = WebhookChangeForm(
+            posted(request), revision=manage.webhook_revision(webhook), initial=initial
+        )
         return self.form_page(request, webhook, submit, form, button="Save")
 
     @record_page("Send a test", Role.OWNER, icon="send", when=lambda webhook: webhook.active)
@@ -117,11 +137,12 @@ class WebhookAdmin(RecordAdmin):
     @record_page("Replace the secret", Role.OWNER, icon="key")
     def rotate(self, request: HttpRequest, webhook: Webhook) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
-            rotated = manage.webhook_rotate(actor=actor_of(request), webhook_id=webhook.id)
+            rotated = manage.webhook_rotate(actor=actor_of(request), webhook_id=webhook.id, **data)
             return self._show_secret(request, rotated)
 
         intro = "The old one stops at once. What the receiver turns away meanwhile is sent again."
-        return self.form_page(request, webhook, submit, intro=intro)
+        form = EditForm(posted(request), revision=manage.webhook_revision(webhook))
+        return self.form_page(request, webhook, submit, form, intro=intro, if_stale=NOT_REISSUED)
 
     @record_page("Remove", Role.OWNER, icon="delete", danger=True)
     def remove(self, request: HttpRequest, webhook: Webhook) -> HttpResponseBase:

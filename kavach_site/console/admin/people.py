@@ -8,14 +8,21 @@ from django.http import HttpRequest, HttpResponseBase
 
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
 from kavach_site.console.common.display import badge, column, list_url, time_column, url_of
-from kavach_site.console.common.fields import lines_field, password_field
+from kavach_site.console.common.editing import EditForm
+from kavach_site.console.common.fields import (
+    PASSWORD_HINT,
+    lines_field,
+    password_field,
+    refuse_guessable,
+)
 from kavach_site.console.common.filters import text_filter
-from kavach_site.console.common.pages import done, posted
+from kavach_site.console.common.pages import done, posted, warn
 from kavach_site.console.common.roles import actor_of
 from kavach_site.console.history.timeline import history
 from kernel.access import Role
 from kernel.models import Event, Order
-from kernel.services.people import user_add, user_set_password, user_update
+from kernel.services.hints import group_warnings
+from kernel.services.people import user_add, user_revision, user_set_password, user_update
 
 _ROLES = {
     Role.OWNER: "Owner: keeps wallets, policy, agents, mandates, the catalog and people",
@@ -23,7 +30,7 @@ _ROLES = {
     Role.AUDITOR: "Auditor: reads everything, replays orders and exports evidence",
     Role.OPERATOR: "Operator: freezes, refunds and sees to what is stuck",
 }
-_PASSWORD_HINT = "At least 8 characters. They can change it after signing in."
+_PASSWORD_HINT = f"{PASSWORD_HINT} They can change it after signing in."
 
 
 class AccessForm(forms.Form):
@@ -58,7 +65,7 @@ class NewPersonForm(AccessForm):
     password = password_field("Password", help_text=_PASSWORD_HINT)
 
 
-class PersonForm(AccessForm):
+class PersonForm(EditForm, AccessForm):
     active = forms.BooleanField(
         required=False, help_text="Untick this when someone leaves. Their records stay."
     )
@@ -105,6 +112,7 @@ class PersonAdmin(RecordAdmin):
     @list_page("Add user", Role.OWNER, icon="add")
     def add(self, request: HttpRequest) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
+            refuse_guessable(data["password"], data["username"])
             user = user_add(
                 actor=actor_of(request),
                 username=data["username"],
@@ -112,6 +120,7 @@ class PersonAdmin(RecordAdmin):
                 email=data["email"],
                 groups=data["roles"] + data["groups"],
             )
+            warn(request, group_warnings(data["groups"]))
             return done(request, f"{user.username} can now sign in.", url_of(user))
 
         return self.form_page(request, None, submit, NewPersonForm(posted(request)))
@@ -125,7 +134,9 @@ class PersonAdmin(RecordAdmin):
                 email=data["email"],
                 active=data["active"],
                 groups=data["roles"] + data["groups"],
+                revision=data["revision"],
             )
+            warn(request, group_warnings(data["groups"]))
             return f"{user.username} was saved."
 
         initial = {
@@ -134,12 +145,13 @@ class PersonAdmin(RecordAdmin):
             "roles": _groups(user, roles=True),
             "groups": "\n".join(_groups(user, roles=False)),
         }
-        form = PersonForm(posted(request), initial=initial)
+        form = PersonForm(posted(request), revision=user_revision(user), initial=initial)
         return self.form_page(request, user, submit, form, button="Save")
 
     @record_page("Set password", Role.OWNER, icon="password")
     def password(self, request: HttpRequest, user: User) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str:
+            refuse_guessable(data["password"], user.username)
             user_set_password(actor=actor_of(request), user=user, **data)
             return "The password was set."
 

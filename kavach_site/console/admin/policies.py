@@ -6,6 +6,7 @@ from django import forms
 from django.http import QueryDict
 from pydantic import ValidationError
 
+from kavach_site.console.common.editing import EditForm
 from kavach_site.console.common.fields import amount_field, duration_field
 from kernel.errors import InvalidError
 from kernel.models import Wallet
@@ -16,9 +17,7 @@ _OFF = "Such as 24h or 7d. 0s turns this check off."
 _BLANK_TIER = {"group": "approver", "approvers": 1, "window": "48h"}
 
 
-class PolicyForm(forms.Form):
-    revision = forms.IntegerField(widget=forms.HiddenInput)
-
+class PolicyForm(EditForm):
     repeat_window = duration_field("Ask if the same goods were bought within", help_text=_OFF)
     denial_window = duration_field(
         "Ask if the same goods or seller were denied within", help_text=_OFF
@@ -46,25 +45,23 @@ class PolicyForm(forms.Form):
     def __init__(self, data: QueryDict | None, wallet: Wallet) -> None:
         document = policy_document(wallet.current_policy(), wallet.currency)
         tiers = [*document["review"].pop("tiers"), _BLANK_TIER]
-        initial = {"revision": wallet.policy_revision, **document["review"], **document["limits"]}
-        super().__init__(data, initial=initial)
-        self.fields["unreviewed_per_day"] = amount_field(
+        while data and f"above_{len(tiers)}" in data:  # a row that was typed in is never dropped
+            tiers.append(_BLANK_TIER)
+        initial = document["review"] | document["limits"]
+        super().__init__(data, revision=str(wallet.policy_revision), initial=initial)
+        daily = amount_field(
             "Ask once unreviewed spend in 24 hours passes",
             wallet.currency,
             minimum=0,
-            help_text="So that many small orders cannot add up to a large one unseen.",
+            help_text="So that many small orders cannot add up to a large one unseen. One order "
+            "above this is asked about too, so raise it when you raise the first tier.",
         )
+        self.add_field("unreviewed_per_day", daily)
         self.tier_count = len(tiers)
         for number, tier in enumerate(tiers):
             for name, field in _tier_fields(wallet.currency).items():
-                self.fields[f"{name}_{number}"] = field
+                self.add_field(f"{name}_{number}", field)
                 self.initial[f"{name}_{number}"] = tier.get(name)
-
-    def clean_revision(self) -> None:
-        if self.cleaned_data["revision"] != self.initial["revision"]:
-            raise forms.ValidationError(
-                "Someone changed this policy after you opened it; reopen it."
-            )
 
     def tiers(self) -> list[list[forms.BoundField]]:
         numbers = range(self.tier_count)
@@ -93,7 +90,8 @@ class PolicyForm(forms.Form):
         except ValidationError as error:
             fault = error.errors()[0]
             name, why = str(fault["loc"][-1]), fault["msg"].removeprefix("Value error, ")
-            raise InvalidError("invalid_policy", f"Check the {name}: {why}.", name) from None
+            where = "this" if name in self.fields else "the tiers"
+            raise InvalidError("invalid_policy", f"Check {where}: {why}.", name) from None
 
 
 def _tier_fields(currency: str) -> dict[str, forms.Field]:

@@ -2,8 +2,10 @@ import json
 from typing import Any, cast
 
 from django import forms
+from django.forms import model_to_dict
 from django.http import QueryDict
 
+from kavach_site.console.common.editing import EditForm
 from kavach_site.console.common.fields import (
     ParsedField,
     RealmChoice,
@@ -12,7 +14,7 @@ from kavach_site.console.common.fields import (
     textarea,
 )
 from kernel.money import parse_currency, plain_amount
-from kernel.services.catalog import ProductValues
+from kernel.services.catalog import ProductValues, marks_revision, product_revision
 from marketplace.models import Product, Seller
 
 _PRICES = ("price", "floor_price")
@@ -52,15 +54,12 @@ class ProductForm(forms.Form):
         return [name for name in self.fields if name != "seller"]
 
 
-class ProductChangeForm(ProductForm):
+class ProductChangeForm(EditForm, ProductForm):
     """Gives only what the person changed, so a sale made meanwhile does not come back as stock."""
 
     def __init__(self, data: QueryDict | None, product: Product) -> None:
-        super().__init__(data)
+        super().__init__(data, revision=product_revision(product), initial=model_to_dict(product))
         del self.fields["seller"], self.fields["currency"]
-        for name, field in self.fields.items():
-            field.show_hidden_initial = True
-            self.initial[name] = getattr(product, name)
         for name in _PRICES:
             self[name].label = f"{self[name].label} ({product.currency})"
             self.initial[name] = self.initial[name] and plain_amount(
@@ -70,10 +69,10 @@ class ProductChangeForm(ProductForm):
         self.initial["attributes"] = "\n".join(pairs)
 
     def _given(self) -> list[str]:
-        return self.changed_data
+        return [name for name in self.changed_data if name != "revision"]
 
 
-class MarksForm(forms.Form):
+class MarksForm(EditForm):
     """Each choice carries the value shown, so nobody vouches for one that changed meanwhile."""
 
     marks = forms.TypedMultipleChoiceField(
@@ -87,7 +86,7 @@ class MarksForm(forms.Form):
     def __init__(self, data: QueryDict | None, product: Product) -> None:
         claims = product_claims(product)
         checked = [json.dumps([name, value]) for name, value, is_checked in claims if is_checked]
-        super().__init__(data, initial={"marks": checked})
+        super().__init__(data, revision=marks_revision(product), initial={"marks": checked})
         cast(forms.ChoiceField, self.fields["marks"]).choices = [
             (json.dumps([name, value]), f"{name or 'Category'}: {value}")
             for name, value, _ in claims
@@ -95,7 +94,8 @@ class MarksForm(forms.Form):
 
     def vouched(self) -> dict[str, Any]:
         attributes = dict(self.cleaned_data["marks"])
-        return {"category": attributes.pop("", None), "attributes": attributes}
+        category, revision = attributes.pop("", None), self.cleaned_data["revision"]
+        return {"category": category, "attributes": attributes, "revision": revision}
 
 
 def product_claims(product: Product) -> list[tuple[str, str, bool]]:
@@ -111,3 +111,7 @@ class ReviewForm(forms.Form):
     rating = forms.IntegerField(min_value=1, max_value=5, help_text="From 1 to 5.")
     text = forms.CharField(widget=textarea(4))
     verified = forms.BooleanField(label="Written by someone who bought it", required=False)
+
+
+class ReviewChangeForm(EditForm, ReviewForm):
+    pass

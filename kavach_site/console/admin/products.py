@@ -11,6 +11,7 @@ from kavach_site.console.admin.product_forms import (
     MarksForm,
     ProductChangeForm,
     ProductForm,
+    ReviewChangeForm,
     ReviewForm,
     product_claims,
 )
@@ -28,7 +29,13 @@ from kavach_site.console.common.filters import choice_filter, text_filter
 from kavach_site.console.common.pages import done, posted
 from kavach_site.console.common.roles import actor_of
 from kernel.access import Role
-from kernel.services.catalog import product_mark_checked, product_save, review_delete, review_save
+from kernel.services.catalog import (
+    product_mark_checked,
+    product_save,
+    review_delete,
+    review_revision,
+    review_save,
+)
 from marketplace.models import Product, Review, Seller
 
 _LISTING = [("listed", "Listed"), ("unlisted", "Unlisted")]
@@ -38,6 +45,12 @@ def _stock(product: Product) -> str:
     if product.stock is None:
         return "Not tracked"
     return f"{product.stock:,}" + (f" ({product.reserved:,} held)" if product.reserved else "")
+
+
+def _filtered_seller(request: HttpRequest) -> dict[str, str]:
+    """All that a form takes from the list's filters. Any other would quietly change the goods."""
+    seller_id = request.GET.get("seller", "")
+    return {"seller": seller_id} if Seller.objects.filter(pk=seller_id).exists() else {}
 
 
 @admin.register(Product)
@@ -75,13 +88,13 @@ class ProductAdmin(RecordAdmin):
     def upload(self, request: HttpRequest) -> HttpResponseBase:
         if request.method == "POST":
             return importing.import_response(request)
-        form = importing.ImportForm(initial=request.GET.dict())
+        form = importing.ImportForm(initial=_filtered_seller(request))
         sellers = Seller.objects.filter(sandbox=False).values_list("id", flat=True)
         return self.show(request, None, "console/import.html", form=form, sellers=sellers)
 
     @list_page("Add product", Role.OWNER, icon="add")
     def add(self, request: HttpRequest) -> HttpResponseBase:
-        form = ProductForm(posted(request), initial=request.GET.dict())
+        form = ProductForm(posted(request), initial=_filtered_seller(request))
 
         def submit(data: dict[str, Any]) -> HttpResponseBase:
             values = form.values(data["currency"])
@@ -102,6 +115,7 @@ class ProductAdmin(RecordAdmin):
                 seller_id=product.seller_id,
                 product_id=product.id,
                 values=form.values(product.currency),
+                revision=data["revision"],
             )
             return "The product was saved."
 
@@ -152,7 +166,9 @@ class ReviewAdmin(RecordAdmin):
             review_save(actor=actor, product_id=review.product_id, review_id=review.id, **data)
             return "The review was saved."
 
-        form = ReviewForm(posted(request), initial=model_to_dict(review))
+        form = ReviewChangeForm(
+            posted(request), revision=review_revision(review), initial=model_to_dict(review)
+        )
         return self.form_page(request, review, submit, form, button="Save")
 
     @record_page("Remove", Role.OWNER, icon="delete", danger=True)

@@ -6,7 +6,7 @@ change what one does, and the jobs that guard the money cannot be changed at all
 
 from typing import Any
 
-from celery.schedules import ParseException, crontab
+from celery.schedules import ParseException, crontab, crontab_parser
 from django import forms
 from django.conf import settings
 from django.contrib import admin
@@ -16,11 +16,13 @@ from django_celery_beat.models import CrontabSchedule, PeriodicTask
 
 from kavach_site.console.common.base import RecordAdmin, record_page
 from kavach_site.console.common.display import badge, column
+from kavach_site.console.common.editing import EditForm
 from kavach_site.console.common.pages import posted
 from kavach_site.console.common.roles import actor_of
 from kernel.access import Actor, Role, require_role
 from kernel.errors import ForbiddenError, InvalidError
 from kernel.services.journal import journal_note
+from kernel.services.revisions import require_revision, revision_of
 
 _CRON_FIELDS = ("minute", "hour", "day_of_month", "month_of_year", "day_of_week")
 
@@ -31,21 +33,32 @@ def is_adjustable(job: PeriodicTask) -> bool:
 
 
 @transaction.atomic
-def schedule_set(*, actor: Actor, job: PeriodicTask, cron: str, enabled: bool) -> None:
+def schedule_set(
+    *, actor: Actor, job: PeriodicTask, cron: str, enabled: bool, revision: str | None = None
+) -> None:
     require_role(actor, Role.OPERATOR)
     if not is_adjustable(job):
         raise ForbiddenError("fixed_job", "Kavach needs this job, so its schedule is fixed.")
-    before = {"when": _when(job), "enabled": job.enabled}
+    job = PeriodicTask.objects.select_for_update().get(pk=job.pk)
+    before = _view(job)
+    require_revision(revision, revision_of(before))
     job.crontab, job.enabled = _crontab(cron), enabled
     job.interval = job.solar = job.clocked = None
     job.save()  # type: ignore[no-untyped-call]
-    after = {"when": _when(job), "enabled": job.enabled}
+    after = _view(job)
     journal_note(actor=actor, action="schedule.changed", job=job.name, before=before, after=after)
+
+
+def _view(job: PeriodicTask) -> dict[str, object]:
+    return {"when": _when(job), "enabled": job.enabled}
 
 
 def _crontab(cron: str) -> CrontabSchedule:
     try:
         parts = dict(zip(_CRON_FIELDS, cron.split(), strict=True))
+        if "7" in parts["day_of_week"]:  # Sunday in cron, which Celery knows only as 0
+            days = {day % 7 for day in crontab_parser(8).parse(parts["day_of_week"])}
+            parts["day_of_week"] = ",".join(map(str, sorted(days)))
         schedule = crontab(**parts)
         schedule.remaining_estimate(schedule.now())  # 30 February would stop beat itself
     except (ParseException, ValueError, RuntimeError):
@@ -69,12 +82,13 @@ def _status(job: PeriodicTask) -> str:
     return badge("On", "good") if is_adjustable(job) else badge("Always on")
 
 
-class ScheduleForm(forms.Form):
+class ScheduleForm(EditForm):
     cron = forms.CharField(
         label="When, as cron writes it",
         max_length=60,
         help_text="Minute, hour, day of the month, month and day of the week, in UTC. "
-        "0 3 * * * is daily at 03:00, and 0 3 * * 1 is Mondays only.",
+        "0 3 * * * is daily at 03:00, and 0 3 * * 1 is Mondays only. Sunday is 0 or 7. "
+        "If you give both kinds of day, both must match.",
     )
     enabled = forms.BooleanField(label="Run it", required=False)
 
@@ -99,5 +113,6 @@ class ScheduleAdmin(RecordAdmin):
             schedule_set(actor=actor_of(request), job=job, **data)
             return "The schedule was saved."
 
-        form = ScheduleForm(posted(request), initial={"cron": _cron(job), "enabled": job.enabled})
+        initial = {"cron": _cron(job), "enabled": job.enabled}
+        form = ScheduleForm(posted(request), revision=revision_of(_view(job)), initial=initial)
         return self.form_page(request, job, submit, form, button="Save")

@@ -7,13 +7,14 @@ from django.http import HttpRequest, HttpResponseBase
 from kavach_site.console.admin import freezing
 from kavach_site.console.common.base import list_page, record_page
 from kavach_site.console.common.display import column, list_url
+from kavach_site.console.common.editing import EditForm
 from kavach_site.console.common.fields import ID_HINT
 from kavach_site.console.common.pages import done, posted
 from kavach_site.console.common.roles import actor_of
 from kavach_site.console.history.timeline import history
 from kernel.access import Role
 from kernel.models import Event, Order
-from kernel.services.sellers import seller_add, seller_update
+from kernel.services.sellers import seller_add, seller_revision, seller_update
 from marketplace.models import Product, Seller
 
 
@@ -34,6 +35,10 @@ class SellerForm(forms.Form):
         help_text="Only with an address: the Ed25519 key, in base64url, that signs its quotes. "
         "Get it from the seller by a way that you trust.",
     )
+
+
+class SellerChangeForm(EditForm, SellerForm):
+    pass
 
 
 class NewSellerForm(SellerForm):
@@ -98,6 +103,8 @@ class SellerAdmin(freezing.FreezableAdmin):
             "endpoint": seller.endpoint,
             "public_key": seller.account.public_key if seller.endpoint else "",
         }
-        form = SellerForm(posted(request), initial=initial)
+        form = SellerChangeForm(
+            posted(request), revision=seller_revision(seller.account), initial=initial
+        )
         intro = "A new payee or key refuses this seller's waiting orders."
         return self.form_page(request, seller, submit, form, intro=intro, button="Save")

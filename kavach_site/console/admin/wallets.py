@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase
 
 from kavach_site.console.admin import freezing, statements
@@ -16,7 +16,7 @@ from kavach_site.console.common.fields import (
     duration_field,
     read_amount,
 )
-from kavach_site.console.common.pages import done, posted
+from kavach_site.console.common.pages import done, posted, warn
 from kavach_site.console.common.roles import actor_of
 from kavach_site.console.common.spreadsheet import csv_response
 from kavach_site.console.history.timeline import history
@@ -145,17 +145,24 @@ class WalletAdmin(freezing.FreezableAdmin):
         template = "console/policy.html"
 
         def submit(data: dict[str, Any]) -> str | HttpResponseBase:
+            policy = form.policy()
+            warnings = list(policy_warnings(policy, wallet.currency))
             if "save" not in request.POST:
-                tried = policy_backtest(wallet_id=wallet.id, policy=form.policy())
+                warn(request, warnings)
+                tried = policy_backtest(wallet_id=wallet.id, policy=policy)
                 results = zip(
                     tried.counts, tried.counts.values(), tried.totals.values(), strict=True
                 )
                 return self.show(
                     request, wallet, template, form=form, backtest=tried, results=results
                 )
-            saved = policy_set(actor=actor_of(request), wallet_id=wallet.id, policy=form.policy())
-            for warning in policy_warnings(form.policy()):
-                messages.warning(request, warning)
+            saved = policy_set(
+                actor=actor_of(request),
+                wallet_id=wallet.id,
+                policy=policy,
+                revision=data["revision"],
+            )
+            warn(request, warnings)
             return f"Revision {saved.policy_revision} of the policy is in force."
 
         return self.form_page(request, wallet, submit, form, template=template)

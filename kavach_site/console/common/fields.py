@@ -12,9 +12,11 @@ from kernel.clock import parse_duration
 from kernel.errors import InvalidError
 from kernel.money import decimals_of, parse_amount
 from kernel.services.constraints import requirements_parse
+from kernel.services.hints import password_warnings
 from kernel.text import MAX_TEXT
 
 ID_HINT = "Letters, digits, dots, hyphens and underscores. It never changes."
+PASSWORD_HINT = "At least 8 characters, and not a common password."
 
 
 def read_amount(text: str, currency: str, *, param: str = "amount", minimum: int = 1) -> int:
@@ -71,6 +73,11 @@ def password_field(
 ) -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": autocomplete})
     return forms.CharField(label=label, strip=False, widget=widget, **options)
+
+
+def refuse_guessable(password: str, username: str) -> None:
+    if warnings := password_warnings(password, username):
+        raise InvalidError("weak_password", " ".join(warnings), "password")
 
 
 def textarea(rows: int) -> forms.Textarea:

@@ -1,6 +1,6 @@
 """The console's own pages: one that shows something, and one whose form calls a service."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django import forms
@@ -8,7 +8,9 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.template.response import TemplateResponse
 
+from kavach_site.console.common.editing import EditForm
 from kernel.errors import KavachError
+from kernel.services.revisions import StaleError
 
 # Takes the form's cleaned data. Returns a sentence that says what was done, or the next page.
 Submit = Callable[[dict[str, Any]], str | HttpResponseBase]
@@ -35,19 +37,30 @@ def form_page(
     """Show the form and, once it is valid, submit it. Without a form it asks for confirmation.
 
     A service's refusal appears beside the field that it names. The template takes `title`,
-    `intro`, `button` and `danger`.
+    `intro`, `button` and `danger`, and `if_stale`, which is said when an `EditForm` is stale.
     """
     form = forms.Form(posted(request)) if form is None else form
+    stale = isinstance(form, EditForm) and form.is_stale()
     if form.is_valid():
         try:
             outcome = submit(form.cleaned_data)
+        except StaleError:
+            stale = True
         except KavachError as error:
+            stale = False
             form.add_error(error.param if error.param in form.fields else None, error.message)
         else:
             return done(request, outcome, back) if isinstance(outcome, str) else outcome
+    if stale and isinstance(form, EditForm):
+        context |= {"stale": True, "meanwhile": form.catch_up()}
     return show(request, template, form=form, back=back, **context)
 
 
 def done(request: HttpRequest, message: str, url: str) -> HttpResponseRedirect:
     messages.success(request, message)
     return HttpResponseRedirect(url)
+
+
+def warn(request: HttpRequest, warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        messages.warning(request, warning)

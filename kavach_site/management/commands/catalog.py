@@ -16,6 +16,7 @@ from kernel.lookup import get
 from kernel.money import format_amount
 from kernel.services.browsing import Screening, listing_of
 from kernel.services.catalog import ImportReport, catalog_import
+from kernel.services.hints import new_seller_warnings
 from marketplace.models import Seller
 from marketplace.readers import FIELDS, MAX_BYTES, Progress, ReadOptions, Skipped
 
@@ -79,6 +80,8 @@ class Command(KavachCommand):
                 progress=progress,
             )
         self.report(_import_json(report), *_summary(report, seller_id, dry_run), as_json=as_json)
+        if report.new_seller:
+            self.warn(*new_seller_warnings(seller_id))
 
     @command(name="list")
     def list_products(self, seller_id: SellerId, as_json: AsJson = False) -> None:

@@ -13,6 +13,7 @@ from kernel.describe import mandate_view
 from kernel.models import Mandate
 from kernel.money import format_amount, parse_amount
 from kernel.services.constraints import requirements_parse
+from kernel.services.hints import mandate_warnings
 from kernel.services.mandates import mandate_grant, mandate_revoke
 from kernel.services.wallets import wallet_get
 
@@ -75,6 +76,7 @@ class Command(KavachCommand):
             lifetime=timedelta(seconds=parse_duration(expires)),
         )
         self._show(mandate, as_json)
+        self.warn(*mandate_warnings(mandate))
 
     @command(name="list")
     def list_mandates(

@@ -31,15 +31,18 @@ class Command(KavachCommand):
         self, wallet_id: WalletId, file: PolicyFile, user: AsUser, as_json: AsJson = False
     ) -> None:
         """Replace the policy, for orders that are waiting too."""
-        policy = _read(file, wallet_get(wallet_id))
+        wallet = wallet_get(wallet_id)
+        policy = _read(file, wallet)
         self._show(policy_set(actor=self.actor(user), wallet_id=wallet_id, policy=policy), as_json)
-        for warning in policy_warnings(policy):
-            self.warn(warning)
+        self.warn(*policy_warnings(policy, wallet.currency))
 
     @command()
     def backtest(self, wallet_id: WalletId, file: PolicyFile, as_json: AsJson = False) -> None:
         """List the past orders that this policy would have decided otherwise. Nothing changes."""
-        result = policy_backtest(wallet_id=wallet_id, policy=_read(file, wallet_get(wallet_id)))
+        wallet = wallet_get(wallet_id)
+        policy = _read(file, wallet)
+        result = policy_backtest(wallet_id=wallet_id, policy=policy)
+        self.warn(*policy_warnings(policy, wallet.currency))
         rows = [
             (row.order, row.was, row.now, format_amount(row.total, row.currency), *row.reasons[:1])
             for row in result.changed

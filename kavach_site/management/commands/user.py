@@ -8,6 +8,7 @@ from django_typer.management import command
 
 from kavach_site.terminal import AsJson, KavachCommand
 from kernel.access import SHELL, Role, user_named
+from kernel.services.hints import group_warnings, password_warnings
 from kernel.services.people import user_add, user_issue_token, user_set_password
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
@@ -33,13 +34,15 @@ class Command(KavachCommand):
     ) -> None:
         """Add a person who can sign in to the console."""
         made_up = None if password_stdin else secrets.token_urlsafe(15)
+        password = made_up or _read_password()
         user = user_add(
             actor=SHELL,
             username=name,
             groups=[*role, *(group or [])],
-            password=made_up or _read_password(),
+            password=password,
             email=email,
         )
+        self.warn(*password_warnings(password, name), *group_warnings(group or []))
         self.report(
             {"id": user.get_username(), "roles": role, "password": made_up},
             f"Added {name} as {', '.join(role)}.",
@@ -53,7 +56,9 @@ class Command(KavachCommand):
     ) -> None:
         """Replace a person's password. It signs them out and revokes their API token."""
         made_up = None if password_stdin else secrets.token_urlsafe(15)
-        user_set_password(actor=SHELL, user=user_named(name), password=made_up or _read_password())
+        user, password = user_named(name), made_up or _read_password()
+        user_set_password(actor=SHELL, user=user, password=password)
+        self.warn(*password_warnings(password, name))
         self.report(
             {"id": name, "password": made_up},
             f"Set the password of {name}.",

@@ -20,3 +20,17 @@ document.addEventListener("click", async (event) => {
   await navigator.clipboard.writeText(source.textContent);
   button.textContent = "Copied";
 });
+
+// Unfold's pages have no main landmark, and no block that could wrap one.
+document.addEventListener("DOMContentLoaded", () => {
+  document.querySelector("#main, .login #page")?.setAttribute("role", "main");
+});
+
+// Unfold writes a chosen file's name into the nearest text field, which it takes for its own.
+document.addEventListener(
+  "change",
+  (event) => {
+    if (event.target.type === "file") event.stopPropagation();
+  },
+  { capture: true },
+);
