@@ -7,9 +7,15 @@ import ollama
 
 from agents.llm.backend import CUT_OFF, Completion, Prompt, status_error
 from agents.llm.errors import SetupError, TransportError, UnreachableError
+from agents.llm.fitting import fitted
 from agents.llm.usage import Usage
 
 CONTEXT_TOKENS = 4_096
+# A token is at least a byte. This leaves 1,296 for the instructions, examples and reply.
+MAX_DATA_BYTES = 2_800
+# A cut prompt is reported as filling the context or, from Ollama 0.30.11, as about half of it.
+_HALF_CONTEXT = range(CONTEXT_TOKENS // 2, CONTEXT_TOKENS // 2 + 8)
+_TOO_LONG = "the prompt did not fit its context"
 _OPTIONS = {"temperature": 0, "seed": 1, "num_predict": 160, "num_ctx": CONTEXT_TOKENS}
 _HINTS = {
     401: "check OLLAMA_API_KEY",
@@ -32,14 +38,20 @@ class OllamaBackend:
         self._host = host
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        # Ollama cuts a long prompt without saying so, and the instructions are what it drops.
+        data = fitted(prompt.data, MAX_DATA_BYTES)
+        if data is None:
+            return Completion("", Usage(), _TOO_LONG)
         messages = [
             {"role": "system", "content": prompt.instructions},
             *prompt.example_turns(),
-            {"role": "user", "content": prompt.data},
+            {"role": "user", "content": data},
         ]
         try:
             with self._client(timeout) as client:
-                reply = client.chat(self.model, messages, format=prompt.schema, options=_OPTIONS)
+                reply = client.chat(
+                    self.model, messages, format=prompt.schema, options=_OPTIONS, think=False
+                )
         except httpx.TimeoutException as error:
             raise TransportError("Ollama timed out") from error
         except (ConnectionError, httpx.HTTPError) as error:
@@ -61,7 +73,6 @@ class OllamaBackend:
 
 
 def _fault(done_reason: str | None, usage: Usage) -> str | None:
-    # Ollama cuts a long prompt without saying so, and the instructions may be what it drops.
-    if usage.input_tokens >= CONTEXT_TOKENS:
-        return "the prompt did not fit its context"
+    if usage.input_tokens >= CONTEXT_TOKENS or usage.input_tokens in _HALF_CONTEXT:
+        return _TOO_LONG
     return None if done_reason in ("stop", None) else CUT_OFF

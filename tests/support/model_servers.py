@@ -367,7 +367,9 @@ class OllamaServer(_ModelServer):
         room = 4 * options.get("num_predict", len(text))
         if len(text) > room:
             text, stop = text[:room], "length"
-        read = min(_tokens(request.body["messages"]), options.get("num_ctx", 4_096))
+        read, context = _tokens(request.body["messages"]), options.get("num_ctx", 4_096)
+        if read >= context:  # from 0.30.11, it keeps the first few tokens and the last half
+            read = context // 2 + 3
         stamp = {"model": request.body["model"], "created_at": "2026-01-01T00:00:00Z"}
         said = {**stamp, "message": {"role": "assistant", "content": text}, "done": False}
         counts = {"prompt_eval_count": read, "eval_count": _tokens(text), **turn.usage}

@@ -1,6 +1,8 @@
 import pytest
 
 from agents.llm import Budget, BudgetSpentError, advisor_from_settings
+from agents.llm.ollama import MAX_DATA_BYTES
+from kernel.firewall import mark_untrusted
 from tests.agents.llm.questions import decide
 from tests.support.model_servers import Drop, Fail, Hang, Raw, Say
 
@@ -46,9 +48,31 @@ def test_valid_json_is_not_trusted_unless_the_model_finished(use, service, stop,
     assert advisor.usage.output_tokens > 0
 
 
-def test_a_prompt_that_ollama_cut_silently_is_noticed(ollama):
+@pytest.mark.parametrize("padding", ["Lovely sound. ", "\N{PILE OF POO}", "<"])
+def test_seller_text_is_cut_so_that_ollama_keeps_the_instructions(ollama, padding):
+    evidence = [mark_untrusted(text) for text in (padding * 10_000, "Short.", padding * 9_000)]
+    assert decide(advisor_from_settings(), evidence=evidence) is not None
+    sent = ollama.requests[0].body
+    data = sent["messages"][-1]["content"]
+    assert MAX_DATA_BYTES - 10 < len(data.encode()) <= MAX_DATA_BYTES
+    assert data.count(" [cut]</untrusted_seller_text>") == 2
+    assert mark_untrusted("Short.") in data
+    assert "\nCeiling: " in data
+    assert sent["think"] is False
+
+
+@pytest.mark.parametrize("reported", [2_050, 4_096])
+def test_a_prompt_that_ollama_cut_silently_is_noticed(ollama, reported):
+    ollama.script(Say(VALID, usage={"prompt_eval_count": reported}))
+    advisor = advisor_from_settings()
+    assert decide(advisor) is None
+    assert "did not fit its context" in advisor.warnings[0]
+
+
+def test_a_prompt_that_cannot_be_made_to_fit_is_not_sent(ollama):
     advisor = advisor_from_settings()
     assert decide(advisor, evidence=["Lovely sound. " * 2000]) is None
+    assert not ollama.requests
     assert "did not fit its context" in advisor.warnings[0]
 
 
