@@ -31,7 +31,9 @@ class UnpaidOrder(OrderView, ErrorView):
 
 @router.post(
     "/orders",
-    response=with_errors({200: OrderView, 201: OrderView, 202: OrderView, 402: UnpaidOrder}, 404),
+    response=with_errors(
+        {200: OrderView, 201: OrderView, 202: OrderView, 402: UnpaidOrder}, 403, 404
+    ),
     openapi_extra=NEEDS_IDEMPOTENCY_KEY,
 )
 def place_order(request: AgentRequest, body: NewOrder) -> HttpResponse:

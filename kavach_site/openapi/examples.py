@@ -61,8 +61,12 @@ _PLAYED = {
     202: ("With `background`: a worker has it.", {**samples.REPORT, **samples.WORKING, "spent": 0}),
 }
 _LIMITED = (
-    "`limit_reached`: GR-11 has stopped this errand, or the talk with this seller.",
+    "`frozen`, or `limit_reached`: GR-11 has stopped this errand, or the talk with this seller.",
     error("forbidden", "limit_reached", "GR-11: The errand has used its 200 operations."),
+)
+_STOPPED = (
+    "`frozen` or `limit_reached`. Nothing was recorded, so the same key can be used later.",
+    error("forbidden", "frozen", "GR-5: The agent scout is frozen."),
 )
 _KEYED = {
     400: (
@@ -87,7 +91,8 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
         "request": samples.NEW_ERRAND,
         201: ("The errand.", samples.ERRAND),
         403: (
-            "`mandate_revoked`, `mandate_expired`, `guardrails_required` or `limit_reached`.",
+            "`mandate_revoked`, `mandate_expired`, `frozen`, `guardrails_required` or "
+            "`limit_reached`.",
             error("forbidden", "mandate_expired", "The mandate has expired.", "mandate_id"),
         ),
     },
@@ -120,6 +125,7 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
         201: ("Paid.", samples.PAID),
         202: ("Not final: a person or the rail must answer. Follow `next`.", samples.WAITING),
         402: ("Refused, denied, expired or cancelled. Nothing was paid.", samples.REFUSED),
+        403: _STOPPED,
         **_KEYED,
     },
     "list_orders": {200: ("A page of orders.", _page(samples.PAID))},
@@ -128,6 +134,7 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
     "start_run": {
         "request": {**samples.NEW_ERRAND, "quantity": 2},
         202: ("A worker has it.", samples.RUN | samples.WORKING),
+        403: _STOPPED,
         409: (
             "The built-in buyer cannot sign for an agent that has its own key.",
             error("conflict", "agent_signs_for_itself", "This agent signs its own orders."),

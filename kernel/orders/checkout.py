@@ -16,6 +16,7 @@ from kernel.formats import jws
 from kernel.formats.claims import CartClaims, PaymentClaims
 from kernel.formats.events import canonical
 from kernel.models import Agent, Errand, Order, State
+from kernel.orders.admission import check_goods_size, freeze_refusal, size_refusal
 from kernel.orders.change import OrderChange
 from kernel.orders.following import follow_goods_of
 from kernel.orders.judge import attach, deciding, judge, weigh
@@ -111,6 +112,13 @@ def order_preview(*, agent: Agent, request: OrderRequest) -> Order:
         order.state = State.REFUSED
     elif rail := outside_rail(order.rail):
         rail.check(currency=order.currency, amount=order.total)
+    codes = {each.code for each in decision.violations}
+    if "frozen" in codes and (refusal := freeze_refusal(order.mandate_id)):
+        raise refusal
+    if "operations_per_errand" in codes:
+        return order  # unrecorded, or there would be no end to them
+    if refusal := size_refusal(order.errand_id):
+        raise refusal
     Errand.objects.filter(pk=order.errand_id).update(operations=F("operations") + 1)
     chains.record(
         "errand",
@@ -146,6 +154,7 @@ def _locked_inputs(
 
 
 def _draft(inputs: DecisionInputs, request: OrderRequest, key: str, now: datetime) -> Order:
+    check_goods_size(inputs.products)
     cart = request.bare()
     if inputs.agent.public_key or _brings_tokens(request):
         cart_token, payment_token = request.cart_token or "", request.payment_token or ""

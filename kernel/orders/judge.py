@@ -11,9 +11,10 @@ from kernel.clock import from_micros
 from kernel.formats import jws
 from kernel.formats.events import canonical
 from kernel.models import Order, State
+from kernel.orders.admission import check_refused_draft
 from kernel.orders.change import OrderChange
 from kernel.orders.damage import StillContendedError
-from kernel.orders.gather import gather_facts, gather_related
+from kernel.orders.gather import gather_facts, with_history
 from kernel.orders.rails import outside_rail
 from kernel.rules.current import VERSION, ApprovalTerms, Facts, Verdict, decide
 from kernel.rules.verdicts import Decision
@@ -72,13 +73,13 @@ def _gist(verdict: Verdict | Decision) -> tuple[object, ...]:
 
 
 def weigh(order: Order, inputs: DecisionInputs, now: datetime) -> Judgement:
-    """Related orders only pick who is asked, so an order that needs nobody never reads them."""
+    """An order that needs nobody never reads the history that bears only on asking people."""
     facts = gather_facts(order, inputs, now)
     if not order.waiting:
         verdict = decide(facts, inputs.policy)
         if verdict.ask is None:
             return Judgement(inputs, facts, verdict)
-    facts = facts.model_copy(update={"related": gather_related(order, inputs.policy.review, now)})
+    facts = with_history(facts, order, inputs.policy.review, now)
     return Judgement(inputs, facts, decide(facts, inputs.policy))
 
 
@@ -90,6 +91,8 @@ def judge(change: OrderChange, standing: DecisionInputs) -> None:
 def carry_out(change: OrderChange, judgement: Judgement) -> None:
     inputs, facts, verdict = judgement.inputs, judgement.facts, judgement.verdict
     attach(change.order, verdict)
+    if verdict.outcome == "refuse" and change.order.state == State.DRAFT:
+        check_refused_draft(change.order)
     change.note(
         "order.decided",
         rules_version=VERSION,

@@ -10,7 +10,8 @@ from kernel.errors import InvalidError
 from kernel.firewall import screen
 from kernel.models import Agent, Candidate, Errand
 from kernel.rules.current import mismatches
-from kernel.services.errands import errand_get, errand_note, operation
+from kernel.services.errands import errand_get, errand_note, operation, operation_check
+from kernel.services.originals import firewall_record
 from kernel.terms import Constraints, Record
 from kernel.text import check_text
 from marketplace.models import Product, Review, Seller
@@ -129,6 +130,7 @@ def errand_search(
         raise InvalidError("invalid_limit", f"The limit must be from 1 to {MAX_RESULTS}.", "limit")
     if seller_id is not None:
         seller_get(errand, seller_id)
+    operation_check(errand)
     found = _matching(errand, _limits(errand), query, seller_id, limit)
     products = [each.product for each in found]
     screenings = [Screening(errand.rules) for _ in products]
@@ -144,7 +146,7 @@ def errand_search(
             query=query,
             seller=seller_id,
             found={each.id: each.price for each in products},
-            firewall=[text for screening in screenings for text in screening.altered],
+            **firewall_record(errand, [text for each in screenings for text in each.altered]),
         )
     return listings
 
@@ -172,6 +174,7 @@ def errand_reviews(
     query = check_text(query, param="query", limit=MAX_QUERY, required=False)
     products = Product.objects.filter(seller__sandbox=errand.wallet.sandbox)
     product = lookup.get(products, product_id, param="product_id")
+    operation_check(errand)
     reviews = review_search(product=product, query=query, limit=_REVIEWS_READ)
     if errand.guardrails:
         distinct: dict[tuple[object, ...], Review] = {}
@@ -194,7 +197,11 @@ def errand_reviews(
         altered += screening.altered
     with operation(errand):
         errand_note(
-            errand, "errand.read_reviews", product=product.id, read=len(listings), firewall=altered
+            errand,
+            "errand.read_reviews",
+            product=product.id,
+            read=len(listings),
+            **firewall_record(errand, altered),
         )
     return listings
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import F, Max, Q, QuerySet
+from django.db.models.functions import Left
 
 from kernel import lookup
 from kernel.audit.log import LogDamagedError, checkpoint_latest, log_seal, proofs_read
@@ -33,6 +34,9 @@ Row = dict[str, Any]
 
 # Finds which policies to fetch without parsing each event twice. Replay checks what it finds.
 _REVISION = re.compile(r'"policy_revision":([0-9]{1,9})')
+# Likewise, whose counter an event holds. Its body says so within this many characters.
+_ROUND = re.compile(r'"data":\{"seller":"(?P<seller>[^"]+)","round":(?P<round>[0-9]{1,9})')
+_OPENING = 1_000
 
 
 def orders_with_tokens() -> QuerySet[Order]:
@@ -45,11 +49,14 @@ def dossier_read(order_id: str) -> tuple[Dossier, LogDamagedError | None]:
         order = lookup.get(orders_with_tokens(), order_id)
         (record,) = records_read([order])
         errand_chain = f"errand:{order.errand_id}"
-        errand_events = _links([errand_chain])[errand_chain]
         transcript = _transcript(order)
+        end = _errand_end(order, rounds=len(transcript))
+        errand_events = _links([errand_chain], up_to=end)[errand_chain]
         chains = [f"order:{order.id}", errand_chain]
         sealed, waiting = _heads(Leaf, chains), _heads(UnsealedHead, chains)
     reached = {chain: max(sealed.get(chain, 0), waiting.get(chain, 0)) for chain in chains}
+    if end is not None:
+        reached[errand_chain] = end
     seal: Row = {"proofs": [], "checkpoint": ""}
     damage = None
     try:
@@ -116,9 +123,11 @@ def _order_row(order: Order) -> Row:
     return {name: order.serializable_value(name) for name in plain} | converted
 
 
-def _links(chains: Collection[str]) -> dict[str, list[Row]]:
+def _links(chains: Collection[str], *, up_to: int | None = None) -> dict[str, list[Row]]:
     found = defaultdict(list)
     events = Event.objects.filter(chain__in=chains).order_by("chain", "seq")
+    if up_to is not None:
+        events = events.filter(seq__lte=up_to)
     for chain, stored_hash, body in events.values_list("chain", "hash", "body"):
         found[chain].append({"hash": stored_hash, "body": body})
     return found
@@ -151,6 +160,24 @@ def _transcript(order: Order) -> list[Row]:
             "round", "seller_key", offer=F("offer_token"), counter=F("counter_token")
         )
     )
+
+
+def _errand_end(order: Order, *, rounds: int) -> int | None:
+    """The errand's last event that bears on the order, or None if nothing followed it.
+
+    That is the last before the order was placed. But a counter in its transcript is never left
+    out, though it came late or the clock was put back.
+    """
+    events = Event.objects.filter(chain=f"errand:{order.errand_id}").order_by("seq")
+    counters = events.filter(action="errand.countered").values_list("seq", Left("body", _OPENING))
+    needed = 1
+    for seq, opening in counters:
+        found = _ROUND.search(opening)
+        if found and found["seller"] == order.seller_id and int(found["round"]) <= rounds:
+            needed = seq
+    later = events.filter(seq__gt=needed, at__gt=order.created_at)
+    first_later = later.values_list("seq", flat=True).first()
+    return None if first_later is None else first_later - 1
 
 
 def _heads(table: type[Leaf | UnsealedHead], chains: list[str]) -> dict[str, int]:

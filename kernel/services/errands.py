@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 
@@ -11,14 +11,17 @@ from kernel.access import Actor
 from kernel.audit import chains
 from kernel.errors import ForbiddenError
 from kernel.formats.events import canonical
-from kernel.models import Agent, Errand, Mandate, Wallet
+from kernel.models import Agent, Errand, Event, Mandate, Wallet
 from kernel.money import check_amount
+from kernel.orders.admission import freeze_refusal, size_refusal
 from kernel.orders.payable import authority_of
 from kernel.rules.current import over_limits, stops
 from kernel.rules.wording import sentence
 from kernel.services.constraints import constraints_build
 from kernel.store import locks
 from kernel.text import check_text, new_id
+
+_HOUR = timedelta(hours=1)
 
 
 def errand_get(agent: Agent, errand_id: str) -> Errand:
@@ -51,7 +54,7 @@ def errand_start(
         errand.wallet = locks.lock(Wallet, mandate.wallet_id)
         errand.created_at = clock.now()
         last_hour = agent.errands.filter(
-            wallet=errand.wallet, created_at__gt=errand.created_at - timedelta(hours=1)
+            wallet=errand.wallet, created_at__gt=errand.created_at - _HOUR
         )
         errand.nth_in_hour = last_hour.count() + 1
         refusal = _refusal_to_start(errand, mandate)
@@ -69,9 +72,7 @@ def errand_start(
                 guardrails=guardrails,
             )
             return errand
-        chains.record(
-            "mandate", mandate.id, "mandate.errand_refused", actor, **_refusal_record(refusal)
-        )
+        _refusal_note("mandate", mandate.id, actor, refusal, since=errand.created_at - _HOUR)
     raise refusal  # after the commit, so that the log keeps the attempt
 
 
@@ -83,15 +84,22 @@ def operation(errand: Errand, messages: Callable[[], int] = int) -> Iterator[Non
     """
     with transaction.atomic():
         done = locks.lock(Errand, errand.id).operations
-        refusal = _limit_reached(
-            errand, operations_per_errand=done + 1, messages_per_seller=messages()
-        )
+        refusal = _refusal_to_go_on(errand, done, messages()) or size_refusal(errand.id)
         if refusal is None:
             Errand.objects.filter(pk=errand.id).update(operations=done + 1)
             yield
             return
-        errand_note(errand, "errand.limit_reached", **_refusal_record(refusal))
+        _refusal_note("errand", errand.id, Actor.agent(errand.agent_id), refusal)
     raise refusal
+
+
+def operation_check(errand: Errand) -> None:
+    """Refuse as `operation` will, before costly work that must be done outside its lock."""
+    if refusal := _refusal_to_go_on(errand, errand.operations):
+        with transaction.atomic():
+            locks.lock(Errand, errand.id)
+            _refusal_note("errand", errand.id, Actor.agent(errand.agent_id), refusal)
+        raise refusal
 
 
 def errand_note(errand: Errand, action: str, /, **data: object) -> None:
@@ -107,7 +115,15 @@ def _refusal_to_start(errand: Errand, mandate: Mandate) -> ForbiddenError | None
             if stop.code != "frozen":
                 message = f"{sentence(dict(stop))} Ask its owner for a new one."
                 return ForbiddenError(stop.code, message, "mandate_id")
+        if refusal := freeze_refusal(mandate.id):
+            return refusal
     return _limit_reached(errand, errands_per_hour=errand.nth_in_hour)
+
+
+def _refusal_to_go_on(errand: Errand, done: int, messages: int = 0) -> ForbiddenError | None:
+    if "GR-5" in errand.rules and (refusal := freeze_refusal(errand.mandate_id)):
+        return refusal
+    return _limit_reached(errand, operations_per_errand=done + 1, messages_per_seller=messages)
 
 
 def _limit_reached(errand: Errand, **counts: int) -> ForbiddenError | None:
@@ -117,5 +133,19 @@ def _limit_reached(errand: Errand, **counts: int) -> ForbiddenError | None:
     return None
 
 
-def _refusal_record(refusal: ForbiddenError) -> dict[str, str | None]:
-    return {"code": refusal.code, "message": refusal.message, "param": refusal.param}
+def _refusal_note(
+    subject: chains.Subject,
+    subject_id: str,
+    actor: Actor,
+    refusal: ForbiddenError,
+    *,
+    since: datetime | None = None,
+) -> None:
+    """Log only the first refusal of its kind, or the first `since` then."""
+    action = "errand.limit_reached" if subject == "errand" else "mandate.errand_refused"
+    earlier = Event.objects.filter(chain=chains.chain_name(subject, subject_id), action=action)
+    if since:
+        earlier = earlier.filter(at__gt=since)
+    kind = {"code": refusal.code, "param": refusal.param}
+    if not any(kind.items() <= event.data.items() for event in earlier.iterator()):
+        chains.record(subject, subject_id, action, actor, **kind, message=refusal.message)

@@ -22,6 +22,7 @@ from kernel.rules.current import excesses, shortfalls
 from kernel.rules.wording import sentence
 from kernel.services.browsing import Screening, seller_get
 from kernel.services.errands import errand_get, errand_note, operation
+from kernel.services.originals import firewall_record
 from kernel.store import locks
 from kernel.terms import MAX_LINES, Cart, OfferLine, Reply
 from kernel.text import check_text, make_storable, new_id
@@ -114,7 +115,7 @@ def counter_record(*, exchange: Exchange, counter_token: str, quote_token: str |
             token=counter_token,
             seller_key=exchange.seller_key,
             quote=quote and {"id": quote.id, "token": quote.token},
-            firewall=screening.altered,
+            **firewall_record(errand, screening.altered),
         )
     differences = _differences(exchange, counter, quote.cart) if quote else ()
     return Heard(

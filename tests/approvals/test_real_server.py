@@ -24,6 +24,8 @@ from tests.approvals.doors import signed_in
 from tests.support import cast
 
 policy = '''
+[limits]
+cancellations_per_hour = 100
 [[review.tiers]]
 above = "1000.00"
 [[review.tiers]]

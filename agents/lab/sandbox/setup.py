@@ -43,7 +43,10 @@ def sandbox_policy(currency: str) -> Policy:
         tiers=(Tier(above=default_threshold(currency)),),
     )
     return Policy(
-        review=review, limits=Limits(errands_per_hour=_NO_LIMIT, waiting_orders=_NO_LIMIT)
+        review=review,
+        limits=Limits(
+            errands_per_hour=_NO_LIMIT, waiting_orders=_NO_LIMIT, cancellations_per_hour=_NO_LIMIT
+        ),
     )
 
 

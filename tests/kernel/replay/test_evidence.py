@@ -2,10 +2,12 @@ import copy
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from nacl.signing import SigningKey
+from pydantic import ValidationError
 
 from kernel.errors import ForbiddenError, InvalidError
 from kernel.formats import jws
@@ -14,6 +16,7 @@ from kernel.formats.trust import kernel_kid, rotation_sign
 from kernel.keys import keyring
 from kernel.models import Event
 from kernel.replay.evidence import evidence_verify, manifest_sign
+from kernel.rules.policy import Policy
 from kernel.services.audit import audit_verify, evidence_export, log_seal
 from kernel.services.keys import key_rotate, verifier_key
 from tests.support import cast
@@ -64,6 +67,11 @@ def altered(value):
             yield 0
 
 
+def read_policies(part):
+    with suppress(ValidationError):
+        return {revision: Policy.model_validate(each) for revision, each in part.items()}
+
+
 def test_a_part_whose_name_is_not_unicode_fails(parts):
     replay = verify(parts | {"\ud800": 1})
     assert replay.signatures == "fail"
@@ -87,6 +95,10 @@ def test_replay_finds_a_change_even_when_the_manifest_is_signed_again(parts):
     checked_apart = {"format", "manifest", "rotations"}
     for name in parts.keys() - checked_apart:
         changes = list(altered(parts[name]))
+        if name == "policy":  # a key that is left out has its default, so that is no change
+            changes = [
+                each for each in changes if read_policies(each) != read_policies(parts[name])
+            ]
         for changed in changes[-1:] + changes[2 :: max(1, len(changes) // 5)]:
             assert not verify(signed_again(parts | {name: changed})).ok, (name, changed)
 
