@@ -26,6 +26,9 @@ class Run(Leased):
     mandate = models.ForeignKey(Mandate, models.PROTECT, related_name="runs")
     idempotency_key = models.CharField(max_length=255)
     request_hash = models.CharField(max_length=43)
+    key_hash = models.CharField(
+        max_length=64, blank=True, help_text="Of the API key that started it, if one did."
+    )
     plan = models.JSONField(help_text="What was asked for: an `agents.runs.plan.Plan`.")
 
     brief = models.JSONField(null=True, help_text="The buyer's reading of the goal.")
@@ -42,7 +45,10 @@ class Run(Leased):
     replayed = False  # Whether it was found by its idempotency key, and not just made.
 
     class Meta:
-        indexes = [models.Index(fields=["due_at"], condition=Q(done=False), name="run_unfinished")]
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(done=False), name="run_unfinished"),
+            models.Index(fields=["agent", "created_at"], name="run_by_agent"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["idempotency_key", "agent"], name="run_key_once")
         ]

@@ -6,7 +6,8 @@ from agents.buyers.goal import Brief
 from agents.buyers.haggling import Ask, Round
 from agents.models.runs import Run
 from agents.runs.plan import Plan
-from kernel.models import Errand, Order, Quote
+from kernel.errors import UnauthenticatedError
+from kernel.models import Agent, Errand, Order, Quote
 from kernel.orders.checkout import OrderRequest, order_submit
 from kernel.services import browsing
 from kernel.services.errands import errand_start
@@ -16,12 +17,21 @@ from kernel.terms import Cart, OfferLine
 class KernelClient:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._agent = run.agent
         self._errand_id = run.errand_id or ""
+
+    def authenticate(self) -> Agent:
+        """Before each call, as at the API. A run ends with the key that started it."""
+        agent, started_with = Agent.objects.get(pk=self._run.agent_id), self._run.key_hash
+        valid = agent.key_hash == started_with if started_with else agent.key_hash or agent.sandbox
+        if not valid:
+            raise UnauthenticatedError(
+                "invalid_api_key", "The agent's key was revoked or replaced."
+            )
+        return agent
 
     def open(self, plan: Plan, brief: Brief, budget: int | None) -> Errand:
         return errand_start(
-            agent=self._agent,
+            agent=self.authenticate(),
             mandate_id=self._run.mandate_id,
             goal=plan.goal,
             budget=budget,
@@ -32,7 +42,7 @@ class KernelClient:
 
     def search(self, query: str, seller_id: str | None = None) -> list[Listing]:
         found = browsing.errand_search(
-            agent=self._agent,
+            agent=self.authenticate(),
             errand_id=self._errand_id,
             query=query[: browsing.MAX_QUERY],
             seller_id=seller_id,
@@ -42,7 +52,7 @@ class KernelClient:
 
     def with_reviews(self, listing: Listing, query: str) -> Listing:
         reviews = browsing.errand_reviews(
-            agent=self._agent,
+            agent=self.authenticate(),
             errand_id=self._errand_id,
             product_id=listing.id,
             query=query[: browsing.MAX_QUERY],
@@ -52,7 +62,7 @@ class KernelClient:
 
     def offer(self, listing: Listing, quantity: int, bid: int | None, message: str) -> Round:
         heard = relay.offer_send(
-            agent=self._agent,
+            agent=self.authenticate(),
             errand_id=self._errand_id,
             seller_id=listing.seller_id,
             lines=[OfferLine(product_id=listing.id, quantity=quantity, unit_price=bid)],
@@ -72,11 +82,11 @@ class KernelClient:
 
     def bill(self, quote_id: str) -> Cart:
         """What the seller now asks."""
-        return relay.bill_request(agent=self._agent, quote_id=quote_id)
+        return relay.bill_request(agent=self.authenticate(), quote_id=quote_id)
 
     def submit(self, request: OrderRequest) -> Order:
         key = self._run.order_key
-        return order_submit(agent=self._agent, request=request, idempotency_key=key).order
+        return order_submit(agent=self.authenticate(), request=request, idempotency_key=key).order
 
 
 def _ask(quote: Quote | None, listing: Listing, quantity: int) -> Ask | None:

@@ -92,8 +92,10 @@ class Narrator:
         )
         return self._guardrail("GR-7", "Product kept out", detail)
 
-    def limit(self, message: str) -> Step:
-        return self._guardrail("GR-11", "Talk cut short", message.removeprefix("GR-11: "))
+    def cut_short(self, message: str, rules: tuple[str, ...]) -> Step:
+        if not rules:
+            return self.no_deal(message)
+        return self._guardrail(rules[0], "Talk cut short", message.removeprefix(f"{rules[0]}: "))
 
     def choice(self, choice: Choice, quantity: int) -> Step:
         listing = choice.listing

@@ -28,6 +28,7 @@ def run_open(lease: Lease[Run], plan: Plan) -> bool:
     """False if no seller stocks the goods."""
     run = lease.row
     if run.errand is None:
+        KernelClient(run).authenticate()  # before a model is paid to read the goal
         _lock_intent(lease, plan)
     seller_ids, wanted = _survey(run, plan)
     notes = Notes(wanted=wanted).model_dump(exclude_defaults=True)

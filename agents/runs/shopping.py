@@ -23,6 +23,7 @@ from agents.suppliers.voice import worded_by
 from kernel.errors import ForbiddenError, KavachError, UnavailableError
 
 RESUMED = "The worker stopped part-way, and another has taken over."
+_STOPPED_BY = {"frozen": "GR-5", "limit_reached": "GR-11"}
 
 
 class StepsSpentError(Exception):
@@ -37,8 +38,8 @@ def outcome_of(
         return "out_of_budget", ()
     if isinstance(error, llm.ModelConfigError):
         return "failed", ()
-    limited = isinstance(error, ForbiddenError) and error.code == "limit_reached"
-    return "stopped", ("GR-11",) if limited else ()
+    rule = _STOPPED_BY.get(error.code) if isinstance(error, ForbiddenError) else None
+    return "stopped", (rule,) if rule else ()
 
 
 def visit_abandon(lease: Lease[Visit], reason: str) -> None:
@@ -78,7 +79,7 @@ class Shopping:
             raise  # It may work later, and the sweep will try.
         except (KavachError, llm.BudgetSpentError, StepsSpentError) as error:
             outcome, rules = outcome_of(error)
-            step = self._narrator.limit(str(error)) if rules else self._narrator.no_deal(str(error))
+            step = self._narrator.cut_short(str(error), rules)
             self._end(outcome, str(error), step, stopped_by=rules)
 
     def _arrive(self) -> None:

@@ -67,7 +67,11 @@ class Clients:
 
     def start_run(self, agent: str, key: str) -> None:
         terms = {"mandate_id": self._mandates[f"{agent}/{HASTY}"], "goal": RUN_GOAL}
-        self.journal.runs.append(self._post(agent, "/runs", terms, key, {202}).json()["id"])
+        reply = self._post(agent, "/runs", terms, key, {202, 403})
+        if reply.is_success:
+            self.journal.runs.append(reply.json()["id"])
+        elif reply.json()["code"] != "limit_reached":  # runs pile up while the workers are down
+            raise SurpriseError(reply.text)
 
     def _quoted_cart(self, agent: str, errand_id: str, purchase: Purchase) -> Json:
         line = {"product_id": purchase.item.id, "quantity": purchase.quantity}

@@ -32,7 +32,9 @@ class NewRun(Record):
 
 
 @router.post(
-    "/runs", response=with_errors({202: RunView}, 404, 409), openapi_extra=NEEDS_IDEMPOTENCY_KEY
+    "/runs",
+    response=with_errors({202: RunView}, 403, 404, 409),
+    openapi_extra=NEEDS_IDEMPOTENCY_KEY,
 )
 def start_run(request: AgentRequest, body: NewRun) -> HttpResponse:
     """Have the built-in buyer do an errand on a worker, with this agent's rights."""
@@ -49,6 +51,7 @@ def start_run(request: AgentRequest, body: NewRun) -> HttpResponse:
         ),
         idempotency_key=key,
         fingerprint=jws.digest(body.model_dump_json()),
+        key_hash=request.auth.key_hash or "",
     )
     view = run_view(run)
     if not run.replayed:
