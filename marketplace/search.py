@@ -7,12 +7,14 @@ search stops as soon as it has enough. The ladder is the same on both databases.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice
 from math import comb
 from typing import Any, NamedTuple
 
 from marketplace.fulltext import current_index
+from marketplace.fulltext.attributes import Required
 from marketplace.fulltext.base import Hit, Index, Match, Scope
 from marketplace.fulltext.words import query_words
 from marketplace.models import Product, Review, Seller
@@ -43,14 +45,20 @@ def product_matches(
     sandbox: bool,
     seller_ids: Collection[str] = (),
     categories: Collection[str] = (),
+    required: Sequence[Required] = (),
+    category_checked: bool = False,
     limit: int,
     keep: Callable[[Product], bool] | None = None,
 ) -> list[Found]:
-    """Up to `limit` listed products that `keep` accepts, best first. An empty query lists."""
+    """Up to `limit` listed products that `keep` accepts, best first. An empty query lists.
+
+    Each product that `keep` turns down was loaded for nothing, so say all you can in the others.
+    """
     index = current_index()
     scope = _scope(index, currency, sandbox, seller_ids, categories)
     if scope is None:
         return []
+    scope = replace(scope, required=required, category_checked=category_checked)
     seen: set[str] = set()
     found = (
         Found(product, weak)

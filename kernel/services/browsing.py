@@ -14,6 +14,7 @@ from kernel.services.errands import errand_get, errand_note, operation, operatio
 from kernel.services.originals import firewall_record
 from kernel.terms import Constraints, Record
 from kernel.text import check_text
+from marketplace.fulltext.attributes import Required
 from marketplace.models import Product, Review, Seller
 from marketplace.search import Found, product_matches, review_search
 
@@ -228,6 +229,12 @@ def _matching(
         sandbox=errand.wallet.sandbox,
         seller_ids=[seller_id] if seller_id else allowed_sellers,
         categories=next((each.categories for each in reversed(limits) if each.categories), ()),
+        required=[
+            Required(name, value, each.checked_only)
+            for each in limits
+            for name, value in each.require.items()
+        ],
+        category_checked=any(each.checked_only and each.categories for each in limits),
         limit=limit,
         keep=lambda product: not any(any(mismatches(product, each, "")) for each in limits),
     )

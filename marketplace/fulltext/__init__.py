@@ -10,6 +10,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations import Migration
 
+from marketplace.fulltext.attributes import plain_name, plain_value
 from marketplace.fulltext.base import Index
 from marketplace.fulltext.postgres import PostgresIndex
 from marketplace.fulltext.sqlite import SqliteIndex
@@ -23,7 +24,9 @@ def current_index(using: str = DEFAULT_DB_ALIAS) -> Index:
 
 def prepare_connection(connection: BaseDatabaseWrapper, **_: object) -> None:
     if connection.vendor == "sqlite":
-        connection.connection.create_function("kavach_fold", 1, fold, deterministic=True)
+        for function in (fold, plain_name, plain_value):
+            name = f"kavach_{function.__name__}"
+            connection.connection.create_function(name, 1, function, deterministic=True)
 
 
 def remove_before_migrating(

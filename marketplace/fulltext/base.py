@@ -7,6 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from marketplace.fulltext.attributes import Required, plain_name, plain_value
+
 # Alternatives, any one of which will do; each is a group of words that must all be present.
 Groups = Sequence[Sequence[str]]
 
@@ -35,12 +37,8 @@ class Scope:
     currency: str
     seller_ids: Sequence[str]
     categories: Sequence[str]
-
-    def where(self) -> tuple[str, list[str]]:
-        sql = f"p.listed AND p.currency = %s AND p.seller_id IN ({_marks(self.seller_ids)})"
-        if self.categories:
-            sql += f" AND p.category IN ({_marks(self.categories)})"
-        return sql, [self.currency, *self.seller_ids, *self.categories]
+    required: Sequence[Required] = ()
+    category_checked: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,9 @@ class Hit(NamedTuple):
 
 class Index(ABC):
     HIT = "length(p.title), p.price, p.id"
+    # That the product may have an attribute `a` of a plain name and value, and that it is checked.
+    has_attribute: ClassVar[str]
+    is_checked: ClassVar[str]
     create: ClassVar[Sequence[str]]
     drop: ClassVar[Sequence[str]]
 
@@ -78,12 +79,27 @@ class Index(ABC):
     def categories(self) -> list[str]:
         return [name for (name,) in self.run(_CATEGORIES)]
 
+    def where(self, scope: Scope) -> tuple[str, list[str]]:
+        sql = f"p.listed AND p.currency = %s AND p.seller_id IN ({_marks(scope.seller_ids)})"
+        params = [scope.currency, *scope.seller_ids, *scope.categories]
+        if scope.categories:
+            sql += f" AND p.category IN ({_marks(scope.categories)})"
+        if scope.category_checked:
+            sql += " AND p.category_checked"
+        for name, value, checked in scope.required:
+            sql += (
+                f" AND EXISTS ({self.has_attribute} AND {self.is_checked if checked else 'TRUE'})"
+            )
+            params += [plain_name(name), plain_value(value)]
+        return sql, params
+
     def named(self, text: str, scope: Scope, limit: int) -> list[Hit]:
         """Products whose whole title or SKU is this text."""
-        where, params = scope.where()
+        where, params = self.where(scope)
         rows = self.run(
             "WITH p AS MATERIALIZED ("
-            " SELECT id, title, price, listed, currency, seller_id, category"
+            " SELECT id, title, price, listed, currency, seller_id, category,"
+            " category_checked, attributes, checked_attributes"
             " FROM marketplace_product WHERE lower(title) = lower(%s) OR lower(sku) = lower(%s)"
             f") SELECT {self.HIT} FROM p WHERE {where} LIMIT %s",
             [text, text, *params, limit],

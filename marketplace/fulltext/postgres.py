@@ -17,6 +17,12 @@ def _vector(source: str) -> str:
     return f"to_tsvector('kavach_words', {text})"
 
 
+def _may_be(text: str, gaps: str, gap: str) -> str:
+    """`plain_name` or `plain_value` in SQL. It cannot fold beyond ASCII, so such text passes."""
+    plain = f"regexp_replace(lower(btrim({text}) COLLATE \"C\"), '{gaps}', '{gap}', 'g')"
+    return f"({plain} = %s OR {text} ~ '[^ -~]')"
+
+
 _ALL_TEXT = (
     "title || ' ' || sku || ' ' || category || ' '"
     " || jsonb_path_query_array(attributes, '$.*')::text || ' ' || description"
@@ -25,6 +31,11 @@ _COLUMNS = {"title_words": _vector("title"), "all_words": _vector(_ALL_TEXT)}
 
 
 class PostgresIndex(Index):
+    has_attribute = (
+        "SELECT 1 FROM jsonb_each_text(p.attributes) a"
+        f" WHERE {_may_be('a.key', '[ _-]+', '_')} AND {_may_be('a.value', ' +', ' ')}"
+    )
+    is_checked = "p.checked_attributes ? a.key"
     create = (
         # English stemming without the stop list, which would lose "down jacket" and "can opener".
         "CREATE TEXT SEARCH DICTIONARY kavach_stems (TEMPLATE = snowball, LANGUAGE = english)",
@@ -62,7 +73,7 @@ class PostgresIndex(Index):
         self.run("ANALYZE marketplace_product")
 
     def matching(self, match: Match, scope: Scope, limit: int) -> list[Hit]:
-        where, params = scope.where()
+        where, params = self.where(scope)
         for column, groups in (("title_words", match.title), ("all_words", match.anywhere)):
             if groups:
                 where += f" AND p.{column} @@ to_tsquery('kavach_words', %s)"

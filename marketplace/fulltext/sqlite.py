@@ -64,6 +64,11 @@ _TABLES = {
 
 
 class SqliteIndex(Index):
+    has_attribute = (
+        "SELECT 1 FROM json_each(p.attributes) a"
+        " WHERE kavach_plain_name(a.key) = %s AND kavach_plain_value(a.value) = %s"
+    )
+    is_checked = "a.key IN (SELECT value FROM json_each(p.checked_attributes))"
     create = (
         *(f"CREATE {definition.format(name)}" for name, definition in _TABLES.items()),
         *_add_product("p", "FROM marketplace_product p ORDER BY p.id"),
@@ -95,7 +100,7 @@ class SqliteIndex(Index):
             *_in_columns("seller", _as_hex(scope.seller_ids)),
             *_in_columns("category", _as_hex(scope.categories)),
         ]
-        where, params = scope.where()
+        where, params = self.where(scope)
         source = "marketplace_product p"
         if terms:
             # CROSS JOIN fixes the order of the loops, with the index outermost.
