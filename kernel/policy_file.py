@@ -1,5 +1,6 @@
 """A policy as people write it: TOML, with amounts like "1000.00" and windows like "48h"."""
 
+import re
 import tomllib
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +17,8 @@ from kernel.rules.policy import Policy, default_threshold
 MAX_POLICY_BYTES = 64 * 1024
 _AMOUNTS = frozenset({"above", "unreviewed_per_day"})
 _WINDOWS = frozenset({"window", "repeat_window", "denial_window", "split_window"})
+# tomllib's time and memory grow with the square of a dotted key's parts. A policy's have two.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')[ \t]*+){16}""")
 
 Convert = Callable[[Any, str], Any]
 
@@ -28,6 +31,9 @@ def policy_from_bytes(raw: bytes, currency: str) -> Policy:
 
 
 def policy_from_toml(text: str, currency: str) -> Policy:
+    for number, line in enumerate(text.splitlines(), start=1):
+        if _LONG_KEY.search(line):
+            raise _invalid(f"Line {number} has an unknown key, of more than 16 dotted parts.")
     try:
         # An unquoted 1000.00 stays text, so that no amount ever passes through a float.
         document = tomllib.loads("\n".join(text.splitlines()), parse_float=str)
@@ -51,6 +57,8 @@ def policy_from_document(document: dict[str, Any], currency: str) -> Policy:
         values = _convert(document, "", amount=amount, window=window)
     except InvalidError as error:
         raise _invalid(f"{error.param}: {error.message}", error.param) from None
+    except ValueError:  # Python will not write out a number of thousands of digits
+        raise _invalid("The policy holds too long a number.") from None
     review = values.setdefault("review", {})
     if isinstance(review, dict):
         default = default_threshold(currency)

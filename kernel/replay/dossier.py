@@ -3,9 +3,15 @@
 Times are integer microseconds.
 """
 
-from pydantic import JsonValue
+from typing import Annotated, TypeVar
+
+from pydantic import FailFast, JsonValue
 
 from kernel.terms import Record
+
+T = TypeVar("T")
+# A list that is read no further than its first fault.
+Items = Annotated[list[T], FailFast()]
 
 
 class Link(Record):
@@ -103,13 +109,13 @@ class OrderRecord(Record):
     # Each revision that it was decided under, by number.
     policy: dict[str, JsonValue]
     shown: str
-    answers: list[AnswerRow]
+    answers: Items[AnswerRow]
     hold: HoldRow | None
-    entries: list[EntryRow]
-    refunds: list[RefundRow]
-    rail_payments: list[RailPaymentRow]
+    entries: Items[EntryRow]
+    refunds: Items[RefundRow]
+    rail_payments: Items[RailPaymentRow]
     receipt: str
-    events: list[Link]
+    events: Items[Link]
 
 
 class Round(Record):
@@ -126,13 +132,13 @@ class Proof(Record):
     seq: int
     hash: str
     index: int
-    path: list[str]
+    path: Items[str]
 
 
 class Dossier(OrderRecord):
     """The order with the talk that led to it, and their place in the signed log."""
 
-    transcript: list[Round]
-    errand_events: list[Link]
-    proofs: list[Proof]
+    transcript: Items[Round]
+    errand_events: Items[Link]
+    proofs: Items[Proof]
     checkpoint: str

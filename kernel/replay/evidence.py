@@ -12,22 +12,28 @@ from pydantic import JsonValue, ValidationError
 
 from kernel.errors import InvalidError
 from kernel.formats import jws
+from kernel.formats.json_size import has_more_values
 from kernel.formats.notes import NoteError, VerifierKey
 from kernel.formats.trust import Trust, trust_candidates
 from kernel.replay.checks import dossier_findings
-from kernel.replay.dossier import Dossier
+from kernel.replay.dossier import Dossier, Items
 from kernel.replay.history import History
 from kernel.replay.verdicts import Finding, Replay, UnverifiableError, nothing_verifiable
 
 FORMAT = "kavach-evidence/1"
 MAX_EVIDENCE_BYTES = 128_000_000
+MAX_VALUES = 500_000
+MAX_MEMBERS = 10_000
+# Anyone can write a file that the manifest does not vouch for, so only a small one is replayed.
+_MAX_ALTERED_BYTES = 1_000_000
+_MAX_ALTERED_EVENT_VALUES = 20_000
 
 
 class Evidence(Dossier):
     format: str
     # The facts of each decision, copied out of the events for people to read.
-    facts: list[JsonValue]
-    rotations: list[str]
+    facts: Items[JsonValue]
+    rotations: Items[str]
     manifest: str
 
 
@@ -83,8 +89,18 @@ def evidence_verify(content: str | bytes, keys: Collection[VerifierKey]) -> Repl
                 "before your key was made: then give the key of that time."
             )
         )
-    altered = (Finding("signatures", "fail", each) for each in _alterations(parts, evidence, trust))
-    return Replay.of([*altered, *dossier_findings(evidence, trust)])
+    altered = list(_alterations(parts, evidence, trust))
+    if altered and (len(content) > _MAX_ALTERED_BYTES or _has_crowded_events(evidence)):
+        return _broken(f"{altered[0]} An altered file of this size is not replayed.")
+    if evidence.facts != _recorded_facts(evidence):
+        altered.append("The file's facts are not those in the order's events.")
+    failures = (Finding("signatures", "fail", each) for each in altered)
+    return Replay.of([*failures, *dossier_findings(evidence, trust)])
+
+
+def _has_crowded_events(dossier: Dossier) -> bool:
+    bodies = (link.body for link in (*dossier.events, *dossier.errand_events))
+    return any(has_more_values(body, than=_MAX_ALTERED_EVENT_VALUES) for body in bodies)
 
 
 def _alterations(parts: Mapping[str, Any], evidence: Evidence, trust: Trust) -> Iterator[str]:
@@ -98,8 +114,6 @@ def _alterations(parts: Mapping[str, Any], evidence: Evidence, trust: Trust) -> 
     for name, digest in _digests(parts).items():
         if signed.parts.get(name) != digest:
             yield f"The file's {name!r} part was altered after it was exported."
-    if evidence.facts != _recorded_facts(evidence):
-        yield "The file's facts are not those in the order's events."
 
 
 def _recorded_facts(dossier: Dossier) -> list[JsonValue]:
@@ -126,6 +140,10 @@ def _parse(content: str | bytes) -> dict[str, Any]:
     if len(content) > MAX_EVIDENCE_BYTES:
         raise _not_evidence(f"it is over {MAX_EVIDENCE_BYTES // 10**6} MB")
     try:
+        if isinstance(content, bytes):
+            content = content.decode(json.detect_encoding(content), "surrogatepass")
+        if has_more_values(content, than=MAX_VALUES):
+            raise _not_evidence(f"it holds over {MAX_VALUES:,} values")
         parts = json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise _not_evidence(f"it is not JSON ({error.msg}: line {error.lineno})") from None
@@ -140,6 +158,8 @@ def _parse(content: str | bytes) -> dict[str, Any]:
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A repeated name could show a person one value and the verifier another."""
+    if len(pairs) > MAX_MEMBERS:
+        raise _not_evidence(f"one of its objects has over {MAX_MEMBERS:,} members")
     members: dict[str, Any] = {}
     for name, value in pairs:
         if name in members:
