@@ -79,6 +79,8 @@ def as_kavach_error(error: Exception) -> KavachError:
         case ninja_errors.AuthenticationError():
             message = "Send a key in the header Authorization: Bearer API_KEY."
             return UnauthenticatedError("missing_credentials", message)
+        case ninja_errors.HttpError(__cause__=KavachError() as from_parser):
+            return from_parser
         case ninja_errors.HttpError(status_code=403):
             return ForbiddenError("forbidden", f"{error}.")
         case ninja_errors.HttpError():

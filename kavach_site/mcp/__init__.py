@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from kavach_site.api.errors import error_response
-from kavach_site.api.requests import AgentKey
+from kavach_site.api.requests import AgentKey, check_values
 from kernel.errors import KavachError
 
 
@@ -15,6 +15,7 @@ from kernel.errors import KavachError
 def endpoint(request: HttpRequest) -> HttpResponse:
     try:
         agent = AgentKey().require(request)
+        check_values(request.body.decode(errors="replace"))
     except KavachError as error:
         return error_response(error)
     from kavach_site.mcp.server import serve  # the SDK takes a second to import

@@ -7,6 +7,7 @@ import json
 import re
 from typing import Any
 
+from kavach_site.api.requests import check_values
 from kernel.errors import InvalidError
 from kernel.money import MAX_AMOUNT
 
@@ -38,6 +39,7 @@ def restore(value: Any, schema: Schema, path: tuple[str, ...] = ()) -> Any:
 def _parsed(value: Any) -> Any:
     if not isinstance(value, str):
         return value
+    check_values(value)
     try:
         return json.loads(value, parse_float=_fraction)
     except (ValueError, RecursionError):

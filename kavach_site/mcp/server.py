@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from starlette.requests import Request
 
 from kavach_site.api.errors import as_kavach_error
+from kavach_site.api.requests import check_values
 from kavach_site.mcp.arguments import restore
 from kavach_site.mcp.replies import Reply, error_reply
 from kavach_site.mcp.shapes import output_schema
@@ -65,6 +66,7 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
 def _run(name: str, arguments: dict[str, Any], agent: Agent) -> Reply:
     try:
         arguments = restore(arguments, _LISTING[name].input_schema)
+        check_values(json.dumps(arguments))  # a list may have come as text
         return TOOLS[name].model_validate(arguments).run(agent)
     except (KavachError, ValidationError, OperationalError, InterfaceError) as error:
         return error_reply(as_kavach_error(error))

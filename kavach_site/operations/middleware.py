@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from kavach_site.operations.latency import latency_observe
 from kavach_site.serving.refusals import refusal
+from kavach_site.serving.waiting import will_wait
 from kernel.services.installation import database_error
 from kernel.tracing import request_id
 
@@ -29,7 +30,8 @@ class RequestMiddleware:
         try:
             response = self.get_response(request)
             response["X-Request-ID"] = request_id.get()
-            _record(request, response.status_code, time.perf_counter() - started)
+            if not will_wait():
+                _record(request, response.status_code, time.perf_counter() - started)
             return response
         finally:
             request_id.reset(token)

@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from io import BytesIO
 from typing import IO, Any
-from urllib.parse import parse_qs
+from weakref import WeakValueDictionary
 
 from django.conf import settings
 from django.core import signals
@@ -13,7 +15,8 @@ from django.core.handlers.asgi import ASGIHandler
 from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
 
 from kavach_site.serving.refusals import TooLargeError, refusal
-from kernel.errors import UnavailableError
+from kavach_site.serving.waiting import Wait, WaitingRoom, current_wait
+from kernel.errors import KavachError, UnavailableError
 
 # Loose on purpose: Django, Channels and Starlette each type ASGI's messages their own way.
 Scope = Any
@@ -21,8 +24,9 @@ Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
-MAX_WAITING = 500  # more of them queue for a thread
-# Requests that may wait on a remote seller or a model, or hold a long poll.
+# Requests that may wait on a remote seller or a model. Past these numbers they queue for a thread.
+MAX_WAITING = 500
+MAX_WAITING_OF_A_KEY = 32
 _SLOW_PATHS = ("/bill", "/market/shop", "/mcp", "/mcp/", "/offers", "/scenarios/run")
 
 
@@ -74,43 +78,75 @@ def limit_bodies(application: Application) -> Application:
     return limited
 
 
-def _may_wait(scope: Scope) -> bool:
-    query = parse_qs(scope["query_string"].decode("latin-1"))
-    return "wait" in query or scope["path"].endswith(_SLOW_PATHS)
+def _api_key(scope: Scope) -> bytes:
+    """As sent, and not yet checked. Requests that have none share the empty one."""
+    words = dict(scope["headers"]).get(b"authorization", b"").split()
+    return words[-1] if words else b""
 
 
 class ThreadedHandler(ASGIHandler):
     """Runs each request from end to end on one pooled thread, as a WSGI server would.
 
     Django's own handler starts a thread, and so a database connection, for every request, and
-    crosses to the event loop at every middleware. Requests that may wait have their own threads
-    here, so they never hold up the others. A WSGI adapter such as a2wsgi would let a slow upload
-    hold a thread, and go on streaming to a client who has left.
+    crosses to the event loop at every middleware. Requests that may be slow have their own threads
+    here, so they never hold up the others, and long polls have none. A WSGI adapter such as a2wsgi
+    would let a slow upload hold a thread, and go on streaming to a client who has left.
     """
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
         self._prompt = ThreadPoolExecutor(settings.KAVACH_HTTP_THREADS, "http")
         self._patient = ThreadPoolExecutor(MAX_WAITING, "waiting")
+        self._turns: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
+        self._waiting_room = WaitingRoom()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             body = await self.read_body(receive)
         except RequestAborted:
             return
-        loop = asyncio.get_running_loop()
-        stream = _Stream(loop, receive, send)
-        pool = self._patient if _may_wait(scope) else self._prompt
+        stream = _Stream(asyncio.get_running_loop(), receive, send)
         try:
-            response = await loop.run_in_executor(pool, self._respond, scope, body, stream)
+            response = await self._answer(scope, body, stream, receive)
+        except KavachError as error:
+            response = refusal(error)
         except asyncio.CancelledError:  # the server is stopping and will wait no longer
             sentence = "The server is stopping; send the same request again shortly."
             response = None if stream.begun else refusal(UnavailableError("stopping", sentence))
         if response is not None:
             await _send_whole(response, send)
 
-    def _respond(self, scope: Scope, body: IO[bytes], stream: "_Stream") -> HttpResponseBase | None:
+    async def _answer(
+        self, scope: Scope, body: IO[bytes], stream: "_Stream", receive: Receive
+    ) -> HttpResponseBase | None:
+        wait = Wait()
+        response = await self._on_thread(scope, body, stream, wait)
+        if wait.ready is None:
+            return response
+        client_left = asyncio.ensure_future(receive())
+        try:
+            await self._waiting_room.hold(wait, key=_api_key(scope), client_left=client_left)
+            if client_left.done():
+                return None
+        finally:
+            client_left.cancel()
+        return await self._on_thread(scope, BytesIO(wait.body), stream, wait)
+
+    async def _on_thread(
+        self, scope: Scope, body: IO[bytes], stream: "_Stream", wait: Wait
+    ) -> HttpResponseBase | None:
+        loop = asyncio.get_running_loop()
+        respond = partial(self._respond, scope, body, stream, wait)
+        if not scope["path"].endswith(_SLOW_PATHS):
+            return await loop.run_in_executor(self._prompt, respond)
+        async with self._turns.setdefault(_api_key(scope), asyncio.Semaphore(MAX_WAITING_OF_A_KEY)):
+            return await loop.run_in_executor(self._patient, respond)
+
+    def _respond(
+        self, scope: Scope, body: IO[bytes], stream: "_Stream", wait: Wait
+    ) -> HttpResponseBase | None:
         """The response, or None if it was streamed from here."""
+        current_wait.set(wait)
         signals.request_started.send(sender=type(self), scope=scope)
         request, malformed = self.create_request(scope, body)
         response = malformed if request is None else self.get_response(request)
@@ -119,6 +155,8 @@ class ThreadedHandler(ASGIHandler):
             if isinstance(response, StreamingHttpResponse):
                 stream.send(response)
                 return None
+            if request is not None and wait.ready:
+                wait.body = request.body
             return response
         finally:
             response.close()  # also hands back the database connection

@@ -10,7 +10,7 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
-from kavach_site.serving.http import ThreadedHandler, limit_bodies
+from kavach_site.serving.http import MAX_WAITING_OF_A_KEY, ThreadedHandler, limit_bodies
 from kernel.tracing import request_id
 
 pytestmark = [pytest.mark.asyncio, pytest.mark.urls(__name__), pytest.mark.django_db]
@@ -39,7 +39,7 @@ def outage(request):
 urlpatterns = [
     path("v1/echo", echo),
     path("admin/upload", echo),
-    path("v1/poll", poll),
+    path("v1/offers", poll),
     path("v1/outage", outage),
     path("v1/stream", lambda request: StreamingHttpResponse(iter(["one ", "two"]))),
 ]
@@ -61,11 +61,16 @@ async def test_requests_share_a_thread_and_each_has_its_own_id(http):
     assert dict(replies[0].cookies) == {"one": "1", "two": "2"}
 
 
-async def test_a_hundred_long_polls_hold_up_nothing_else(http):
-    polls = [asyncio.create_task(http.get("/v1/poll?wait=30")) for _ in range(100)]
+async def test_slow_requests_hold_up_nothing_else_and_one_key_has_a_share_of_the_threads(http):
+    polls = [
+        asyncio.create_task(http.get("/v1/offers", headers={"Authorization": f"Bearer {key}"}))
+        for key in ["greedy"] * 100 + ["modest"]
+    ]
     try:
-        assert await asyncio.to_thread(lambda: all(polling.acquire(timeout=30) for _ in polls))
+        running = range(MAX_WAITING_OF_A_KEY + 1)
+        assert await asyncio.to_thread(lambda: all(polling.acquire(timeout=30) for _ in running))
         assert (await http.get("/v1/echo")).status_code == 200
+        assert not polling.acquire(blocking=False)
         assert not any(poll.done() for poll in polls)
     finally:
         released.set()
