@@ -14,6 +14,7 @@ class Topic(models.TextChoices):
     ANSWERS = "answers", "The end of an order that people were asked about"
     ORDERS = "orders", "The end of any other order"
     REFUNDS = "refunds", "Each refund of a settled order"
+    PAYOUTS = "payouts", "Orders that Kavach pays out, and each step of their payouts"
     ALERTS = "alerts", "Alerts for staff, such as a changed payee or a failed audit"
 
 

@@ -20,6 +20,7 @@ Commands:
   market          Haggle at five sandbox stalls and pay the cheapest deal.
   migrate         Create or upgrade the tables in PostgreSQL.
   order           Show and refund orders.
+  payout          See what suppliers are owed, pay them and record what came of it.
   policy          Show, set and backtest a wallet's policy.
   restore         Load a backup into an empty home and database.
   scan            Run the firewall over a file of seller texts.

@@ -9,11 +9,11 @@ class KernelConfig(AppConfig):
 
     def ready(self) -> None:
         from kernel.orders.rails import rail_register
-        from kernel.rails.installed import ADAPTERS
+        from kernel.rails.installed import ADAPTERS, PAYOUT_ADAPTERS
         from kernel.services.currencies import decimals_stored
         from kernel.services.installation import installation_prepare
 
         decimals_read_from(decimals_stored)
         post_migrate.connect(installation_prepare, sender=self)
-        for adapter in ADAPTERS.values():
+        for adapter in (*ADAPTERS.values(), *PAYOUT_ADAPTERS):
             rail_register(adapter)

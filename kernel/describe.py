@@ -18,6 +18,8 @@ class WalletView(Record):
     held: int
     available: int
     rail: str
+    payouts: str | None = Field(None, description="How it pays suppliers, if it does.")
+    from_account: str | None = Field(None, description="Masked.")
     sandbox: bool
     frozen: bool
 
@@ -80,7 +82,12 @@ class HeardView(Record):
 
 
 def wallet_view(wallet: Wallet) -> WalletView:
-    return WalletView.model_validate(wallet, from_attributes=True)
+    paying = {
+        "payouts": wallet.payout_method or None,
+        "from_account": wallet.from_account and wallet.from_account.masked,
+    }
+    own = {name: getattr(wallet, name) for name in WalletView.model_fields.keys() - paying}
+    return WalletView(**own, **paying)
 
 
 def mandate_view(mandate: Mandate) -> MandateView:

@@ -62,13 +62,15 @@ def reminder(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
 
 def ended(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
     order, outcome = card.order, card.outcome
-    topic = Topic.ANSWERS if order.digest else Topic.ORDERS
+    event, topic = f"order.{order.state.lower()}", Topic.ANSWERS if order.digest else Topic.ORDERS
+    if order.payout_state:  # `order.settled` would have a receiver pay it as well
+        event, topic = "order.placed", Topic.PAYOUTS
     listeners = listening(webhooks, topic, sandbox=order.sandbox)
     addresses = _involved(card) if order.digest and settings.EMAIL_HOST else set()
     if not (listeners or addresses):
         return []
     brief = f"{outcome.sentence} {outcome.detail}".strip()
-    message = _message(card, f"order.{order.state.lower()}", outcome.label, brief)
+    message = _message(card, event, outcome.label, brief)
     mail = message.by_mail(addresses, _text("outcome", card)) if addresses else []
     return mail + message.by_webhook(listeners)
 

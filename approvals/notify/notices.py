@@ -28,7 +28,7 @@ def _drain_batch() -> int:
     notices = list(oldest.values_list(*columns)[:_BATCH])
     webhooks = all_webhooks()
     # Most orders never meet a person, and unless a webhook wants them they are not even read.
-    everything = bool(listening(webhooks, Topic.ORDERS))
+    everything = any(listening(webhooks, topic) for topic in (Topic.ORDERS, Topic.PAYOUTS))
     wanted = [
         (order_id, kind)
         for _, order_id, kind, digest, refunded in notices

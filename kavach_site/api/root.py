@@ -23,6 +23,7 @@ ROUTERS = (
     "kavach_site.api.orders.router",
     "kavach_site.api.approvals.router",
     "kavach_site.api.ledger.router",
+    "kavach_site.api.payouts.router",
     "kavach_site.api.runs.router",
     "kavach_site.api.sandbox.router",
     "kavach_site.api.checkout.router",

@@ -27,6 +27,8 @@ _SCHEMES = {
     "agent or rotates its key. The Sandbox calls take only a sandbox agent's.",
     "ApproverToken": "Only for the Approvals calls: a person's token, which starts `kvp_`. An "
     "approver [issues their own](/admin/token/).",
+    "StaffToken": "Only for the Ledger call: the token of an auditor, an operator or an owner.",
+    "OperatorToken": "Only for the Payouts calls: an operator's token.",
 }
 _RETRY_AFTER = {
     "description": "Seconds to wait before sending it again.",

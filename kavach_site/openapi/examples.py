@@ -78,6 +78,10 @@ _KEYED = {
         ERRORS[422][1],
     ),
 }
+_NOT_OPERATOR = (
+    "The person is not an operator.",
+    error("forbidden", "role_required", "ana does not hold the operator role."),
+)
 _NOT_APPROVER = (
     "The token's person is not an approver, or may not answer this order.",
     error("forbidden", "role_required", "This needs the approver role."),
@@ -122,7 +126,7 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
     "place_order": {
         "request": {"quote_id": samples.QUOTE_ID, **samples.CART},
         200: ("A dry run: what would happen.", samples.DRY_RUN),
-        201: ("Paid.", samples.PAID),
+        201: ("Settled.", samples.PAID),
         202: ("Not final: a person or the rail must answer. Follow `next`.", samples.WAITING),
         402: ("Refused, denied, expired or cancelled. Nothing was paid.", samples.REFUSED),
         403: _STOPPED,
@@ -152,6 +156,22 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
         200: ("The answer is recorded.", samples.PAID | samples.SHOWN),
         403: _NOT_APPROVER,
         409: ("`stale_terms`, `already_answered` or `not_waiting`.", ERRORS[409][1]),
+    },
+    "list_payouts": {200: ("A page of payouts.", _page(samples.PAYOUT)), 403: _NOT_OPERATOR},
+    "get_payout": {200: ("The payout as it now stands.", samples.PAYOUT), 403: _NOT_OPERATOR},
+    "claim_payout": {
+        200: ("It is yours to pay.", samples.CLAIM),
+        403: _NOT_OPERATOR,
+        409: ("It was claimed already, is not due, or is held. Do not pay it.", ERRORS[409][1]),
+    },
+    "report_payout": {
+        "request": {"paid": True, "reference": "TR-20931", "attempt": 1},
+        200: (
+            "The result is recorded.",
+            samples.PAYOUT | {"state": "paid", "reference": "TR-20931", "attempt": 1},
+        ),
+        403: _NOT_OPERATOR,
+        409: ("`not_claimed` or `result_differs`.", ERRORS[409][1]),
     },
     "list_entries": {
         200: ("A page of entries.", {"items": [samples.ENTRY], "next": "9c" * 16}),

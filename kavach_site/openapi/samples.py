@@ -87,12 +87,13 @@ PAID: Json = {
     "id": _ORDER_ID,
     "state": "SETTLED",
     "final": True,
-    "summary": "Paid 80.00 USD to acme.",
+    "summary": "Charged 80.00 USD to wallet office for an order from acme.",
     "next": None,
     "products": [{"id": _PRODUCT_ID, "sku": "L-100", "title": "Desk lamp"}],
     "violations": [],
     "approval": None,
     "payment": None,
+    "payout": None,
     "receipt": _TOKEN,
     "refunded": 0,
     "decimals": 2,
@@ -105,6 +106,31 @@ PAID: Json = {
     "sandbox": False,
     "dry_run": False,
     "created_at": _NOW,
+}
+PAYOUT: Json = {
+    "id": f"pay_{'5e' * 16}",
+    "state": "due",
+    "method": "external",
+    "amount": 8_000,
+    "due_at": _NOW,
+    "reference": None,
+    "order": _ORDER_ID,
+    "wallet_id": "office",
+    "seller_id": "acme",
+    "payee": "acme",
+    "currency": "USD",
+    "decimals": 2,
+    "account": None,
+    "attempt": 0,
+    "reason": None,
+    "held": None,
+}
+CLAIM: Json = PAYOUT | {
+    "state": "sent",
+    "attempt": 1,
+    "key": f"{'5e' * 16}-1",
+    "name": "Acme Supplies Ltd",
+    "pay_to": None,
 }
 _OVER: Json = {"observed": 8_000, "allowed": 5_000}
 _REASON: Json = {

@@ -21,6 +21,7 @@ from kernel.errors import ConflictError, InvalidError, UnavailableError
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.freezes import freeze_restored
 from kernel.services.keys import key_file, key_origin
+from kernel.services.payouts import payouts_hold_for_restore
 
 _DUMPS = {"sqlite": "kavach.sqlite3", "postgresql": "kavach.pgdump"}
 
@@ -59,8 +60,10 @@ def backup_restore(*, source: Path, frozen: bool = False) -> None:
             )
         _unpack(source, Path(scratch))
         _load(Path(scratch, _DUMPS[connection.vendor]))
+        # Before the keys, so that a restore cut short can pay nothing.
+        payouts_hold_for_restore()
         if frozen:
-            freeze_restored()  # before the keys, so that a restore cut short can pay nothing
+            freeze_restored()
         keys = key_file().parent
         keys.mkdir(mode=0o700, exist_ok=True)
         for key in Path(scratch, "keys").iterdir():

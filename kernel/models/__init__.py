@@ -1,5 +1,6 @@
 """The kernel's tables. Anyone may read them; only the kernel's services write them."""
 
+from kernel.models.accounts import BankAccount
 from kernel.models.audit import Checkpoint, Event, Leaf, UnsealedHead
 from kernel.models.errands import Candidate, Errand, Exchange, Quote
 from kernel.models.ledger import Hold, LedgerEntry, Refund
@@ -7,12 +8,14 @@ from kernel.models.mandates import Mandate
 from kernel.models.operations import Heartbeat, Installation
 from kernel.models.orders import Answer, Notice, Order, OrderLine, State
 from kernel.models.parties import Agent, PersonToken, SellerAccount
+from kernel.models.payouts import Payout, PayoutAttempt, UnmatchedPayment
 from kernel.models.rails import RailIncident, RailOrder, RailPayment
 from kernel.models.wallets import Currency, PolicyRevision, Wallet
 
 __all__ = [
     "Agent",
     "Answer",
+    "BankAccount",
     "Candidate",
     "Checkpoint",
     "Currency",
@@ -28,6 +31,8 @@ __all__ = [
     "Notice",
     "Order",
     "OrderLine",
+    "Payout",
+    "PayoutAttempt",
     "PersonToken",
     "PolicyRevision",
     "Quote",
@@ -37,6 +42,7 @@ __all__ = [
     "Refund",
     "SellerAccount",
     "State",
+    "UnmatchedPayment",
     "UnsealedHead",
     "Wallet",
 ]

@@ -18,6 +18,11 @@ def payee_account(payee: str) -> str:
     return f"payee:{payee}"
 
 
+def rail_account(method: str) -> str:
+    """Where a payout goes when it leaves the company."""
+    return f"outside:{method}"
+
+
 class LedgerEntry(AppendOnly):
     """One amount, debited from one account and credited to another.
 
@@ -33,6 +38,11 @@ class LedgerEntry(AppendOnly):
         # Between a payer and an outside rail. Neither touches a wallet.
         COLLECTION = "collection"
         RETURN = "return"
+        # Between a payee and the world outside. Nor do these touch a wallet.
+        PAYOUT = "payout"
+        PAYOUT_RETURN = "payout_return"
+        RECOVERY = "recovery"
+        FEE = "fee"
 
     # Derived from the cause, as in `payment:ord_...`, so that no cause can move money twice.
     id = models.CharField(primary_key=True, max_length=100)

@@ -17,7 +17,7 @@ class Installation(models.Model):
 
 
 class Heartbeat(models.Model):
-    """When a recurring job last finished, and how."""
+    """When a recurring job, or a restore, last finished, and how."""
 
     name = models.CharField(primary_key=True, max_length=64)
     at = models.DateTimeField()

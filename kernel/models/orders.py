@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import F, Q
 
+from kernel.models.accounts import BankAccount
 from kernel.models.base import AppendOnly
 from kernel.models.errands import Errand, Quote
 from kernel.models.mandates import Mandate
@@ -53,6 +54,9 @@ class Order(models.Model):
     total = models.BigIntegerField()
     currency = models.CharField(max_length=3)
     payee = models.CharField(max_length=200)
+    bank_account = models.ForeignKey(
+        BankAccount, models.PROTECT, null=True, related_name="+", db_index=False
+    )
     rail = models.CharField(max_length=16)
     sandbox = models.BooleanField()
 
@@ -73,6 +77,8 @@ class Order(models.Model):
     rail_reference = models.CharField(max_length=64, blank=True)
     receipt = models.TextField(blank=True)
     refunded = models.BigIntegerField(default=0)
+    # A copy, so that a list of orders can say how each stands without reading payouts.
+    payout_state = models.CharField(max_length=10, blank=True)
     created_at = models.DateTimeField()
     changed_at = models.DateTimeField(help_text="When it reached its state.")
 

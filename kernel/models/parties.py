@@ -3,6 +3,7 @@ from functools import lru_cache
 from django.contrib.auth.models import User
 from django.db import models
 
+from kernel.models.accounts import BankAccount
 from kernel.terms import SellerTerms
 from marketplace.models import Seller
 
@@ -36,6 +37,10 @@ class SellerAccount(models.Model):
     payee = models.CharField(max_length=200, help_text="Whom a payment to this seller credits.")
     frozen = models.BooleanField(default=False)
     terms_json = models.TextField(default="{}")
+    bank_account = models.ForeignKey(
+        BankAccount, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    account_replaced = models.BooleanField(default=False, help_text="It is not its first account.")
 
     def __str__(self) -> str:
         return self.seller_id

@@ -3,6 +3,7 @@ from functools import lru_cache
 from django.db import models
 from django.db.models import F, Q
 
+from kernel.models.accounts import BankAccount
 from kernel.models.base import AppendOnly
 from kernel.money import MAX_AMOUNT, decimals_of
 from kernel.rules.policy import Policy
@@ -27,6 +28,12 @@ class Wallet(models.Model):
     sandbox = models.BooleanField(default=False)
     frozen = models.BooleanField(default=False)
     rules_off = models.CharField(max_length=100, blank=True, help_text="For evals: GR-6 GR-9.")
+    payout_method = models.CharField(max_length=16, blank=True)
+    from_account = models.ForeignKey(
+        BankAccount, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    from_name = models.CharField(max_length=70, blank=True, help_text="That account's holder.")
+    reconciled_for = models.DateTimeField(null=True, help_text="The last restore that was checked.")
     balance = models.BigIntegerField(default=0)
     held = models.BigIntegerField(default=0)
     # The sum of its orders that are marked `unreviewed`, so that no checkout has to add them up.

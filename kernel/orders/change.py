@@ -250,6 +250,7 @@ _CHANGEABLE = (
     "rail_reference",
     "receipt",
     "refunded",
+    "payout_state",
     "changed_at",
 )
 

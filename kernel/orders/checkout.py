@@ -177,6 +177,7 @@ def _draft(inputs: DecisionInputs, request: OrderRequest, key: str, now: datetim
         total=cart.total,
         currency=cart.currency,
         payee=inputs.seller.payee,
+        bank_account_id=inputs.seller.account,
         rail=inputs.wallet.rail,
         sandbox=inputs.wallet.sandbox,
         created_at=now,

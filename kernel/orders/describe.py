@@ -11,6 +11,7 @@ from kernel.firewall import screen
 from kernel.models import Event, Order, State
 from kernel.money import decimals_of
 from kernel.orders.answers import eligible_approvers
+from kernel.orders.payout_view import PayoutSummary, payout_summary
 from kernel.orders.products import UnreadableOrderError, order_products
 from kernel.orders.rails import outside_rail
 from kernel.orders.status import first_of, order_status
@@ -74,6 +75,7 @@ class OrderView(Cart):
     violations: tuple[Violation, ...]
     approval: ApprovalView | None
     payment: dict[str, Any] | None
+    payout: PayoutSummary | None = Field(None, description="Null unless Kavach tracks it.")
     receipt: str | None = Field(description="A signed token, once the order is settled.")
     refunded: int
     decimals: Decimals = Field(default_factory=lambda order: decimals_of(order["currency"]))
@@ -105,6 +107,7 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
         violations=tuple(map(_screened, decision.violations)),
         approval=approval,
         payment=payment,
+        payout=payout_summary(order.payout) if order.payout_state else None,
         receipt=order.receipt or None,
         refunded=order.refunded,
         seller_id=order.seller_id,

@@ -113,6 +113,7 @@ def _request(order: Order) -> RequestFacts:
     return RequestFacts(
         digest=order.digest,
         payee=order.payee,
+        account=order.bank_account_id,
         products=shown.products,
         reasons=shown.reasons,
         deadline=to_micros(order.deadline) if order.deadline else 0,

@@ -15,7 +15,8 @@ from kernel.orders.admission import check_refused_draft
 from kernel.orders.change import OrderChange
 from kernel.orders.damage import StillContendedError
 from kernel.orders.gather import gather_facts, with_history
-from kernel.orders.rails import outside_rail
+from kernel.orders.rails import outside_rail, payout_rail
+from kernel.orders.settlement import order_settle
 from kernel.rules.current import VERSION, ApprovalTerms, Facts, Verdict, decide
 from kernel.rules.verdicts import Decision
 from kernel.store.decision_inputs import DecisionInputs
@@ -124,6 +125,8 @@ def _advance(change: OrderChange, judgement: Judgement) -> None:
     if order.state == State.DRAFT:
         if rail:
             rail.check(currency=order.currency, amount=order.total)
+        if method := judgement.facts.wallet.payouts:
+            payout_rail(method).check(currency=order.currency, amount=order.total)
         change.move(State.RESERVED, amount=order.total, units=order.cart.quantities())
     if decision.ask and judgement.has_unseen_reason:
         _ask(change, judgement, deadline=decision.ask.deadline)
@@ -133,7 +136,7 @@ def _advance(change: OrderChange, judgement: Judgement) -> None:
         if rail:
             rail.send_on_commit(order.id)
         else:
-            change.settle()
+            order_settle(change, judgement.facts)
 
 
 def _ask(change: OrderChange, judgement: Judgement, *, deadline: int) -> None:

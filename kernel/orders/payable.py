@@ -17,6 +17,12 @@ def why_not_payable(order: Order) -> str | None:
     return " ".join(sentence(dict(each)) for each in findings) or None
 
 
+def why_frozen(order: Order) -> str | None:
+    """Once it has settled the company owes the money, whatever becomes of the mandate."""
+    findings = stops(authority_of(order.mandate, clock.now(), seller=order.seller.account))
+    return " ".join(sentence(dict(each)) for each in findings if each.code == "frozen") or None
+
+
 def authority_of(
     mandate: Mandate, now: datetime, *, seller: SellerAccount | None = None
 ) -> Authority:

@@ -9,11 +9,15 @@ from typing import Any, ClassVar
 
 from django.db import transaction
 
-from kernel.errors import InvalidError
-from kernel.models import Order
+from kernel.access import Actor
+from kernel.errors import ConflictError, InvalidError
+from kernel.models import BankAccount, Order, Payout, Wallet
+from kernel.rules.current import ACCOUNT_KINDS
 
 # The rail that is no rail: the kernel's own transaction is the payment.
 WALLET_RAIL = "wallet"
+# The payout method that is no service: the company makes the transfer, and tells Kavach.
+EXTERNAL = "external"
 
 
 class Rail(ABC):
@@ -39,11 +43,46 @@ class Rail(ABC):
         transaction.on_commit(lambda: self.send(order_id), robust=True)
 
 
+class PayoutRail(Rail):
+    """Pays the supplier of a settled order. `send` is called whenever a payout falls due."""
+
+    # The kind of account that it pays from, if it needs one.
+    pays_from: ClassVar[BankAccount.Kind | None] = None
+
+    def check_payee(self, account: BankAccount) -> None:
+        if account.kind not in ACCOUNT_KINDS.get(self.name, BankAccount.Kind):
+            message = f"A payout by {self.name} cannot go to {account.masked}."
+            raise InvalidError("payee_has_no_account", message)
+
+    def withdraw(self, actor: Actor, payout: Payout, reason: str) -> None:
+        """An operator says that a sent payout never left. Raise unless that word can be taken."""
+        message = f"It may still be paid, so only {self.name} can say that it has failed."
+        raise ConflictError("rail_must_say", message)
+
+    def catch_up(self, wallet: Wallet) -> None:
+        """Record all that the service has paid from the wallet's account, or raise."""
+
+
 _rails: dict[str, Rail] = {}
+_payout_rails: dict[str, PayoutRail] = {}
 
 
 def rail_register(rail: Rail) -> None:
-    _rails[rail.name] = rail
+    if isinstance(rail, PayoutRail):
+        _payout_rails[rail.name] = rail
+    else:
+        _rails[rail.name] = rail
+
+
+def payout_methods() -> list[str]:
+    return list(_payout_rails)
+
+
+def payout_rail(method: str) -> PayoutRail:
+    if method not in _payout_rails:
+        message = f"The payout method must be one of: {', '.join(_payout_rails)}."
+        raise InvalidError("unknown_method", message, "payouts")
+    return _payout_rails[method]
 
 
 def rail_names() -> list[str]:

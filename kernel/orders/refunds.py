@@ -8,6 +8,7 @@ from kernel.models import LedgerEntry, Order, Refund, State
 from kernel.models.ledger import payee_account, wallet_account
 from kernel.money import check_amount, format_amount
 from kernel.orders.change import OrderChange, changing
+from kernel.orders.payouts import check_not_in_flight, payout_refunded
 from kernel.orders.rails import outside_rail
 from kernel.text import check_text, new_id
 
@@ -27,6 +28,7 @@ def order_refund(
                 used_for = format_amount(earlier.amount, order.currency)
                 raise InvalidError("key_reused", f"That key was used to refund {used_for}.", "key")
             return order
+        check_not_in_flight(order)
         refund = Refund.objects.create(
             id=refund_id,
             order=order,
@@ -66,6 +68,7 @@ def refund_complete(
         reason=refund.reason,
         **data,
     )
+    payout_refunded(change, refund)
 
 
 def _start(change: OrderChange, refund: Refund) -> None:

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from django.utils.text import get_text_list
 
 from kernel.clock import rfc3339
-from kernel.models import Order, RailPayment, State
+from kernel.models import Order, Payout, RailPayment, State
+from kernel.models.payouts import UNSENT
 from kernel.money import format_amount
 from kernel.rules.verdicts import Violation
 
@@ -26,11 +27,29 @@ STATE_BADGES: dict[str, Badge] = {
     State.RESERVED: Badge("Reserved", "plain"),
     State.AWAITING_APPROVAL: Badge("Waiting for approval", "wait"),
     State.AUTHORIZED: Badge("Waiting for the payment", "wait"),
-    State.SETTLED: Badge("Paid", "good"),
+    State.SETTLED: Badge("Charged", "good"),
     State.REFUSED: Badge("Refused", "bad"),
     State.DENIED: Badge("Denied", "bad"),
     State.EXPIRED: Badge("Expired", "plain"),
     State.CANCELLED: Badge("Cancelled", "plain"),
+}
+
+
+PAYOUT_BADGES: dict[str, Badge] = {
+    Payout.State.SCHEDULED: Badge("Payout scheduled", "wait"),
+    Payout.State.DUE: Badge("Payout due", "wait"),
+    Payout.State.SENT: Badge("Payout sent", "wait"),
+    Payout.State.PAID: Badge("Paid", "good"),
+    Payout.State.FAILED: Badge("Payout failed", "bad"),
+    Payout.State.RETURNED: Badge("Payout returned", "bad"),
+}
+_PAYOUT_SENTENCES: dict[str, str] = {
+    Payout.State.SCHEDULED: "The supplier's payout is not yet due.",
+    Payout.State.DUE: "The supplier's payout is due, and has not been sent.",
+    Payout.State.SENT: "The supplier's payout was sent, and is not yet confirmed.",
+    Payout.State.PAID: "The supplier has been paid.",
+    Payout.State.FAILED: "The supplier's payout failed, and is still owed.",
+    Payout.State.RETURNED: "The supplier's payout came back, and is still owed.",
 }
 
 
@@ -50,8 +69,13 @@ class Status:
 
 def order_badge(order: Order) -> Badge:
     """Costs no query and parses nothing, so it suits lists and orders that are damaged."""
+    # What a supplier is still owed matters more than a refund.
+    if order.payout_state in UNSENT or order.payout_state == Payout.State.SENT:
+        return PAYOUT_BADGES[order.payout_state]
     if order.refunded:
         return Badge("Refunded" if order.refunded == order.total else "Partly refunded", "plain")
+    if order.state == State.SETTLED and (order.sandbox or order.payout_state):
+        return PAYOUT_BADGES[Payout.State.PAID]
     return STATE_BADGES.get(order.state, Badge(order.state, "bad"))
 
 
@@ -63,7 +87,7 @@ def order_status(order: Order) -> Status:
     total = format_amount(order.total, order.currency)
 
     if order.state == State.SETTLED:
-        summary, sentence = _paid(order, total)
+        summary, sentence = _settled(order, total)
         return Status(*badge, summary, f"{approved}{sentence}")
     if order.waiting:
         return Status(*badge, _waiting(order, total), f"{approved}Waiting for an answer.")
@@ -104,15 +128,24 @@ def first_of(violations: tuple[Violation, ...]) -> str:
     return f"{rule}{first.message}{f' ({others} more listed.)' if others else ''}"
 
 
-def _paid(order: Order, total: str) -> tuple[str, str]:
-    where = f"through {order.rail} for an order from" if order.rail_reference else "to"
-    paid = f"Paid {total} {where} {order.seller_id}"
-    if not order.refunded:
-        return f"{paid}.", "Paid in full."
-    if order.refunded == order.total:
-        return f"{paid}, then refunded in full.", "Paid, then refunded in full."
+def _settled(order: Order, total: str) -> tuple[str, str]:
+    """Only a payout pays a supplier, but for the sandbox's play money."""
+    verb = "Paid" if order.sandbox and not order.payout_state else "Charged"
+    if order.rail_reference:
+        where = f"through {order.rail} for an order from"
+    else:
+        where = "to" if verb == "Paid" else f"to wallet {order.wallet_id} for an order from"
+    start = f"{verb} {total} {where} {order.seller_id}"
     part = format_amount(order.refunded, order.currency)
-    return f"{paid}, of which {part} was refunded.", f"Paid, then {part} was refunded."
+    if not order.refunded:
+        summary, sentence = f"{start}.", f"{verb} in full."
+    elif order.refunded == order.total:
+        summary, sentence = f"{start}, then refunded in full.", f"{verb}, then refunded in full."
+    else:
+        summary = f"{start}, of which {part} was refunded."
+        sentence = f"{verb}, then {part} was refunded."
+    payout = _PAYOUT_SENTENCES.get(order.payout_state, "")
+    return f"{summary} {payout}".strip(), f"{sentence} {payout}".strip()
 
 
 def _waiting(order: Order, total: str) -> str:

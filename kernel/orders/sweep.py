@@ -7,6 +7,7 @@ from kernel import clock
 from kernel.models import Order, Wallet
 from kernel.orders.damage import CORRUPTION_ERRORS
 from kernel.orders.following import follow_recent_changes
+from kernel.orders.payouts import payouts_fall_due
 from kernel.orders.waiting import expire_if_overdue, waiting_orders
 from kernel.store import locks
 from kernel.store.decision_inputs import UNREVIEWED_WINDOW
@@ -26,6 +27,7 @@ def orders_sweep() -> int:
             faults.append(fault)
     _retire_unreviewed_spend()
     follow_recent_changes()
+    payouts_fall_due()
     if faults:
         raise faults[0]
     return expired

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import ClassVar
 
-from kernel.orders.rails import Rail
+from kernel.orders.rails import PayoutRail, Rail
 from kernel.rails.incidents import Remedies
 
 
@@ -17,3 +17,13 @@ class Adapter(Rail):
     @abstractmethod
     def sweep(self) -> None:
         """Reconcile those of its own orders that are due. This alone must bring each to its end."""
+
+
+class PayoutAdapter(PayoutRail):
+    """As it stands, a method in which somebody comes for each payout and brings its result."""
+
+    def send(self, order_id: str) -> None:
+        pass
+
+    def sweep(self) -> None:
+        """Send what is due and ask after what was sent, where the method can."""

@@ -2,10 +2,12 @@
 
 from contextlib import ExitStack
 
-from kernel.rails.base import Adapter
+from kernel.rails.base import Adapter, PayoutAdapter
+from kernel.rails.external import ExternalPayouts
 from kernel.rails.razorpay.rail import RazorpayRail
 
 ADAPTERS: dict[str, Adapter] = {each.name: each for each in [RazorpayRail()]}
+PAYOUT_ADAPTERS: list[PayoutAdapter] = [ExternalPayouts()]
 
 
 def rails_sweep() -> None:
@@ -13,3 +15,5 @@ def rails_sweep() -> None:
     with ExitStack() as turns:
         for adapter in ADAPTERS.values():
             turns.callback(adapter.sweep)
+        for method in PAYOUT_ADAPTERS:
+            turns.callback(method.sweep)

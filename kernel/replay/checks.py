@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from kernel.formats.trust import Trust
-from kernel.replay import decision, ledger, log, signatures
+from kernel.replay import decision, ledger, log, payouts, signatures
 from kernel.replay.dossier import Dossier, OrderRecord
 from kernel.replay.history import History
 from kernel.replay.verdicts import Aspect, Finding, UnverifiableError
@@ -31,6 +31,8 @@ _RECORD_CHECKS: dict[Aspect, list[Check[OrderRecord]]] = {
         ledger.hold_matches_events,
         ledger.refunds_match_events,
         ledger.rail_matches_events,
+        payouts.payout_matches_events,
+        payouts.payout_is_as_allowed,
     ],
 }
 _CONTEXT_CHECKS: dict[Aspect, list[Check[Dossier]]] = {

@@ -100,6 +100,28 @@ class RailPaymentRow(Record):
     returned: int
 
 
+class PayoutRow(Record):
+    id: str
+    method: str
+    state: str
+    amount: int
+    account: str | None
+    account_seen: str | None
+    net_days: int
+    due_at: int | None
+    reference: str
+
+
+class AttemptRow(Record):
+    key: str
+    number: int
+    amount: int
+    account: str | None
+    state: str
+    reference: str
+    reason: str
+
+
 class OrderRecord(Record):
     """The order's own rows and events."""
 
@@ -114,6 +136,8 @@ class OrderRecord(Record):
     entries: Items[EntryRow]
     refunds: Items[RefundRow]
     rail_payments: Items[RailPaymentRow]
+    payout: PayoutRow | None = None
+    payout_attempts: Items[AttemptRow] = []
     receipt: str
     events: Items[Link]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kernel.formats.trust import Trust
 from kernel.replay.dossier import EntryRow, HoldRow, OrderRecord, RailPaymentRow
 from kernel.replay.history import History
+from kernel.replay.payouts import PAYOUT_ENTRIES
 
 _WALLET_RAIL = "wallet"
 _HOLD_STATUS = {"AWAITING_APPROVAL": "open", "AUTHORIZED": "open", "SETTLED": "captured"}
@@ -33,6 +34,8 @@ def money_moved_as_allowed(record: OrderRecord, history: History, trust: Trust) 
     due = {f"wallet:{order.wallet}": -paid, f"payee:{order.payee}": paid}
     moved = dict.fromkeys(due, 0)
     for entry in record.entries:
+        if entry.kind in PAYOUT_ENTRIES:  # these discharge the debt, and have checks of their own
+            continue
         for account, amount in ((entry.debit, -entry.amount), (entry.credit, entry.amount)):
             # A rail's own accounts tell its story of the money, in whatever currency it took.
             if order.rail == _WALLET_RAIL or account.startswith(("wallet:", "payee:")):

@@ -8,10 +8,11 @@ from kernel.rules.v2.facts import Facts, Snapshot
 from kernel.rules.v2.goods import mismatches
 from kernel.rules.v2.limits import over_limits
 from kernel.rules.v2.offers import excesses, shortfalls
-from kernel.rules.v2.preconditions import payee_holds
+from kernel.rules.v2.preconditions import ACCOUNT_KINDS, payee_holds
 from kernel.rules.v2.verdicts import Finding, Verdict
 
 __all__ = [
+    "ACCOUNT_KINDS",
     "VERSION",
     "ApprovalTerms",
     "Authority",

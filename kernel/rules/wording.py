@@ -170,13 +170,22 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
         f"{f.money(f.list_price)}."
     ),
     "new_seller": lambda f: "It is this wallet's first order with the seller.",
-    "new_payee": lambda f: "The seller's payee has changed since this wallet last paid it.",
+    "new_payee": lambda f: (
+        "The seller's bank account has changed, and this wallet's last order was not for the new "
+        "one. Confirm the change with the seller, by a way that you trust."
+        if "changed" in vars(f)
+        else "The seller's payee has changed since this wallet last paid it."
+    ),
     "differs_from_offer": _differs_from_offer,
     # Whichever rules are in force
     "out_of_stock": lambda f: (
         f"The seller has {f.allowed} of product {f.product}, and the order is for {f.observed}."
     ),
     "payee_changed": lambda f: "The seller's payee changed after the order was placed.",
+    "payee_has_no_account": lambda f: (
+        f"This wallet pays by {f.method}, and seller {f.observed} has no account for that; "
+        "an owner must add one."
+    ),
     "goods_changed": lambda f: (
         f"The title, category or attributes of product {f.observed} changed while the order "
         "waited; search again and ask for a new quote."

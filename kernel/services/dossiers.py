@@ -22,12 +22,14 @@ from kernel.models import (
     Leaf,
     LedgerEntry,
     Order,
+    Payout,
+    PayoutAttempt,
     PolicyRevision,
     RailPayment,
     Refund,
     UnsealedHead,
 )
-from kernel.replay.dossier import Dossier, OrderRow
+from kernel.replay.dossier import AttemptRow, Dossier, OrderRow, PayoutRow
 from kernel.store.reading import snapshot
 
 Row = dict[str, Any]
@@ -88,6 +90,10 @@ def records_read(orders: Sequence[Order]) -> Iterator[Row]:
         ids,
         *("id", "amount", "currency", "settles", "returned"),
     )
+    payouts = _by_order(Payout.objects.all(), ids, *PayoutRow.model_fields)
+    attempts = _by_order(
+        PayoutAttempt.objects.annotate(order=F("payout__order")), ids, *AttemptRow.model_fields
+    )
     revisions = {order.id: _revisions(events[f"order:{order.id}"]) for order in orders}
     policies = _policies({order.wallet_id for order in orders}, set().union(*revisions.values()))
     for order in orders:
@@ -106,6 +112,8 @@ def records_read(orders: Sequence[Order]) -> Iterator[Row]:
             "entries": entries[order.id],
             "refunds": refunds[order.id],
             "rail_payments": rail_payments[order.id],
+            "payout": next(iter(payouts[order.id]), None),
+            "payout_attempts": attempts[order.id],
             "receipt": order.receipt,
             "events": events[f"order:{order.id}"],
         }
@@ -136,8 +144,8 @@ def _links(chains: Collection[str], *, up_to: int | None = None) -> dict[str, li
 def _by_order(rows: QuerySet[Any], ids: list[str], *names: str) -> dict[str, list[Row]]:
     found = defaultdict(list)
     for row in rows.filter(order__in=ids).order_by("pk").values("order", *names):
-        if "at" in row:
-            row["at"] = _micros(row["at"])
+        for name in row.keys() & {"at", "due_at"}:
+            row[name] = _micros(row[name])
         found[row.pop("order")].append(row)
     return found
 

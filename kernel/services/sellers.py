@@ -12,6 +12,7 @@ from kernel.formats.events import canonical
 from kernel.keys import keyring
 from kernel.models import SellerAccount
 from kernel.orders.waiting import orders_reconsider
+from kernel.services.bank_accounts import AccountDetails, account_record, account_store
 from kernel.services.common import check_public_key, create_unique
 from kernel.services.revisions import require_revision, revision_of
 from kernel.services.seller_terms import terms_changed
@@ -32,6 +33,7 @@ def seller_add(
     public_key: str | None = None,
     sandbox: bool = False,
     terms: Mapping[str, object] | None = None,
+    bank_account: AccountDetails | None = None,
 ) -> Seller:
     """Kavach hosts a seller without an `endpoint`; one with its own service brings its own key."""
     require_role(actor, Role.OWNER, sandbox=sandbox)
@@ -39,6 +41,7 @@ def seller_add(
     account = SellerAccount(seller=seller)
     _assign(account, name or seller_id, payee or seller_id, endpoint, public_key)
     account.terms_json = canonical(terms_changed(account.terms, terms or {}))
+    _assign_bank_account(account, bank_account)
     create_unique(seller, name=seller_id)
     account.save(force_insert=True)
     chains.record("seller", seller.id, "seller.added", actor, sandbox=sandbox, after=_view(account))
@@ -54,9 +57,10 @@ def seller_update(
     endpoint: str | None = None,
     public_key: str | None = None,
     terms: Mapping[str, object] | None = None,
+    bank_account: AccountDetails | None = None,
     revision: str | None = None,
 ) -> Seller:
-    """Change what is given. A new payee or key refuses the seller's waiting orders."""
+    """Change what is given. A new payee, account or key refuses the seller's waiting orders."""
     with transaction.atomic():
         locks.lock_all_wallets()
         account = seller_lock(seller_id)
@@ -69,6 +73,8 @@ def seller_update(
             public_key = account.public_key
         _assign(account, name or seller.name, payee or account.payee, endpoint, public_key)
         account.terms_json = canonical(terms_changed(account.terms, terms or {}))
+        old_account = account.bank_account
+        _assign_bank_account(account, bank_account)
         after = _view(account)
         if after == before:
             return seller
@@ -77,6 +83,12 @@ def seller_update(
         chains.record("seller", seller.id, "seller.changed", actor, before=before, after=after)
         if (old := before["payee"]) != account.payee:
             payee_changed.send(Seller, seller=seller, actor=actor, before=old, after=account.payee)
+        if account.bank_account != old_account:
+            accounts = {
+                "before": str(old_account or "no account"),
+                "after": str(account.bank_account),
+            }
+            payee_changed.send(Seller, seller=seller, actor=actor, **accounts)
     orders_reconsider(actor=actor, seller_id=seller.id)
     return seller
 
@@ -112,6 +124,12 @@ def _assign(
     )
 
 
+def _assign_bank_account(account: SellerAccount, details: AccountDetails | None) -> None:
+    if details and details.id != account.bank_account_id:
+        account.account_replaced = account.bank_account_id is not None
+        account.bank_account = account_store(details)
+
+
 def _check_endpoint(endpoint: str) -> str:
     endpoint = check_text(endpoint, param="endpoint", limit=500)
     try:
@@ -135,5 +153,6 @@ def _view(account: SellerAccount) -> dict[str, object]:
         "endpoint": account.seller.endpoint,
         "public_key": account.public_key,
         "payee": account.payee,
+        "account": account_record(account.bank_account),
         **account.terms.model_dump(mode="json"),
     }

@@ -78,10 +78,13 @@ def read_inputs(
     if others:
         products += select_products(others, errand=found["errand"]["id"], order=order_id)
     ring, setting = keyring(), found["setting"]
+    terms = read_terms(setting["seller_terms"])
     return DecisionInputs(
         wallet=_wallet(**found["wallet"]),
         agent=AgentFacts(**found["agent"]),
-        seller=SellerFacts(**found["seller"]),
+        seller=SellerFacts(
+            **found["seller"], paid_on_receipt=terms.pay == "on-receipt", net_days=terms.net_days
+        ),
         errand=_errand(**found["errand"]),
         quote=_quote(**found["quote"]),
         mandate=MandateFacts(**found["mandate"], terms=_terms(ring.origin, **found["terms"])),
@@ -90,7 +93,7 @@ def read_inputs(
         policy=read_policy(setting["policy"]),
         policy_revision=setting["policy_revision"],
         all_frozen=bool(setting["all_frozen"]),
-        seller_terms=read_terms(setting["seller_terms"]),
+        seller_terms=terms,
     )
 
 

@@ -42,6 +42,7 @@ _WALLET = {
     "sandbox": "w.sandbox",
     "frozen": "w.frozen",
     "rules_off": "w.rules_off",
+    "payouts": "w.payout_method",
     "available": "w.balance - w.held",
     # The wallet's sum includes old orders until the sweep comes by.
     "unreviewed_spend": """w.unreviewed - (
@@ -63,6 +64,10 @@ _SELLER = {
     "payee": "s.payee",
     "frozen": "s.frozen",
     "last_payee": _last_order("SETTLED", "payee"),
+    "account": "s.bank_account_id",
+    "account_kind": "(SELECT kind FROM kernel_bankaccount WHERE id = s.bank_account_id)",
+    "account_changed": f"""s.account_replaced
+        AND s.bank_account_id <> COALESCE({_last_order("SETTLED", "bank_account_id")}, '')""",
     "last_denied_at": _last_order("DENIED", "changed_at"),
 }
 _ERRAND = {

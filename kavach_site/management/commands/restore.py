@@ -24,6 +24,7 @@ class Command(KavachCommand):
         self.report(
             {"origin": origin, "frozen": frozen},
             f"Restored {origin}. Check it with `kavach audit verify` before you serve it.",
+            "No payout is sent until an operator has run `kavach payout reconcile` on its wallet.",
             *(["Everything is frozen until an operator unfreezes it."] if frozen else []),
             as_json=as_json,
         )

@@ -7,6 +7,7 @@ from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
 from kernel.lookup import get
+from kernel.services.bank_accounts import account_stated
 from kernel.services.keys import key_origin, key_set
 from kernel.services.sellers import seller_add, seller_update
 from marketplace.models import Seller
@@ -39,6 +40,11 @@ Pay = Annotated[
     str | None, typer.Option(metavar="on-order|on-receipt", help="When it is owed its money.")
 ]
 NetDays = Annotated[int | None, typer.Option(metavar="N", help="Pay this many days after that.")]
+Iban = Annotated[str | None, typer.Option(help="The account that it is paid to.")]
+Bic = Annotated[str | None, typer.Option(help="That account's bank, if yours asks for it.")]
+AccountNumber = Annotated[str | None, typer.Option(help="An Indian account, with --ifsc.")]
+Ifsc = Annotated[str | None, typer.Option(help="That account's branch.")]
+Upi = Annotated[str | None, typer.Option(metavar="ADDRESS", help="In place of an account.")]
 
 _KIT_FIELDS = ("id", "sku", "title", "price", "floor_price", "currency")
 
@@ -63,6 +69,11 @@ class Command(KavachCommand):
         free_shipping_above: FreeShippingAbove = None,
         pay: Pay = None,
         net_days: NetDays = None,
+        iban: Iban = None,
+        bic: Bic = None,
+        account_number: AccountNumber = None,
+        ifsc: Ifsc = None,
+        upi: Upi = None,
         sandbox: Annotated[
             bool, typer.Option("--sandbox", help="Trade only with sandbox wallets.")
         ] = False,
@@ -86,6 +97,9 @@ class Command(KavachCommand):
                 pay=pay,
                 net_days=net_days,
             ),
+            bank_account=account_stated(
+                iban=iban, bic=bic, account_number=account_number, ifsc=ifsc, upi=upi
+            ),
             sandbox=sandbox,
         )
         self._show(seller_id, as_json)
@@ -107,12 +121,17 @@ class Command(KavachCommand):
         free_shipping_above: FreeShippingAbove = None,
         pay: Pay = None,
         net_days: NetDays = None,
+        iban: Iban = None,
+        bic: Bic = None,
+        account_number: AccountNumber = None,
+        ifsc: Ifsc = None,
+        upi: Upi = None,
         hosted: Annotated[
             bool, typer.Option("--hosted", help="Stop using the seller's own service.")
         ] = False,
         as_json: AsJson = False,
     ) -> None:
-        """Change what is given. A new payee or key refuses the seller's waiting orders."""
+        """Change what is given. A new payee, account or key refuses the seller's waiting orders."""
         if hosted and (endpoint or public_key):
             raise typer.BadParameter("it takes no endpoint or public key.", param_hint="--hosted")
         seller_update(
@@ -131,6 +150,9 @@ class Command(KavachCommand):
                 free_shipping_above=free_shipping_above,
                 pay=pay,
                 net_days=net_days,
+            ),
+            bank_account=account_stated(
+                iban=iban, bic=bic, account_number=account_number, ifsc=ifsc, upi=upi
             ),
         )
         self._show(seller_id, as_json)
@@ -177,12 +199,15 @@ def _given(**options: object) -> dict[str, object]:
 
 
 def _seller_json(seller: Seller) -> dict[str, object]:
+    account = seller.account.bank_account
     return {
         "id": seller.id,
         "name": seller.name,
         "endpoint": seller.endpoint or None,
         "public_key": seller.account.public_key,
         "payee": seller.account.payee,
+        "account": account and account.masked,
+        "account_id": account and account.id,
         "sandbox": seller.sandbox,
         "frozen": seller.account.frozen,
         **seller.account.terms.model_dump(mode="json"),

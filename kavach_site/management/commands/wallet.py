@@ -1,6 +1,7 @@
 from typing import Annotated
 
 import typer
+from django.db import transaction
 from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
@@ -9,11 +10,21 @@ from kernel.describe import wallet_view
 from kernel.errors import InvalidError
 from kernel.models import Wallet
 from kernel.money import format_amount, parse_amount, parse_currency
-from kernel.orders.rails import WALLET_RAIL, rail_names
+from kernel.orders.rails import WALLET_RAIL, payout_methods, rail_names
 from kernel.rules.policy import Policy
+from kernel.services.payout_methods import wallet_set_payouts
 from kernel.services.wallets import wallet_add, wallet_fund, wallet_get, wallet_withdraw
 
 WalletId = Annotated[str, typer.Argument(metavar="ID")]
+Payouts = Annotated[
+    str | None,
+    typer.Option(metavar="METHOD", help=f"How suppliers are paid: {', '.join(payout_methods())}."),
+]
+FromAccount = Annotated[
+    str | None, typer.Option(metavar="ACCOUNT", help="An IBAN, or a RazorpayX account number.")
+]
+FromName = Annotated[str | None, typer.Option(help="Who holds that bank account.")]
+Bic = Annotated[str | None, typer.Option(help="Its bank.")]
 
 
 class Command(KavachCommand):
@@ -35,6 +46,10 @@ class Command(KavachCommand):
         sandbox: Annotated[
             bool, typer.Option("--sandbox", help="Play money, for sandbox sellers only.")
         ] = False,
+        payouts: Payouts = None,
+        from_account: FromAccount = None,
+        from_name: FromName = None,
+        bic: Bic = None,
         as_json: AsJson = False,
     ) -> None:
         """Add an empty wallet with the default policy."""
@@ -43,13 +58,44 @@ class Command(KavachCommand):
         if not window:
             raise InvalidError("invalid_duration", "The approval window must be at least 1s.")
         above = None if approve_above is None else parse_amount(approve_above, currency, minimum=0)
-        wallet = wallet_add(
+        with transaction.atomic():
+            wallet_add(
+                actor=self.actor(user),
+                wallet_id=wallet_id,
+                currency=currency,
+                policy=Policy.default(currency, approve_above=above, window=window),
+                rail=rail,
+                sandbox=sandbox,
+            )
+            wallet = wallet_set_payouts(
+                actor=self.actor(user),
+                wallet_id=wallet_id,
+                method=payouts,
+                from_account=from_account,
+                from_name=from_name,
+                bic=bic,
+            )
+        self._show(wallet, as_json)
+
+    @command()
+    def update(
+        self,
+        wallet_id: WalletId,
+        user: AsUser,
+        payouts: Payouts = None,
+        from_account: FromAccount = None,
+        from_name: FromName = None,
+        bic: Bic = None,
+        as_json: AsJson = False,
+    ) -> None:
+        """Change how its suppliers are paid. `--payouts none` leaves that to your own system."""
+        wallet = wallet_set_payouts(
             actor=self.actor(user),
             wallet_id=wallet_id,
-            currency=currency,
-            policy=Policy.default(currency, approve_above=above, window=window),
-            rail=rail,
-            sandbox=sandbox,
+            method=payouts,
+            from_account=from_account,
+            from_name=from_name,
+            bic=bic,
         )
         self._show(wallet, as_json)
 
@@ -97,5 +143,9 @@ class Command(KavachCommand):
             "Held": format_amount(wallet.held, wallet.currency),
             "Available": format_amount(wallet.available, wallet.currency),
             "Rail": wallet.rail,
+            "Payouts": wallet.payout_method or "none",
+            **(
+                {"From": f"{wallet.from_name} {wallet.from_account}"} if wallet.from_account else {}
+            ),
         }
         self.report(wallet_view(wallet).model_dump(mode="json"), fields(facts), as_json=as_json)

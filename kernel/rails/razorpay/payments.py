@@ -10,6 +10,7 @@ from kernel.models import Order, RailIncident, RailPayment, State
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
 from kernel.orders.payable import why_not_payable
+from kernel.orders.settlement import order_settle_outside
 from kernel.rails.incidents import incident_raise
 from kernel.rails.razorpay import entries
 from kernel.rails.razorpay.entities import RemotePayment
@@ -71,7 +72,8 @@ def _record(change: OrderChange, remote: RemotePayment) -> bool:
     if remote.taken:
         payment.fate = Fate.SETTLED
         payment.save()
-        change.settle(
+        order_settle_outside(
+            change,
             *entries.settlement(change, payment),
             rail_order=order.rail_reference,
             rail_payment=payment.id,

@@ -12,6 +12,7 @@ class ApprovalTerms(Record):
     rail: str
     seller: str
     payee: str
+    account: str | None = None
     reasons: tuple[str, ...]
 
     @classmethod
@@ -29,5 +30,6 @@ class ApprovalTerms(Record):
             rail=facts.wallet.rail,
             seller=facts.seller.id,
             payee=facts.seller.payee,
+            account=facts.seller.account,
             reasons=tuple(dict.fromkeys([*earlier, *reasons])),
         )

@@ -20,6 +20,8 @@ class WalletFacts(Record):
     unreviewed_spend: int
     # The rules that an eval has taken away, to show that each is needed.
     rules_off: tuple[str, ...] = ()
+    # How it pays suppliers, if it does.
+    payouts: str = ""
 
 
 class AgentFacts(Record):
@@ -40,6 +42,12 @@ class SellerFacts(Record):
     frozen: bool
     # Whom the wallet last paid for this seller, if it ever has.
     last_payee: str | None
+    account: str | None = None
+    account_kind: str | None = None
+    # The account has replaced another, and the wallet's last order was not for this one.
+    account_changed: bool = False
+    paid_on_receipt: bool = False
+    net_days: int = 0
     last_denied_at: int | None
 
 
@@ -115,6 +123,7 @@ class RequestFacts(Record):
 
     digest: str
     payee: str
+    account: str | None = None
     products: tuple[Snapshot, ...]
     reasons: tuple[str, ...]
     deadline: int

@@ -7,6 +7,9 @@ from kernel.rules.v2.facts import Facts, Snapshot
 from kernel.rules.v2.policy import Policy
 from kernel.rules.v2.verdicts import Finding, finding
 
+# The kinds of account that a payout method can pay. Any other method needs none.
+ACCOUNT_KINDS = {"bank": ("iban",), "razorpayx": ("ifsc", "upi")}
+
 
 def in_stock(facts: Facts, policy: Policy) -> Iterator[Finding]:
     quantities = facts.cart.quantities()
@@ -16,12 +19,20 @@ def in_stock(facts: Facts, policy: Policy) -> Iterator[Finding]:
             yield finding(None, "out_of_stock", wanted, left, product=product.id)
 
 
+def payee_has_account(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    method = facts.wallet.payouts
+    if method in ACCOUNT_KINDS and facts.seller.account_kind not in ACCOUNT_KINDS[method]:
+        yield finding(None, "payee_has_no_account", facts.seller.id, method=method)
+
+
 def request_holds(facts: Facts, policy: Policy) -> Iterator[Finding]:
     """An approval is for the payee and the goods that were shown, and only until the deadline."""
     request = facts.request
     if request is None:
         return
     yield from payee_holds(facts.seller.payee, agreed=request.payee)
+    if facts.seller.account != request.account and facts.seller.payee == request.payee:
+        yield finding(None, "payee_changed", facts.seller.account, request.account)
     shown = {product.id: _description(product) for product in request.products}
     for product in facts.products:
         if _description(product) != shown.get(product.id):

@@ -73,9 +73,10 @@ def _by_offer(facts: Facts, policy: Policy) -> Iterator[Finding]:
 
 def _by_seller(facts: Facts, policy: Policy) -> Iterator[Finding]:
     seller = facts.seller
-    if not policy.review.new_sellers:
-        return
-    if seller.last_payee is None:
+    watched = policy.review.new_sellers
+    if watched and seller.last_payee is None:
         yield finding("GR-12", "new_seller", seller.id)
-    elif seller.last_payee != seller.payee:
+    if seller.account_changed:
+        yield finding("GR-12", "new_payee", seller.account, changed="account")
+    elif watched and seller.last_payee not in (None, seller.payee):
         yield finding("GR-12", "new_payee", seller.payee, seller.last_payee)

@@ -11,6 +11,8 @@ from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 
 from kernel.models import Agent, Currency, Event, Installation, Mandate, SellerAccount, Wallet
+from kernel.services.bank_accounts import account_record
+from kernel.services.payout_methods import payout_settings
 from kernel.store.reading import pages
 from kernel.terms import SellerTerms
 
@@ -22,6 +24,10 @@ _AT_FIRST: Values = {
     "frozen": False,
     "revoked": False,
     "groups": [],
+    "account": None,
+    "payouts": "",
+    "from_account": None,
+    "from_name": "",
     **SellerTerms().model_dump(mode="json"),
 }
 
@@ -50,7 +56,7 @@ def _person(user: User) -> Values:
 def _wallet(wallet: Wallet) -> Values:
     stored = Currency.objects.filter(pk=wallet.currency).values_list("decimals", flat=True)
     settings = {name: getattr(wallet, name) for name in ("currency", "rail", "sandbox")}
-    return _frozen(wallet) | settings | {"decimals": stored.first()}
+    return _frozen(wallet) | settings | payout_settings(wallet) | {"decimals": stored.first()}
 
 
 def _policy(wallet: Wallet) -> Values:
@@ -68,7 +74,8 @@ def _agent(agent: Agent) -> Values:
 
 def _seller(account: SellerAccount) -> Values:
     terms = SellerTerms().model_dump(mode="json") | _members(account.terms_json)
-    return _frozen(account) | terms | {"public_key": account.public_key, "payee": account.payee}
+    paid_to = {"payee": account.payee, "account": account_record(account.bank_account)}
+    return _frozen(account) | terms | paid_to | {"public_key": account.public_key}
 
 
 def _mandate(mandate: Mandate) -> Values:

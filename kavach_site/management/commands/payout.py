@@ -1,0 +1,156 @@
+from typing import Annotated
+
+import typer
+from django_typer.management import command
+
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
+from kavach_site.terminal.listing import OnlyId, belonging_to
+from kernel.clock import rfc3339, to_micros
+from kernel.models import Payout
+from kernel.money import format_amount
+from kernel.orders.payout_view import payout_view
+from kernel.orders.payouts import payouts_fall_due
+from kernel.services import payouts
+
+PayoutId = Annotated[str, typer.Argument(metavar="ID", help="The payout's id, or its order's.")]
+WalletId = Annotated[str, typer.Argument(metavar="WALLET")]
+
+
+class Command(KavachCommand):
+    help = "See what suppliers are owed, pay them and record what came of it."
+
+    @command(name="list")
+    def list_payouts(
+        self,
+        state: Annotated[Payout.State | None, typer.Option(case_sensitive=False)] = None,
+        wallet: OnlyId = None,
+        as_json: AsJson = False,
+    ) -> None:
+        """List payouts, oldest first."""
+        payouts_fall_due()
+        found = belonging_to(payouts.payouts_all().order_by("order"), wallet=wallet)
+        views = [payout_view(each) for each in (found.filter(state=state) if state else found)]
+        rows = [
+            (
+                each.id,
+                each.state + " (held)" * bool(each.held),
+                format_amount(each.amount, each.currency),
+                each.seller_id,
+                each.method,
+                each.order,
+            )
+            for each in views
+        ]
+        headers = ["Payout", "State", "Amount", "Seller", "Method", "Order"]
+        self.report(
+            [each.model_dump(mode="json") for each in views],
+            table(headers, rows) if rows else "No payouts match.",
+            as_json=as_json,
+        )
+
+    @command()
+    def show(self, payout_id: PayoutId, as_json: AsJson = False) -> None:
+        """Show where a payout stands."""
+        payouts_fall_due()
+        self._show(payouts.payout_get(payout_id), as_json)
+
+    @command()
+    def confirm(
+        self,
+        payout_id: PayoutId,
+        reference: Annotated[str, typer.Option(help="The transfer's, as the bank shows it.")],
+        user: AsUser,
+        as_json: AsJson = False,
+    ) -> None:
+        """Record that the supplier has been paid."""
+        actor = self.actor(user)
+        self._show(
+            payouts.payout_confirm(actor=actor, payout_id=payout_id, reference=reference), as_json
+        )
+
+    @command(name="fail")
+    def fail_payout(
+        self,
+        payout_id: PayoutId,
+        reason: Annotated[str, typer.Option(metavar="TEXT")],
+        user: AsUser,
+        returned: Annotated[
+            bool, typer.Option("--returned", help="It was paid, and the money has come back.")
+        ] = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """Record that a sent payout never left. The supplier is owed it again."""
+        payout = payouts.payout_fail(
+            actor=self.actor(user), payout_id=payout_id, reason=reason, returned=returned
+        )
+        self._show(payout, as_json)
+
+    @command()
+    def retry(self, payout_id: PayoutId, user: AsUser, as_json: AsJson = False) -> None:
+        """Make a payout that failed or came back due again."""
+        self._show(payouts.payout_retry(actor=self.actor(user), payout_id=payout_id), as_json)
+
+    @command()
+    def redirect(
+        self,
+        payout_id: PayoutId,
+        account: Annotated[
+            str, typer.Option(metavar="ID", help="The seller's new account, or the payout's own.")
+        ],
+        user: AsUser,
+        as_json: AsJson = False,
+    ) -> None:
+        """Choose the account for an unsent payout, after the seller's has changed."""
+        actor = self.actor(user)
+        self._show(
+            payouts.payout_redirect(actor=actor, payout_id=payout_id, account_id=account), as_json
+        )
+
+    @command()
+    def reconcile(self, wallet_id: WalletId, user: AsUser, as_json: AsJson = False) -> None:
+        """Check for debits that match no payout. After a restore, it lets payouts go again."""
+        unmatched = payouts.payouts_reconcile(actor=self.actor(user), wallet_id=wallet_id)
+        rows = [
+            (str(each.pk), format_amount(each.amount, each.currency), each.key, each.detail)
+            for each in unmatched
+        ]
+        advice = "These debits match no payout. Account for each with `kavach payout dismiss`."
+        said = (advice, table(["Debit", "Amount", "Attempt", "Detail"], rows))
+        debits = [{"id": each.pk, "key": each.key, "amount": each.amount} for each in unmatched]
+        self.report(
+            {"ok": not unmatched, "unmatched": len(unmatched), "debits": debits},
+            *(said if unmatched else ["No debit that Kavach knows of is unmatched."]),
+            as_json=as_json,
+        )
+        if unmatched:
+            self.fail(f"{wallet_id} is not reconciled.")
+
+    @command()
+    def dismiss(
+        self,
+        debit: Annotated[int, typer.Argument(max=2**31, help="As `payout reconcile` lists it.")],
+        reason: Annotated[str, typer.Option(metavar="TEXT")],
+        user: AsUser,
+        as_json: AsJson = False,
+    ) -> None:
+        """Say what a movement was that matches no payout."""
+        payouts.unmatched_close(actor=self.actor(user), unmatched_id=debit, reason=reason)
+        self.report({"id": debit, "closed": True}, "It no longer needs attention.", as_json=as_json)
+
+    def _show(self, payout: Payout, as_json: bool) -> None:
+        view = payout_view(payout)
+        facts = {
+            "Payout": view.id,
+            "State": view.state,
+            "Amount": format_amount(view.amount, view.currency),
+            "Order": view.order,
+            "Seller": view.seller_id,
+            "Account": view.account and f"{view.account} ({payout.account_id})",
+            "Method": view.method,
+            "Due": rfc3339(to_micros(view.due_at)) if view.due_at else "when the goods have come",
+            "Reference": view.reference,
+            "Last attempt": view.reason,
+            "Held": view.held,
+        }
+        shown = {label: value for label, value in facts.items() if value}
+        self.report(view.model_dump(mode="json"), fields(shown), as_json=as_json)

@@ -1,0 +1,217 @@
+"""Sending a payout, and what a rail or a person then says of it.
+
+Each function takes the order's open `OrderChange`, which the caller saves, and is safe to repeat.
+"""
+
+import re
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from kernel import clock
+from kernel.audit.chains import chain_name
+from kernel.errors import ConflictError
+from kernel.models import Event, LedgerEntry, Payout, PayoutAttempt, UnmatchedPayment
+from kernel.models.ledger import payee_account, rail_account
+from kernel.money import format_amount
+from kernel.orders.change import OrderChange
+from kernel.orders.payouts import payout_fall_due, payout_move, payout_stated, why_held
+
+State = PayoutAttempt.State
+# An attempt's key has room for two digits.
+MAX_ATTEMPTS = 99
+_KEY = re.compile(r"([0-9a-f]{32})-[1-9][0-9]?")
+
+
+@dataclass(frozen=True)
+class Movement:
+    """Money that a rail says has left the company's account, or has come into it."""
+
+    # The rail's own name for it, which is the same however often it is told.
+    rail_id: str
+    # The attempt that it names, if any.
+    key: str
+    debit: bool
+    amount: int
+    currency: str
+    detail: str = ""
+
+
+def attempt_start(change: OrderChange, **data: object) -> PayoutAttempt:
+    """Commit this before anything is sent. It raises `ConflictError` if nothing may be."""
+    payout = change.order.payout
+    if altered := why_altered(payout):
+        raise altered
+    payout_fall_due(change)
+    if payout.state != Payout.State.DUE:
+        raise ConflictError(
+            "not_due", f"Only a due payout can be sent; this one is {payout.state}."
+        )
+    if held := why_held(payout) or why_in_doubt(payout):
+        raise held
+    number = _next_number(payout)
+    if number > MAX_ATTEMPTS:
+        raise ConflictError("too_many_attempts", f"It has been tried {MAX_ATTEMPTS} times.")
+    return _attempt(change, number, **data)
+
+
+def attempt_paid(
+    change: OrderChange, attempt: PayoutAttempt, reference: str, *fees: LedgerEntry, **data: object
+) -> bool:
+    """Whether it is news. For an attempt that has failed, see `unmatched_record`."""
+    if attempt.state != State.SENT:
+        return False
+    payout = change.order.payout
+    attempt.state = State.PAID
+    attempt.reference = payout.reference = reference
+    entry = change.entry(
+        LedgerEntry.Kind.PAYOUT,
+        debit=payee_account(change.order.payee),
+        credit=rail_account(payout.method),
+        amount=attempt.amount,
+        cause=attempt.key,
+    )
+    _record(change, attempt, entry, *fees, **data)
+    return True
+
+
+def attempt_failed(
+    change: OrderChange, attempt: PayoutAttempt, reason: str, **data: object
+) -> bool:
+    """The money never left or, if it was paid, has come back. The supplier is owed it again."""
+    entries = []
+    if attempt.state == State.SENT:
+        attempt.state = State.FAILED
+    elif attempt.state == State.PAID:
+        attempt.state = State.RETURNED
+        entries.append(
+            change.entry(
+                LedgerEntry.Kind.PAYOUT_RETURN,
+                debit=rail_account(change.order.payout.method),
+                credit=payee_account(change.order.payee),
+                amount=attempt.amount,
+                cause=attempt.key,
+            )
+        )
+    else:
+        return False
+    attempt.reason = reason
+    change.order.payout.reference = ""
+    _record(change, attempt, *entries, **data)
+    return True
+
+
+def live_attempt(payout: Payout) -> PayoutAttempt | None:
+    return payout.attempts.filter(state__in=[State.SENT, State.PAID]).first()
+
+
+def unmatched_record(wallet_id: str, movement: Movement) -> bool:
+    """Keep a movement that no live attempt accounts for, for an operator. Whether it is news.
+
+    A debit for a failed attempt, or for one that a restore forgot, then holds that purchase's
+    payout, until `payout_meet` books it as the payment or an operator has dealt with it.
+    """
+    ours = _KEY.fullmatch(movement.key)
+    details = {**vars(movement), "key": movement.key[:35], "purchase_id": ours[1] if ours else ""}
+    _, is_new = UnmatchedPayment.objects.get_or_create(
+        wallet_id=wallet_id,
+        rail_id=details.pop("rail_id"),
+        defaults={**details, "created_at": clock.now()},
+    )
+    return is_new
+
+
+def payout_meet(change: OrderChange) -> bool:
+    """Book an unsent payout as paid by a debit that has already left for it, if there is one.
+
+    No hold applies, since this sends nothing.
+    """
+    payout = change.order.payout
+    debit = _debits_for(payout).filter(amount=payout.amount, currency=change.order.currency).first()
+    if debit is None or not payout.unsent or _came_back(debit):
+        return False
+    forgotten = not PayoutAttempt.objects.filter(pk=debit.key).exists()
+    number = _number_in(debit.key) if forgotten else _next_number(payout)
+    attempt_paid(change, _attempt(change, number, found=debit.key), debit.rail_id[:140])
+    debit.matched = True
+    if forgotten:  # a debit for an attempt that was said to have failed is still an incident
+        debit.closed_at, debit.closed_by = change.now, change.actor.name
+    debit.save()
+    return True
+
+
+def why_in_doubt(payout: Payout) -> ConflictError | None:
+    for debit in _debits_for(payout):
+        if not _came_back(debit):
+            return ConflictError(
+                "already_debited",
+                f"{format_amount(debit.amount, debit.currency)} has already left for this "
+                f"purchase, as {debit.key}, so it is not sent again.",
+            )
+    return None
+
+
+def why_altered(payout: Payout) -> ConflictError | None:
+    """Replay would find an edited row, but only after the money had gone."""
+    events = Event.objects.filter(chain=chain_name("order", payout.order_id))
+    last = events.filter(action__startswith="payout.").order_by("seq").last()
+    if last is None or last.data.get("payout") != payout_stated(payout):
+        message = "The payout's record was altered; `kavach audit verify` says how."
+        return ConflictError("payout_altered", message)
+    return None
+
+
+def attempt_stated(attempt: PayoutAttempt) -> dict[str, object]:
+    names = "key", "number", "amount", "account", "state", "reference", "reason"
+    return {name: attempt.serializable_value(name) for name in names}
+
+
+def _debits_for(payout: Payout) -> QuerySet[UnmatchedPayment]:
+    """Whoever closed one before the order was placed cannot have had this payout in mind."""
+    return UnmatchedPayment.objects.filter(
+        Q(closed_at=None) | Q(closed_at__lt=payout.order.created_at),
+        purchase_id=payout.purchase_id,
+        debit=True,
+        matched=False,
+    )
+
+
+def _next_number(payout: Payout) -> int:
+    """After its own attempts, and any that a restore forgot and the rail has told of."""
+    told = UnmatchedPayment.objects.filter(purchase_id=payout.purchase_id)
+    keys = [*payout.attempts.values_list("key", flat=True), *told.values_list("key", flat=True)]
+    return max(map(_number_in, keys), default=0) + 1
+
+
+def _number_in(key: str) -> int:
+    return int(key.rpartition("-")[2])
+
+
+def _came_back(debit: UnmatchedPayment) -> bool:
+    credits = UnmatchedPayment.objects.filter(purchase_id=debit.purchase_id, debit=False)
+    return credits.filter(key=debit.key, amount=debit.amount).exists()
+
+
+def _attempt(change: OrderChange, number: int, **data: object) -> PayoutAttempt:
+    payout = change.order.payout
+    attempt = PayoutAttempt(
+        key=f"{payout.purchase_id}-{number}",
+        payout=payout,
+        number=number,
+        amount=payout.amount,
+        account_id=payout.account_id,
+        state=State.SENT,
+        sent_at=change.now,
+    )
+    _record(change, attempt, **data)
+    return attempt
+
+
+def _record(
+    change: OrderChange, attempt: PayoutAttempt, *entries: LedgerEntry, **data: object
+) -> None:
+    attempt.save(force_insert=attempt._state.adding)
+    state = Payout.State(attempt.state)
+    payout_move(
+        change, change.order.payout, state, *entries, attempt=attempt_stated(attempt), **data
+    )

@@ -1,0 +1,34 @@
+"""Charging the wallet for an allowed order, and what the company then owes for it."""
+
+from kernel.audit.chains import chain_name
+from kernel.models import Event, LedgerEntry, Order
+from kernel.orders.change import OrderChange
+from kernel.orders.payout_attempts import payout_meet
+from kernel.orders.payouts import payout_open
+from kernel.rules.current import VERSION, Facts
+
+
+def order_settle(change: OrderChange, facts: Facts) -> None:
+    """On the wallet rail, in the transaction that allowed it."""
+    change.settle()
+    _follow_up(change, facts)
+
+
+def order_settle_outside(change: OrderChange, *entries: LedgerEntry, **data: object) -> None:
+    """An outside rail passes the entries that tell its own story of the money."""
+    change.settle(*entries, **data)
+    if facts := _allowed_on(change.order):
+        _follow_up(change, facts)
+
+
+def _follow_up(change: OrderChange, facts: Facts) -> None:
+    payout_open(change, facts)
+    if change.order.payout_state:
+        payout_meet(change)
+
+
+def _allowed_on(order: Order) -> Facts | None:
+    """None if the first release allowed it, which knew of no terms with the seller."""
+    events = Event.objects.filter(chain=chain_name("order", order.id), action="order.decided")
+    decided = events.latest("seq").data
+    return Facts.model_validate(decided["facts"]) if decided["rules_version"] == VERSION else None

@@ -1,0 +1,11 @@
+"""Payouts that the company makes itself: its own system claims them, or a person pays by hand."""
+
+from kernel.orders.rails import EXTERNAL
+from kernel.rails.base import PayoutAdapter
+
+
+class ExternalPayouts(PayoutAdapter):
+    name = EXTERNAL
+
+    def check(self, *, currency: str, amount: int | None = None) -> None:
+        """Any amount of any currency."""

@@ -1,0 +1,230 @@
+"""What operators, and the company's own payment system, do about payouts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Concat
+
+from kernel import clock, lookup
+from kernel.access import Actor, Role, require_role
+from kernel.audit import chains
+from kernel.errors import ConflictError
+from kernel.models import Heartbeat, Payout, PayoutAttempt, UnmatchedPayment, Wallet
+from kernel.models.payouts import UNSENT
+from kernel.orders.change import OrderChange, changing
+from kernel.orders.payout_attempts import (
+    Movement,
+    attempt_failed,
+    attempt_paid,
+    attempt_start,
+    live_attempt,
+    payout_meet,
+    unmatched_record,
+)
+from kernel.orders.payouts import RESTORE, payout_move, payout_record
+from kernel.orders.rails import EXTERNAL, payout_rail
+from kernel.services.bank_accounts import account_details
+from kernel.services.heartbeats import heartbeat_record
+from kernel.store import locks
+from kernel.text import check_text, is_id
+
+State = Payout.State
+_MAX_REFERENCE = 140
+
+
+def payouts_all() -> QuerySet[Payout]:
+    related = "account", "order__wallet", "order__seller__account"
+    return Payout.objects.select_related(*related).prefetch_related("attempts")
+
+
+def payout_get(payout_id: str) -> Payout:
+    """By its own id or its order's."""
+    by_order = payouts_all().filter(order=payout_id).first() if is_id(payout_id) else None
+    return by_order or lookup.get(payouts_all(), payout_id)
+
+
+def payout_claim(*, actor: Actor, payout_id: str) -> PayoutAttempt:
+    """The company's own system takes a due payout, and must then report on it. Only one can."""
+    with _operating(actor, payout_id) as (change, payout):
+        _require_external(payout)
+        if payout.account:
+            account_details(payout.account)  # now, while a failure still leaves it unclaimed
+        return attempt_start(change)
+
+
+def payout_report(
+    *,
+    actor: Actor,
+    payout_id: str,
+    paid: bool,
+    reference: str = "",
+    reason: str = "",
+    attempt: int | None = None,
+) -> Payout:
+    """The result of a claim. The same result again changes nothing."""
+    reference = check_text(reference, param="reference", limit=_MAX_REFERENCE, required=False)
+    reason = check_text(reason, param="reason", required=False)
+    with _operating(actor, payout_id) as (change, payout):
+        _require_external(payout)
+        claims = (
+            payout.attempts.all() if attempt is None else payout.attempts.filter(number=attempt)
+        )
+        if (claim := claims.last()) is None:
+            raise ConflictError("not_claimed", "Claim the payout before you report on it.")
+        if claim.state == State.SENT and paid:
+            attempt_paid(change, claim, reference)
+        elif claim.state == State.SENT:
+            attempt_failed(change, claim, reason)
+        elif claim.state == State.FAILED and paid:
+            detail = f"{actor.name} reported it paid after it had failed. {reference}".strip()
+            late = Movement(claim.key, claim.key, True, claim.amount, change.order.currency, detail)
+            unmatched_record(payout.wallet_id, late)
+    was_paid = claim.state != State.FAILED
+    if paid != was_paid or (paid and reference not in ("", claim.reference)):
+        raise ConflictError(
+            "result_differs",
+            f"Attempt {claim.number} is already recorded as {claim.state}, which this result "
+            "does not repeat. Tell an operator.",
+        )
+    return payout
+
+
+def payout_confirm(*, actor: Actor, payout_id: str, reference: str) -> Payout:
+    """An operator's word that the transfer was made: of a sent payout, or by hand of a due one."""
+    reference = check_text(reference, param="reference", limit=_MAX_REFERENCE)
+    with _operating(actor, payout_id) as (change, payout):
+        attempt = live_attempt(payout) or attempt_start(change, by_hand=True)
+        if not attempt_paid(change, attempt, reference) and attempt.reference != reference:
+            raise ConflictError(
+                "already_paid", f"It is already paid, with the reference {attempt.reference!r}."
+            )
+    return payout
+
+
+def payout_fail(*, actor: Actor, payout_id: str, reason: str, returned: bool = False) -> Payout:
+    """An operator's word that a sent payout never left or, if `returned`, that one came back."""
+    reason = check_text(reason, param="reason")
+    require_role(actor, Role.OPERATOR)
+    payout = payout_get(payout_id)
+    if payout.state == State.SENT and payout.method != EXTERNAL and not returned:
+        payout_rail(payout.method).withdraw(actor, payout, reason)
+        return payout_get(payout_id)
+    with _operating(actor, payout_id) as (change, payout):
+        attempt = live_attempt(payout)
+        if attempt is None:
+            raise ConflictError("not_sent", f"It has not been sent; it is {payout.state}.")
+        if returned and attempt.state != State.PAID:
+            raise ConflictError("not_paid", "Only a paid payout can have come back.", "returned")
+        if not returned and (attempt.state == State.PAID or payout.method != EXTERNAL):
+            raise ConflictError(
+                "not_in_flight",
+                f"It is {payout.state}. If the money has come back, say that it was returned.",
+                "returned",
+            )
+        attempt_failed(change, attempt, reason)
+    return payout
+
+
+def payout_retry(*, actor: Actor, payout_id: str) -> Payout:
+    """Make a payout that failed or came back due again."""
+    with _operating(actor, payout_id) as (change, payout):
+        if payout.state not in (State.FAILED, State.RETURNED):
+            raise ConflictError(
+                "not_failed",
+                f"Only a payout that failed or came back can be retried; this is {payout.state}.",
+            )
+        if not payout_meet(change):
+            payout_move(change, payout, State.DUE)
+    return payout_get(payout_id)  # the rail has been called since the commit
+
+
+def payout_redirect(*, actor: Actor, payout_id: str, account_id: str) -> Payout:
+    """Choose between the account that the order was allowed with and the seller's new one."""
+    with _operating(actor, payout_id) as (change, payout):
+        current = change.order.seller.account.bank_account
+        if not payout.unsent:
+            raise ConflictError("already_sent", f"It is {payout.state}, so its account stands.")
+        if current is None or current.id == payout.account_id == payout.account_seen_id:
+            raise ConflictError("account_unchanged", "The seller's account has not changed.")
+        if account_id not in (current.id, payout.account_id or current.id):
+            raise ConflictError(
+                "stale_account", "That is neither the payout's account nor the seller's.", "account"
+            )
+        if account_id == current.id:
+            payout_rail(payout.method).check_payee(current)
+        payout.account_id, payout.account_seen = account_id, current
+        payout_record(change, payout, "payout.redirected")
+        if payout.state == State.DUE:
+            payout_rail(payout.method).send_on_commit(payout.order_id)
+    return payout_get(payout_id)
+
+
+def unmatched_open() -> QuerySet[UnmatchedPayment]:
+    return UnmatchedPayment.objects.filter(closed_at=None)
+
+
+def payouts_reconcile(*, actor: Actor, wallet_id: str) -> list[UnmatchedPayment]:
+    """Hold the books against the rail's. With no debit left to explain, payouts may go again."""
+    require_role(actor, Role.OPERATOR)
+    wallet = lookup.get(Wallet.objects.all(), wallet_id, param="wallet")
+    payout_rail(wallet.payout_method or EXTERNAL).catch_up(wallet)
+    payouts_meet_debits(actor, wallet.id)
+    with transaction.atomic():
+        wallet = locks.lock(Wallet, wallet.id)
+        unmatched = list(unmatched_open().filter(wallet=wallet, debit=True))
+        restore = Heartbeat.objects.filter(name=RESTORE).first()
+        if restore and not unmatched and wallet.reconciled_for != restore.at:
+            wallet.reconciled_for = restore.at
+            wallet.save(update_fields=["reconciled_for"])
+            restored_at = clock.to_micros(restore.at)
+            chains.record("wallet", wallet.id, "wallet.reconciled", actor, restored_at=restored_at)
+    return unmatched
+
+
+def payouts_meet_debits(actor: Actor, wallet_id: str) -> int:
+    """Book as paid the unsent payouts whose money is known to have left, and count them."""
+    debits = UnmatchedPayment.objects.filter(wallet=wallet_id, debit=True, matched=False)
+    named = debits.annotate(payout=Concat(Value("pay_"), "purchase_id")).values("payout")
+    met = 0
+    for payout in list(Payout.objects.filter(state__in=UNSENT, pk__in=named)):
+        with changing(payout.order_id, actor) as change:
+            met += payout_meet(change)
+            change.save()
+    return met
+
+
+@transaction.atomic
+def unmatched_close(*, actor: Actor, unmatched_id: int, reason: str) -> None:
+    """An operator has accounted for it outside Kavach."""
+    require_role(actor, Role.OPERATOR)
+    reason = check_text(reason, param="reason")
+    locks.lock(Wallet, lookup.get(UnmatchedPayment.objects.all(), unmatched_id).wallet_id)
+    payment = UnmatchedPayment.objects.get(pk=unmatched_id)
+    payment.closed_at, payment.closed_by = clock.now(), actor.name
+    payment.save()
+    stated = {name: getattr(payment, name) for name in ("rail_id", "debit", "amount", "currency")}
+    chains.record(
+        "wallet", payment.wallet_id, "wallet.unmatched_closed", actor, reason=reason, **stated
+    )
+
+
+def payouts_hold_for_restore() -> None:
+    """In a database just loaded, which may be the first release's, so it uses a table of that."""
+    heartbeat_record(RESTORE)
+
+
+@contextmanager
+def _operating(actor: Actor, payout_id: str) -> Iterator[tuple[OrderChange, Payout]]:
+    require_role(actor, Role.OPERATOR)
+    with changing(payout_get(payout_id).order_id, actor) as change:
+        yield change, change.order.payout
+        change.save()
+
+
+def _require_external(payout: Payout) -> None:
+    if payout.order.sandbox:
+        raise ConflictError("sandbox_payout", "A sandbox order's payout is play money.")
+    if payout.method != EXTERNAL:
+        raise ConflictError("not_external", f"Kavach sends this payout itself, by {payout.method}.")
