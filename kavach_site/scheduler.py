@@ -25,11 +25,11 @@ class Scheduler(DatabaseScheduler):
     def tick(self, *args: Any, **kwargs: Any) -> Any:
         """After the clock is put back, a job would wait for the time at which it last ran."""
         now = clock.now()
-        for entry in self._schedule.values():
+        for entry in (self._schedule or {}).values():
             if entry.model.last_run_at > now:
                 entry.last_run_at = entry.model.last_run_at = now
                 self._dirty.add(entry.name)
-                self._heap = None
+                self._heap = None  # type: ignore[assignment]
         return super().tick(*args, **kwargs)
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:

@@ -18,6 +18,7 @@ from kernel.services.freezes import freeze_set
 from kernel.services.keys import key_rotate
 from kernel.services.sellers import seller_update
 from marketplace.models import Product
+from tests.approvals.doors import page_of, signed_in
 from tests.support import cast
 
 pytestmark = pytest.mark.usefixtures("worker_at_hand", "calendar")
@@ -220,3 +221,16 @@ def test_owners_hear_who_changed_a_payee_each_time(paid, hooks, mailbox):
     said = "owner changed the payee of seller shop from 'shop' to 'mule'."
     assert said in mailbox.mails[0].get_content()
     assert said in hooks.posts[0].json["data"]["text"]
+
+
+def test_the_console_says_which_settlements_are_held_or_withdrawn(bot, paid):
+    held = bot.buy(cast.product())
+    freeze("all", "", True), refund(paid)
+    tasks.notify()
+    console = signed_in(cast.operator())
+
+    for outcome, order, badge in (("held", held, "Held"), ("withdrawn", paid, "Withdrawn")):
+        page = page_of(console.get("/admin/approvals/delivery/", {"outcome": outcome}))
+        (row,) = page.select("#result_list tbody tr")
+        assert Delivery.objects.get(order=order, event="order.settled").id in str(row)
+        assert badge in row.text

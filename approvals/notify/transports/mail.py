@@ -49,10 +49,11 @@ class MailTransport:
         headers = {"Message-ID": f"<{delivery.id}@{DNS_NAME}>", "Auto-Submitted": "auto-generated"}
         mail = EmailMessage(delivery.subject, delivery.body, to=[delivery.to], headers=headers)
         sender, to = (sanitize_address(each, "utf-8") for each in (mail.from_email, delivery.to))
+        content = mail.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]
         try:
             if not self._smtp.is_connected:
                 await self._smtp.connect()
-            await self._smtp.sendmail(sender, [to], mail.message().as_bytes(linesep="\r\n"))
+            await self._smtp.sendmail(sender, [to], content)
         except BaseException:  # a deadline too: a late reply must not pass for the next mail's
             self._smtp.close()
             raise
