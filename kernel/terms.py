@@ -1,6 +1,9 @@
 """The terms of a purchase, as agents and sellers state them and as the kernel records them."""
 
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
+from itertools import accumulate, pairwise
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, Strict
@@ -37,6 +40,27 @@ class Line(Record):
     quantity: Quantity
     unit_price: Amount
 
+    @property
+    def amount(self) -> int:
+        return self.quantity * self.unit_price
+
+
+def tax_on(amount: int, rate: Decimal) -> int:
+    """The tax to add to an amount at a rate in percent, rounded half up."""
+    return int(amount * Fraction(rate) / 100 + Fraction(1, 2))
+
+
+def tax_within(amount: int, rate: Decimal) -> int:
+    """The tax that an amount already includes, rounded half up."""
+    return int(amount * Fraction(rate) / (100 + Fraction(rate)) + Fraction(1, 2))
+
+
+def _shares(amount: int, weights: Sequence[int]) -> tuple[int, ...]:
+    """Whole parts that sum to the amount, each less than one away from its exact share."""
+    whole = sum(weights)
+    edges = (amount * so_far // whole for so_far in accumulate(weights, initial=0))
+    return tuple(end - start for start, end in pairwise(edges))
+
 
 class Cart(Record):
     """What is bought and for how much. Its `total` is a claim until GR-6 has checked it."""
@@ -55,6 +79,21 @@ class Cart(Record):
     def computed_total(self) -> int:
         goods = sum(line.quantity * line.unit_price for line in self.lines)
         return goods + self.tax + self.shipping
+
+    def taxes_at(self, rates: Mapping[str, Decimal]) -> tuple[int, ...]:
+        """What each line's tax would be at these rates, which are by product id."""
+        return tuple(
+            tax_on(line.amount, rates.get(line.product_id, Decimal(0))) for line in self.lines
+        )
+
+    def line_taxes(self, rates: Mapping[str, Decimal] | None = None) -> tuple[int, ...]:
+        """Each line's part of `tax`: by the products' rates or, with none, by value.
+
+        A cart states only the sum. For an order, call `kernel.orders.products.order_line_taxes`,
+        which knows the rates that it was decided on.
+        """
+        due = self.taxes_at(rates or {})
+        return _shares(self.tax, due if any(due) else [line.amount for line in self.lines])
 
     def quantities(self) -> dict[str, int]:
         """Units of each product, by ascending id: the order in which products are locked."""

@@ -6,7 +6,8 @@ from contextlib import suppress
 from kernel.audit.chains import chain_name
 from kernel.errors import ConflictError
 from kernel.models import Event, Order
-from kernel.rules.current import Snapshot
+from kernel.rules.current import Snapshot, added_tax_rates
+from kernel.terms import tax_within
 
 # An order's chain opens with `order.drafted`, and the first decision follows it.
 _FIRST_DECISION = 2
@@ -26,6 +27,20 @@ def order_products(order: Order) -> tuple[Snapshot, ...]:
     if order.products is None:
         raise UnreadableOrderError
     return order.products
+
+
+def order_line_taxes(order: Order) -> tuple[int, ...]:
+    """The tax added to each of the cart's lines. They sum to the cart's `tax`."""
+    return order.cart.line_taxes(added_tax_rates(order_products(order)))
+
+
+def order_included_taxes(order: Order) -> tuple[int, ...]:
+    """The tax inside each line's price, where prices include it. It is not in the cart's `tax`."""
+    rates = {each.id: each.tax_rate for each in order_products(order) if each.price_includes_tax}
+    return tuple(
+        tax_within(line.amount, rates[line.product_id]) if line.product_id in rates else 0
+        for line in order.cart.lines
+    )
 
 
 def products_prefetch(orders: Iterable[Order]) -> None:

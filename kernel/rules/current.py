@@ -4,7 +4,7 @@ from kernel.rules.v2.approval_terms import ApprovalTerms
 from kernel.rules.v2.approvers import may_answer
 from kernel.rules.v2.authority import Authority, stops
 from kernel.rules.v2.decide import decide
-from kernel.rules.v2.facts import Facts, Snapshot
+from kernel.rules.v2.facts import Facts, Snapshot, added_tax_rates
 from kernel.rules.v2.goods import mismatches
 from kernel.rules.v2.limits import over_limits
 from kernel.rules.v2.offers import excesses, shortfalls
@@ -20,6 +20,7 @@ __all__ = [
     "Finding",
     "Snapshot",
     "Verdict",
+    "added_tax_rates",
     "decide",
     "excesses",
     "may_answer",

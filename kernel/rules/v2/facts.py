@@ -5,6 +5,9 @@ under another policy is exact. Times are integer microseconds. When a waiting or
 again, its own hold, claim and slot are left out.
 """
 
+from collections.abc import Iterable
+from decimal import Decimal
+
 from kernel.formats.claims import MandateClaims
 from kernel.terms import Cart, Constraints, OfferLine, Record
 
@@ -97,8 +100,18 @@ class Snapshot(Record):
     attributes: dict[str, str]
     category_checked: bool
     checked_attributes: tuple[str, ...]
-    # The lower of today's price and the one that the errand first saw.
+    # At the ordered quantity: the lower of today's price and the one that the errand first saw.
     list_price: int
+    # What one unit is, where the price list says: "100 pcs".
+    unit: str = ""
+    # In percent: the product's own or else its seller's, both of them set by staff.
+    tax_rate: Decimal = Decimal(0)
+    price_includes_tax: bool = False
+
+
+def added_tax_rates(products: Iterable[Snapshot]) -> dict[str, Decimal]:
+    """By product id, where tax comes on top of the price."""
+    return {each.id: each.tax_rate for each in products if not each.price_includes_tax}
 
 
 class ProductFacts(Snapshot):
