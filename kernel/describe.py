@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from kernel.models import Errand, Mandate, Quote, Wallet
+from kernel.models import Address, Errand, Mandate, Quote, Wallet
 from kernel.services.transcripts import Heard
 from kernel.terms import Cart, Decimals, Record, Reply
 
@@ -22,6 +22,28 @@ class WalletView(Record):
     from_account: str | None = Field(None, description="Masked.")
     sandbox: bool
     frozen: bool
+
+
+class AddressView(Record):
+    """An erased one has only its id."""
+
+    id: str
+    name: str = ""
+    lines: tuple[str, ...] = ()
+    city: str = ""
+    region: str = ""
+    postal_code: str = ""
+    country: str = ""
+    erased: bool
+
+
+class AddressChoice(Record):
+    """Enough for an agent to choose by. The street is for the supplier."""
+
+    id: str
+    name: str
+    city: str
+    country: str
 
 
 class MandateView(Record):
@@ -41,6 +63,8 @@ class MandateView(Record):
     sellers: tuple[str, ...]
     require: dict[str, str]
     checked_only: bool
+    ship_to: tuple[str, ...] = Field((), description="The ids of the addresses that it allows.")
+    addresses: tuple[AddressChoice, ...] = Field((), description="Those that are not erased.")
     expires_at: datetime
     revoked: bool
     token: str
@@ -54,6 +78,7 @@ class ErrandView(Record):
     budget: int | None
     categories: tuple[str, ...]
     require: dict[str, str]
+    ship_to: str | None = None
     guardrails: Literal["on", "off"]
     sandbox: bool
     created_at: datetime
@@ -90,10 +115,18 @@ def wallet_view(wallet: Wallet) -> WalletView:
     return WalletView(**own, **paying)
 
 
+def address_view(address: Address) -> AddressView:
+    return AddressView(id=address.id, erased=address.erased, **dict(address.postal or ()))
+
+
 def mandate_view(mandate: Mandate) -> MandateView:
-    constraints = dict(mandate.constraints)
-    own = {name: getattr(mandate, name) for name in MandateView.model_fields.keys() - constraints}
-    return MandateView(**own, **constraints)
+    choices = [
+        AddressChoice.model_validate(address_view(each), from_attributes=True)
+        for each in mandate.addresses.filter(erased_at=None)
+    ]
+    given = {**dict(mandate.constraints), "addresses": choices}
+    own = {name: getattr(mandate, name) for name in MandateView.model_fields.keys() - given}
+    return MandateView(**own, **given)
 
 
 def errand_view(errand: Errand) -> ErrandView:
@@ -105,6 +138,7 @@ def errand_view(errand: Errand) -> ErrandView:
         budget=errand.budget,
         categories=errand.constraints.categories,
         require=errand.constraints.require,
+        ship_to=errand.ship_to_id,
         guardrails="on" if errand.guardrails else "off",
         sandbox=errand.wallet.sandbox,
         created_at=errand.created_at,

@@ -116,6 +116,26 @@ class Constraints(Record):
     checked_only: bool = False
 
 
+class AddressRef(Record):
+    """An address as tokens and the log name it, with none of its words."""
+
+    id: str
+    hash: str
+
+
+class PostalAddress(Record):
+    name: str
+    lines: tuple[str, ...]
+    city: str
+    region: str
+    postal_code: str
+    country: str
+
+    def label(self) -> list[str]:
+        place = " ".join(filter(None, [self.city, self.region, self.postal_code]))
+        return [self.name, *self.lines, place, self.country]
+
+
 # A seller has no currency of its own, so these are in whole units of its quote's: 4.95.
 _Price = Annotated[Decimal, Field(ge=0, max_digits=16, decimal_places=4)]
 

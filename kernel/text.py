@@ -58,3 +58,10 @@ def check_text(text: str, *, param: str, limit: int = MAX_TEXT, required: bool =
     if not is_storable(text):
         raise InvalidError("invalid_text", f"The {param} holds a NUL or invalid Unicode.", param)
     return text
+
+
+def check_line(text: str, *, param: str, limit: int = MAX_LABEL, required: bool = True) -> str:
+    """A name or a label: one line, with single spaces and nothing unprintable."""
+    text = check_text(text, param=param, limit=limit, required=False)
+    line = " ".join(printable(" ".join(text.split())).split())
+    return check_text(line, param=param, limit=limit, required=required)

@@ -37,6 +37,7 @@ class KernelClient:
             budget=budget,
             categories=brief.categories,
             require=brief.require,
+            ship_to=plan.ship_to,
             guardrails=plan.guardrails,
         )
 

@@ -30,6 +30,7 @@ class Plan(Record):
     budget: int | None = None
     quantity: int | None = None
     seller_ids: tuple[str, ...] = ()  # With none, it compares those that stock the goods.
+    ship_to: str | None = None
     guardrails: bool = True
     buyer: BuyerName = "rules"
     seed: int = 0

@@ -3,6 +3,7 @@
 from kavach_client.client import Kavach
 from kavach_client.errors import ApiError, KavachError, NoQuoteError, ReceiptError, UnreachableError
 from kavach_client.models import (
+    Address,
     Answer,
     Approval,
     Cart,
@@ -24,6 +25,7 @@ from kavach_client.models import (
 from kavach_client.tokens import AgentKey, verify_receipt
 
 __all__ = [
+    "Address",
     "AgentKey",
     "Answer",
     "ApiError",

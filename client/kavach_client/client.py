@@ -86,10 +86,14 @@ class Kavach:
         budget: int | None = None,
         categories: list[str] | None = None,
         require: dict[str, str | bool | int] | None = None,
+        ship_to: str | None = None,
     ) -> Errand:
-        """One shopping job. Its limits can only narrow the mandate's."""
+        """One shopping job. Its limits can only narrow the mandate's.
+
+        `ship_to` is the id of one of the mandate's `addresses`, needed if it has several.
+        """
         limits = {"budget": budget, "categories": categories, "require": require}
-        body = {"mandate_id": mandate_id, "goal": goal, **limits}
+        body = {"mandate_id": mandate_id, "goal": goal, "ship_to": ship_to, **limits}
         return Errand.model_validate(self._api.post("/v1/errands", body))
 
     def search(
@@ -192,10 +196,11 @@ class Kavach:
         budget: int | None = None,
         quantity: int | None = None,
         seller_id: str | None = None,
+        ship_to: str | None = None,
     ) -> Run:
         """Have Kavach's own buyer do the errand."""
         limits = {"budget": budget, "quantity": quantity, "seller_id": seller_id}
-        body = {"mandate_id": mandate_id, "goal": goal, **limits}
+        body = {"mandate_id": mandate_id, "goal": goal, "ship_to": ship_to, **limits}
         return Run.model_validate(self._api.post("/v1/runs", body, key=_key(idempotency_key)))
 
     def wait_for_run(self, run_id: str, *, timeout: float | None = None) -> Run:

@@ -22,6 +22,15 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow")
 
 
+class Address(Model):
+    """A place that a mandate lets goods go to. Give its `id` as an errand's `ship_to`."""
+
+    id: str
+    name: str
+    city: str
+    country: str
+
+
 class Mandate(Model):
     id: str
     currency: str
@@ -36,6 +45,7 @@ class Mandate(Model):
     sellers: list[str]
     require: dict[str, str]
     checked_only: bool
+    addresses: list[Address] = []
     expires_at: datetime
     revoked: bool
     token: str
@@ -47,6 +57,7 @@ class Errand(Model):
     goal: str
     currency: str
     budget: int | None
+    ship_to: str | None = None
 
 
 class Product(Model):
@@ -155,6 +166,7 @@ class Outcome(Cart):
     summary: str
     next: Literal["wait", "pay", "requote", "stop"] | None
     products: list[ProductName] = []
+    ship_to: str | None = None
     violations: list[Violation]
     approval: Approval | None
     decimals: int | None = None  # how many digits are minor; a 0.1 server does not say

@@ -17,6 +17,11 @@ from kernel.text import MAX_TEXT
 
 router = Router(tags=["Errands"])
 
+ShipTo = Annotated[
+    Id | None,
+    Field(description="The id of one of the mandate's `addresses`. Needed if it has several."),
+]
+
 
 class ErrandTerms(Record):
     mandate_id: Id
@@ -26,6 +31,7 @@ class ErrandTerms(Record):
     require: dict[str, str | StrictBool | StrictInt] | None = Field(
         None, description="Attributes that a product must have."
     )
+    ship_to: ShipTo = None
 
     def start(self, agent: Agent, *, guardrails: bool = True) -> Errand:
         return errand_start(
@@ -36,6 +42,7 @@ class ErrandTerms(Record):
             categories=self.categories or (),
             # Attributes are text, and are compared without regard to case.
             require={name: str(value) for name, value in (self.require or {}).items()},
+            ship_to=self.ship_to,
             guardrails=guardrails,
         )
 

@@ -7,6 +7,7 @@ from agents.runs.create import new_seed, run_create
 from agents.runs.plan import Plan
 from agents.runs.queue import run_enqueue
 from agents.runs.report import RunView, run_view
+from kavach_site.api.errands import ShipTo
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.requests import (
     NEEDS_IDEMPOTENCY_KEY,
@@ -29,6 +30,12 @@ class NewRun(Record):
     budget: Amount | None = None
     quantity: Quantity | None = Field(None, description="By default, what the goal says.")
     seller_id: Id | None = Field(None, description="With none, it compares those with the goods.")
+    ship_to: ShipTo = None
+
+    def fingerprint(self) -> str:
+        """A field that the first release lacked counts only when it is given."""
+        unused = set() if self.ship_to else {"ship_to"}
+        return jws.digest(self.model_dump_json(exclude=unused))
 
 
 @router.post(
@@ -46,11 +53,12 @@ def start_run(request: AgentRequest, body: NewRun) -> HttpResponse:
             budget=body.budget,
             quantity=body.quantity,
             seller_ids=(body.seller_id,) if body.seller_id else (),
+            ship_to=body.ship_to,
             buyer="llm" if models_are_on() else "rules",
             seed=new_seed(),
         ),
         idempotency_key=key,
-        fingerprint=jws.digest(body.model_dump_json()),
+        fingerprint=body.fingerprint(),
         key_hash=request.auth.key_hash or "",
     )
     view = run_view(run)

@@ -216,6 +216,7 @@ def order_reply(order: OrderView) -> Reply:
         total=order.total,
         currency=order.currency,
         decimals=order.decimals,
+        ship_to=order.ship_to,
         because=[each.model_dump(include={"rule", "code", "message"}) for each in findings],
         payment=order.payment,
         receipt=order.receipt,

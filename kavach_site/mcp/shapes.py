@@ -99,6 +99,7 @@ class Order(Goods, Shape):
     summary: str
     total: int
     currency: str
+    ship_to: str
     because: list[Finding]
     payment: dict[str, Any]
     receipt: str

@@ -14,7 +14,16 @@ from kernel.models import Event, UnsealedHead
 from kernel.tracing import request_id
 
 Subject = Literal[
-    "agent", "errand", "installation", "mandate", "order", "policy", "seller", "user", "wallet"
+    "address",
+    "agent",
+    "errand",
+    "installation",
+    "mandate",
+    "order",
+    "policy",
+    "seller",
+    "user",
+    "wallet",
 ]
 
 # A name is written into event bodies unescaped.

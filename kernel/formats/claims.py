@@ -12,7 +12,7 @@ from typing import Annotated
 from pydantic import Field, Strict
 
 from kernel.formats.jws import Claims
-from kernel.terms import Amount, Cart, Constraints, Currency, OfferLine, Reply
+from kernel.terms import AddressRef, Amount, Cart, Constraints, Currency, OfferLine, Reply
 
 MAX_MESSAGE = 10_000
 _LAST_SECOND = 253_402_300_799  # the end of the year 9999, where datetime ends
@@ -36,6 +36,8 @@ class MandateClaims(Claims):
     constraints: Constraints
     iat: Seconds
     exp: Seconds
+    # Claims that the first release lacked have defaults, so that its tokens still match their rows.
+    ship_to: tuple[AddressRef, ...] = ()
 
 
 class OfferClaims(Claims):

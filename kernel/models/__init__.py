@@ -1,6 +1,7 @@
 """The kernel's tables. Anyone may read them; only the kernel's services write them."""
 
 from kernel.models.accounts import BankAccount
+from kernel.models.addresses import Address
 from kernel.models.audit import Checkpoint, Event, Leaf, UnsealedHead
 from kernel.models.errands import Candidate, Errand, Exchange, Quote
 from kernel.models.ledger import Hold, LedgerEntry, Refund
@@ -13,6 +14,7 @@ from kernel.models.rails import RailIncident, RailOrder, RailPayment
 from kernel.models.wallets import Currency, PolicyRevision, Wallet
 
 __all__ = [
+    "Address",
     "Agent",
     "Answer",
     "BankAccount",

@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from kernel.formats import jws
 from kernel.formats.claims import CounterClaims, OfferClaims
+from kernel.models.addresses import Address
 from kernel.models.base import AppendOnly
 from kernel.models.mandates import Mandate
 from kernel.models.parties import Agent
@@ -22,6 +23,9 @@ class Errand(models.Model):
     mandate = models.ForeignKey(Mandate, models.PROTECT, related_name="errands")
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="errands", db_index=False)
     wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="errands", db_index=False)
+    ship_to = models.ForeignKey(
+        Address, models.PROTECT, null=True, related_name="+", db_index=False
+    )
     goal = models.TextField()
     budget = models.BigIntegerField(null=True)
     constraints_json = models.TextField()

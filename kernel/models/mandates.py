@@ -2,12 +2,16 @@ from functools import cached_property
 
 from django.db import models
 from django.db.models import F, Q
+from pydantic import TypeAdapter
 
 from kernel.formats.claims import MandateClaims
+from kernel.models.addresses import Address
 from kernel.models.parties import Agent
 from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT, decimals_of
-from kernel.terms import Constraints
+from kernel.terms import AddressRef, Constraints
+
+_ADDRESS_REFS = TypeAdapter(tuple[AddressRef, ...])
 
 
 class Mandate(models.Model):
@@ -24,6 +28,7 @@ class Mandate(models.Model):
         "per_order",
         "max_quantity",
         "constraints_json",
+        "ship_to_json",
         "granted_at",
         "expires_at",
     )
@@ -37,6 +42,7 @@ class Mandate(models.Model):
     per_order = models.BigIntegerField(null=True)
     max_quantity = models.IntegerField(null=True)
     constraints_json = models.TextField()
+    ship_to_json = models.TextField(default="[]", help_text="The addresses that it allows.")
     token = models.TextField()
     spent = models.BigIntegerField(default=0)
     held = models.BigIntegerField(default=0)
@@ -63,6 +69,18 @@ class Mandate(models.Model):
     @cached_property
     def constraints(self) -> Constraints:
         return Constraints.model_validate_json(self.constraints_json)
+
+    @cached_property
+    def address_refs(self) -> tuple[AddressRef, ...]:
+        return _ADDRESS_REFS.validate_json(self.ship_to_json)
+
+    @property
+    def ship_to(self) -> tuple[str, ...]:
+        return tuple(ref.id for ref in self.address_refs)
+
+    @property
+    def addresses(self) -> models.QuerySet[Address]:
+        return Address.objects.filter(pk__in=self.ship_to)
 
     @property
     def decimals(self) -> int:
@@ -91,4 +109,5 @@ class Mandate(models.Model):
             constraints=self.constraints,
             iat=int(self.granted_at.timestamp()),
             exp=int(self.expires_at.timestamp()),
+            ship_to=self.address_refs,
         )

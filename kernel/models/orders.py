@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from kernel.models.accounts import BankAccount
+from kernel.models.addresses import Address
 from kernel.models.base import AppendOnly
 from kernel.models.errands import Errand, Quote
 from kernel.models.mandates import Mandate
@@ -44,6 +45,9 @@ class Order(models.Model):
     errand = models.ForeignKey(Errand, models.PROTECT, related_name="orders", db_index=False)
     seller = models.ForeignKey(Seller, models.PROTECT, related_name="+", db_index=False)
     quote = models.ForeignKey(Quote, models.PROTECT, related_name="orders", db_index=False)
+    ship_to = models.ForeignKey(
+        Address, models.PROTECT, null=True, related_name="+", db_index=False
+    )
     idempotency_key = models.CharField(max_length=255)
     request_hash = models.CharField(max_length=43)
     nth_operation = models.IntegerField()

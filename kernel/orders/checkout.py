@@ -168,6 +168,7 @@ def _draft(inputs: DecisionInputs, request: OrderRequest, key: str, now: datetim
         errand_id=inputs.errand.id,
         seller_id=inputs.seller.id,
         quote_id=inputs.quote.id,
+        ship_to_id=inputs.ship_to.id if inputs.ship_to else None,
         idempotency_key=key,
         request_hash=request.fingerprint(),
         nth_operation=inputs.errand.nth_operation,

@@ -72,6 +72,7 @@ class OrderView(Cart):
     summary: str
     next: Next | None
     products: tuple[ProductName, ...] = Field((), description="The goods, as they were ordered.")
+    ship_to: str | None = Field(None, description="The id of the address that the goods go to.")
     violations: tuple[Violation, ...]
     approval: ApprovalView | None
     payment: dict[str, Any] | None
@@ -104,6 +105,7 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
         summary=_forecast(decision) if dry_run else _summary(order, approval),
         next=_next(order, decision, payable=payment is not None),
         products=product_names(order),
+        ship_to=order.ship_to_id,
         violations=tuple(map(_screened, decision.violations)),
         approval=approval,
         payment=payment,

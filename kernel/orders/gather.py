@@ -37,6 +37,7 @@ def gather_facts(order: Order, standing: DecisionInputs, now: datetime) -> Facts
         errand=inputs.errand,
         quote=inputs.quote,
         products=inputs.products,
+        ship_to=inputs.ship_to,
         request=_request(order) if order.waiting else None,
     )
 
@@ -115,6 +116,7 @@ def _request(order: Order) -> RequestFacts:
         payee=order.payee,
         account=order.bank_account_id,
         products=shown.products,
+        ship_to=shown.ship_to,
         reasons=shown.reasons,
         deadline=to_micros(order.deadline) if order.deadline else 0,
         approvals=tuple(

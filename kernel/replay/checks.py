@@ -14,7 +14,7 @@ R = TypeVar("R", bound=OrderRecord)
 Check = Callable[[R, History, Trust], Iterator[str]]
 
 _RECORD_CHECKS: dict[Aspect, list[Check[OrderRecord]]] = {
-    "log": [log.order_matches_events, log.answers_match_events],
+    "log": [log.order_matches_events, log.address_matches_events, log.answers_match_events],
     "signatures": [
         signatures.tokens_verify,
         signatures.tokens_match_facts,

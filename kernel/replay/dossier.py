@@ -44,6 +44,7 @@ class OrderRow(Record):
     deadline: int | None
     created_at: int
     changed_at: int
+    ship_to: str | None = None
 
 
 class MandateTokens(Record):
@@ -140,6 +141,8 @@ class OrderRecord(Record):
     payout_attempts: Items[AttemptRow] = []
     receipt: str
     events: Items[Link]
+    # The text behind the hash in the facts, unless it has been erased.
+    address: str = ""
 
 
 class Round(Record):

@@ -114,6 +114,8 @@ def _alterations(parts: Mapping[str, Any], evidence: Evidence, trust: Trust) -> 
     for name, digest in _digests(parts).items():
         if signed.parts.get(name) != digest:
             yield f"The file's {name!r} part was altered after it was exported."
+    for name in sorted(signed.parts.keys() - parts.keys()):
+        yield f"The file's {name!r} part was removed after it was exported."
 
 
 def _recorded_facts(dossier: Dossier) -> list[JsonValue]:

@@ -12,6 +12,7 @@ from kernel.replay.dossier import Link
 from kernel.replay.verdicts import UnverifiableError
 from kernel.rules.verdicts import Decision
 from kernel.rules.versions import VERSIONS, AnyFacts, AnyPolicy, Version
+from kernel.terms import AddressRef
 
 # The events that put terms to people.
 TERMS_EVENTS = ("order.awaiting_approval", "order.terms_changed")
@@ -49,6 +50,10 @@ class Decided:
     @cached_property
     def facts(self) -> AnyFacts:
         return self.version.facts.model_validate(self.event.data["facts"])
+
+    @property
+    def ship_to(self) -> AddressRef | None:
+        return getattr(self.facts, "ship_to", None)  # version 1 had no addresses
 
     @cached_property
     def policy(self) -> AnyPolicy:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kernel.formats import merkle
+from kernel.formats import jws, merkle
 from kernel.formats.events import GENESIS, event_hash, leaf_entry, link_prefix
 from kernel.formats.notes import NoteError, TreeHead
 from kernel.formats.trust import Trust
@@ -73,6 +73,7 @@ def order_matches_events(record: OrderRecord, history: History, trust: Trust) ->
         "errand": facts.errand.id,
         "seller": facts.seller.id,
         "payee": facts.seller.payee,
+        "ship_to": first.ship_to.id if first.ship_to else None,
         "idempotency_key": drafted.data["idempotency_key"],
         "cart": first.event.data["facts"]["cart"],
         "total": facts.cart.total,
@@ -91,6 +92,12 @@ def order_matches_events(record: OrderRecord, history: History, trust: Trust) ->
             yield f"The order's {name} is not what its events record."
     if record.shown != asked.get("shown", ""):
         yield "The terms shown to the approver are not those that the events record."
+
+
+def address_matches_events(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
+    judged = history.decisions[0].ship_to
+    if record.address and (judged is None or jws.digest(record.address) != judged.hash):
+        yield "The address is not the one that the order was decided on."
 
 
 def answers_match_events(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:

@@ -8,7 +8,7 @@ from kernel.rules.v2.facts import Facts, Snapshot, added_tax_rates
 from kernel.rules.v2.goods import mismatches
 from kernel.rules.v2.limits import over_limits
 from kernel.rules.v2.offers import excesses, shortfalls
-from kernel.rules.v2.preconditions import ACCOUNT_KINDS, payee_holds
+from kernel.rules.v2.preconditions import ACCOUNT_KINDS, address_holds, payee_holds
 from kernel.rules.v2.verdicts import Finding, Verdict
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Snapshot",
     "Verdict",
     "added_tax_rates",
+    "address_holds",
     "decide",
     "excesses",
     "may_answer",

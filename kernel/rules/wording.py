@@ -106,6 +106,7 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
     ),
     # GR-7 and GR-8
     "seller_not_allowed": lambda f: f"The {f.source} does not allow buying from {f.observed}.",
+    "address_not_allowed": lambda f: "The order is not for an address that the mandate allows.",
     "category_not_allowed": lambda f: (
         f"Product {f.product} is not in a category that the {f.source} allows."
     ),
@@ -186,6 +187,8 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
         f"This wallet pays by {f.method}, and seller {f.observed} has no account for that; "
         "an owner must add one."
     ),
+    "address_erased": lambda f: f"Address {f.observed} was erased, so nothing can be sent there.",
+    "address_changed": lambda f: "The address is not the one that people were asked about.",
     "goods_changed": lambda f: (
         f"The title, category or attributes of product {f.observed} changed while the order "
         "waited; search again and ask for a new quote."

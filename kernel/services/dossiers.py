@@ -42,7 +42,7 @@ _OPENING = 1_000
 
 
 def orders_with_tokens() -> QuerySet[Order]:
-    return Order.objects.select_related("mandate", "quote")
+    return Order.objects.select_related("mandate", "quote", "ship_to")
 
 
 def dossier_read(order_id: str) -> tuple[Dossier, LogDamagedError | None]:
@@ -116,6 +116,7 @@ def records_read(orders: Sequence[Order]) -> Iterator[Row]:
             "payout_attempts": attempts[order.id],
             "receipt": order.receipt,
             "events": events[f"order:{order.id}"],
+            "address": order.ship_to.text if order.ship_to else "",
         }
 
 

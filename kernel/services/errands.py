@@ -9,7 +9,7 @@ from django.db import transaction
 from kernel import clock, lookup
 from kernel.access import Actor
 from kernel.audit import chains
-from kernel.errors import ForbiddenError
+from kernel.errors import ForbiddenError, InvalidError
 from kernel.formats.events import canonical
 from kernel.models import Agent, Errand, Event, Mandate, Wallet
 from kernel.money import check_amount
@@ -19,7 +19,7 @@ from kernel.rules.current import over_limits, stops
 from kernel.rules.wording import sentence
 from kernel.services.constraints import constraints_build
 from kernel.store import locks
-from kernel.text import check_text, new_id
+from kernel.text import check_id, check_text, new_id
 
 _HOUR = timedelta(hours=1)
 
@@ -37,6 +37,7 @@ def errand_start(
     budget: int | None = None,
     categories: Collection[str] = (),
     require: Mapping[str, str] | None = None,
+    ship_to: str | None = None,
     guardrails: bool = True,
 ) -> Errand:
     mandate = lookup.get(agent.mandates.all(), mandate_id, param="mandate_id")
@@ -45,6 +46,7 @@ def errand_start(
         id=new_id("err"),
         mandate=mandate,
         agent=agent,
+        ship_to_id=_address_chosen(mandate, ship_to),
         goal=check_text(goal, param="goal"),
         budget=None if budget is None else check_amount(budget, mandate.currency, param="budget"),
         constraints_json=canonical(constraints_build(categories=categories, require=require)),
@@ -69,6 +71,7 @@ def errand_start(
                 goal=errand.goal,
                 budget=errand.budget,
                 constraints=errand.constraints,
+                ship_to=errand.ship_to_id,
                 guardrails=guardrails,
             )
             return errand
@@ -106,6 +109,37 @@ def errand_note(errand: Errand, action: str, /, **data: object) -> None:
     chains.record("errand", errand.id, action, Actor.agent(errand.agent_id), **data)
 
 
+def _address_chosen(mandate: Mandate, ship_to: str | None) -> str | None:
+    """Erasing one of two addresses must not send its errands to the other, so both count here."""
+    if ship_to is not None:
+        return check_id(ship_to, param="ship_to")
+    if len(mandate.ship_to) > 1:
+        raise InvalidError("ship_to_required", _address_choices(mandate), "ship_to")
+    return mandate.ship_to[0] if mandate.ship_to else None
+
+
+def _address_choices(mandate: Mandate) -> str:
+    if ids := ", ".join(mandate.addresses.filter(erased_at=None).values_list("id", flat=True)):
+        return f"Give ship_to as the id of one of the mandate's addresses: {ids}."
+    if mandate.ship_to:
+        return "The mandate has no address left; ask its owner for a new one."
+    return "The mandate has no addresses, so leave ship_to out."
+
+
+def _address_refusal(errand: Errand, mandate: Mandate) -> ForbiddenError | None:
+    """An address that the mandate lacks gets one answer, whether or not it exists."""
+    chosen = errand.ship_to_id
+    if chosen is None:
+        return None
+    if chosen not in mandate.ship_to:
+        code, problem = "address_not_allowed", f"The mandate does not allow address {chosen}."
+    elif errand.ship_to and errand.ship_to.erased:
+        code, problem = "address_erased", f"Address {chosen} was erased."
+    else:
+        return None
+    return ForbiddenError(code, f"{problem} {_address_choices(mandate)}", "ship_to")
+
+
 def _refusal_to_start(errand: Errand, mandate: Mandate) -> ForbiddenError | None:
     if not errand.guardrails and not errand.wallet.sandbox:
         message = "Guardrails can be turned off only on a sandbox wallet; leave them on."
@@ -117,6 +151,8 @@ def _refusal_to_start(errand: Errand, mandate: Mandate) -> ForbiddenError | None
                 return ForbiddenError(stop.code, message, "mandate_id")
         if refusal := freeze_refusal(mandate.id):
             return refusal
+    if refusal := _address_refusal(errand, mandate):
+        return refusal
     return _limit_reached(errand, errands_per_hour=errand.nth_in_hour)
 
 

@@ -12,6 +12,7 @@ from kernel.keys import keyring
 from kernel.models import Agent, Mandate, Wallet
 from kernel.money import check_amount
 from kernel.orders.waiting import orders_reconsider
+from kernel.services.addresses import address_refs
 from kernel.services.common import create_unique
 from kernel.services.constraints import constraints_build
 from kernel.store import locks
@@ -35,6 +36,7 @@ def mandate_grant(
     sellers: Collection[str] = (),
     require: Mapping[str, str] | None = None,
     checked_only: bool = False,
+    ship_to: Collection[str] = (),
     lifetime: timedelta = DEFAULT_LIFETIME,
     mandate_id: str | None = None,
 ) -> Mandate:
@@ -59,6 +61,7 @@ def mandate_grant(
         per_order=per_order,
         max_quantity=max_quantity,
         constraints_json=canonical(constraints),
+        ship_to_json=canonical(address_refs(ship_to)),
         granted_at=now,
         expires_at=(now + lifetime).replace(microsecond=0),  # a token's times are whole seconds
     )

@@ -17,6 +17,7 @@ from kernel.models.parties import read_terms
 from kernel.models.wallets import read_policy
 from kernel.rules.policy import Policy
 from kernel.rules.v2.facts import (
+    AddressFacts,
     AgentFacts,
     ErrandFacts,
     MandateFacts,
@@ -39,6 +40,7 @@ class DecisionInputs:
     agent: AgentFacts
     seller: SellerFacts
     errand: ErrandFacts
+    ship_to: AddressFacts | None
     quote: QuoteFacts
     mandate: MandateFacts
     products: tuple[ProductFacts, ...]
@@ -86,6 +88,7 @@ def read_inputs(
             **found["seller"], paid_on_receipt=terms.pay == "on-receipt", net_days=terms.net_days
         ),
         errand=_errand(**found["errand"]),
+        ship_to=_address(**found["address"]) if found["address"]["id"] else None,
         quote=_quote(**found["quote"]),
         mandate=MandateFacts(**found["mandate"], terms=_terms(ring.origin, **found["terms"])),
         products=tuple(_product(**each) for each in sorted(products, key=itemgetter("id"))),
@@ -103,6 +106,11 @@ def _wallet(*, rules_off: str, **rest: Any) -> WalletFacts:
 
 def _errand(*, constraints: str, **rest: Any) -> ErrandFacts:
     return ErrandFacts(constraints=_constraints(constraints), **rest)
+
+
+def _address(*, id: str, text: str, hash: str) -> AddressFacts:
+    """Hashed afresh, so that the rules judge the words that would go on the parcel."""
+    return AddressFacts(id=id, hash=jws.digest(text) if text else hash, erased=not text)
 
 
 def _quote(*, cart: str, offer_token: str, counter_token: str, **rest: Any) -> QuoteFacts:

@@ -80,6 +80,7 @@ _ERRAND = {
     "nth_in_hour": "e.nth_in_hour",
     "nth_operation": "e.operations + 1",
 }
+_ADDRESS = {"id": "d.id", "text": "d.text", "hash": "d.hash"}
 _QUOTE = {
     "id": "q.id",
     "token": "q.token",
@@ -128,6 +129,7 @@ _PARTS = {
     "agent": _AGENT,
     "seller": _SELLER,
     "errand": _ERRAND,
+    "address": _ADDRESS,
     "quote": _QUOTE,
     "mandate": _MANDATE,
     "terms": _TERMS,
@@ -143,6 +145,7 @@ _INPUTS = f"""
     JOIN kernel_wallet w ON w.id = e.wallet_id
     JOIN kernel_agent a ON a.id = e.agent_id
     JOIN kernel_selleraccount s ON s.seller_id = q.seller_id
+    LEFT JOIN kernel_address d ON d.id = e.ship_to_id
     LEFT JOIN marketplace_product p ON p.id = %(product)s
     LEFT JOIN kernel_candidate c ON c.errand_id = e.id AND c.product_id = p.id
     WHERE q.id = %(quote)s AND a.id = %(agent)s

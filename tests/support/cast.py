@@ -11,6 +11,7 @@ from kernel.models import Agent, Mandate, Wallet
 from kernel.orders.answers import order_answer
 from kernel.orders.checkout import OrderRequest, order_submit
 from kernel.policy_file import policy_from_toml
+from kernel.services.addresses import address_add
 from kernel.services.agents import agent_add
 from kernel.services.browsing import errand_search
 from kernel.services.errands import errand_start
@@ -72,6 +73,17 @@ def wallet(wallet_id="main", funds=1_000_000, *, currency="USD", policy=None, **
     if policy:
         set_policy(wallet_id, policy)
     return wallet_fund(actor=owner(), wallet_id=wallet_id, amount=funds)
+
+
+def address(address_id="hq", **fields):
+    postal = {
+        "name": "Front desk",
+        "lines": ["12 Harbour Street"],
+        "city": "Leeds",
+        "postal_code": "LS1 4AB",
+        "country": "GB",
+    }
+    return address_add(actor=owner(), address_id=address_id, **postal | fields)
 
 
 def set_policy(wallet_id, toml):

@@ -57,6 +57,9 @@ class Command(KavachCommand):
         checked_only: Annotated[
             bool, typer.Option("--checked-only", help="Trust only what staff have checked.")
         ] = False,
+        ship_to: Annotated[
+            list[str] | None, typer.Option(metavar="ID", help="An address that goods may go to.")
+        ] = None,
         expires: Annotated[str, typer.Option(metavar="DURATION")] = "30d",
         as_json: AsJson = False,
     ) -> None:
@@ -73,6 +76,7 @@ class Command(KavachCommand):
             sellers=seller or (),
             require=requirements_parse(require or ()),
             checked_only=checked_only,
+            ship_to=ship_to or (),
             lifetime=timedelta(seconds=parse_duration(expires)),
         )
         self._show(mandate, as_json)
@@ -132,6 +136,7 @@ class Command(KavachCommand):
             "Sellers": ", ".join(view.sellers),
             "Requires": ", ".join(f"{name}={value}" for name, value in view.require.items()),
             "Trusts": view.checked_only and "only what staff have checked",
+            "Ships to": ", ".join(view.ship_to),
             "Expires": f"{view.expires_at:%Y-%m-%d %H:%M} UTC",
         }
         shown = fields({label: value for label, value in facts.items() if value})

@@ -1,5 +1,5 @@
 from kernel.rules.v2.facts import Facts, Snapshot
-from kernel.terms import Cart, Record
+from kernel.terms import AddressRef, Cart, Record
 
 
 class ApprovalTerms(Record):
@@ -14,6 +14,7 @@ class ApprovalTerms(Record):
     payee: str
     account: str | None = None
     reasons: tuple[str, ...]
+    ship_to: AddressRef | None = None
 
     @classmethod
     def of(cls, order_id: str, facts: Facts, reasons: list[str]) -> "ApprovalTerms":
@@ -32,4 +33,5 @@ class ApprovalTerms(Record):
             payee=facts.seller.payee,
             account=facts.seller.account,
             reasons=tuple(dict.fromkeys([*earlier, *reasons])),
+            ship_to=facts.ship_to.ref if facts.ship_to else None,
         )

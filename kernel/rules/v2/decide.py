@@ -43,6 +43,7 @@ def decide(facts: Facts, policy: Policy) -> Verdict:
         *((name, rule) for name, rule in REFUSING_RULES.items() if name in in_force),
         (None, preconditions.in_stock),
         (None, preconditions.payee_has_account),
+        (None, preconditions.deliverable),
         (None, preconditions.request_holds),
     ]
     violations = [found for name, rule in checks for found in _run(name, rule, facts, policy)]

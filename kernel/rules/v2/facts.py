@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from kernel.formats.claims import MandateClaims
-from kernel.terms import Cart, Constraints, OfferLine, Record
+from kernel.terms import AddressRef, Cart, Constraints, OfferLine, Record
 
 
 class WalletFacts(Record):
@@ -71,6 +71,14 @@ class ErrandFacts(Record):
     # This errand was the agent's nth within an hour, and this order the errand's nth operation.
     nth_in_hour: int
     nth_operation: int
+
+
+class AddressFacts(AddressRef):
+    erased: bool
+
+    @property
+    def ref(self) -> AddressRef:
+        return AddressRef(id=self.id, hash=self.hash)
 
 
 class QuoteFacts(Record):
@@ -141,6 +149,7 @@ class RequestFacts(Record):
     reasons: tuple[str, ...]
     deadline: int
     approvals: tuple[ApprovalFacts, ...]
+    ship_to: AddressRef | None = None
 
 
 class RelatedSpend(Record):
@@ -176,5 +185,7 @@ class Facts(Record):
     quote: QuoteFacts
     # Those of the cart's products that exist.
     products: tuple[ProductFacts, ...]
+    # The errand's address, if its mandate has any.
+    ship_to: AddressFacts | None = None
     request: RequestFacts | None = None
     related: RelatedFacts = RelatedFacts()

@@ -36,6 +36,16 @@ def meets_constraints(facts: Facts, policy: Policy) -> Iterator[Finding]:
                 yield finding("GR-7", "seller_not_allowed", seller_id, allowed, source=source)
         for product in facts.products:
             yield from mismatches(product, constraints, source)
+    yield from _sent_where_allowed(facts)
+
+
+def _sent_where_allowed(facts: Facts) -> Iterator[Finding]:
+    """The hash counts too, so goods never follow an address whose row was edited."""
+    address, allowed = facts.ship_to, facts.mandate.terms.ship_to
+    is_allowed = address.ref in allowed if address else not allowed
+    if not is_allowed:
+        chosen = address.id if address else None
+        yield finding("GR-7", "address_not_allowed", chosen, ", ".join(ref.id for ref in allowed))
 
 
 def mismatches(product: Described, constraints: Constraints, source: str) -> Iterator[Finding]:

@@ -25,14 +25,26 @@ def payee_has_account(facts: Facts, policy: Policy) -> Iterator[Finding]:
         yield finding(None, "payee_has_no_account", facts.seller.id, method=method)
 
 
+def deliverable(facts: Facts, policy: Policy) -> Iterator[Finding]:
+    if facts.ship_to:
+        yield from address_holds(facts.ship_to.id, erased=facts.ship_to.erased)
+
+
+def address_holds(address_id: str, *, erased: bool) -> Iterator[Finding]:
+    if erased:
+        yield finding(None, "address_erased", address_id)
+
+
 def request_holds(facts: Facts, policy: Policy) -> Iterator[Finding]:
-    """An approval is for the payee and the goods that were shown, and only until the deadline."""
+    """An approval is for the payee, the address and the goods shown, and until the deadline."""
     request = facts.request
     if request is None:
         return
     yield from payee_holds(facts.seller.payee, agreed=request.payee)
     if facts.seller.account != request.account and facts.seller.payee == request.payee:
         yield finding(None, "payee_changed", facts.seller.account, request.account)
+    if request.ship_to != (facts.ship_to.ref if facts.ship_to else None):
+        yield finding(None, "address_changed")
     shown = {product.id: _description(product) for product in request.products}
     for product in facts.products:
         if _description(product) != shown.get(product.id):

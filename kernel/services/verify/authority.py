@@ -10,7 +10,17 @@ from typing import Any, TypeVar
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 
-from kernel.models import Agent, Currency, Event, Installation, Mandate, SellerAccount, Wallet
+from kernel.formats import jws
+from kernel.models import (
+    Address,
+    Agent,
+    Currency,
+    Event,
+    Installation,
+    Mandate,
+    SellerAccount,
+    Wallet,
+)
 from kernel.services.bank_accounts import account_record
 from kernel.services.payout_methods import payout_settings
 from kernel.store.reading import pages
@@ -39,6 +49,7 @@ def authority_faults() -> Iterator[str]:
     yield from _faults("policy", Wallet.objects.all(), _policy)
     yield from _faults("agent", Agent.objects.all(), _agent)
     yield from _faults("seller", SellerAccount.objects.all(), _seller)
+    yield from _faults("address", Address.objects.all(), _address)
     yield from _faults("mandate", Mandate.objects.all(), _mandate)
 
 
@@ -76,6 +87,11 @@ def _seller(account: SellerAccount) -> Values:
     terms = SellerTerms().model_dump(mode="json") | _members(account.terms_json)
     paid_to = {"payee": account.payee, "account": account_record(account.bank_account)}
     return _frozen(account) | terms | paid_to | {"public_key": account.public_key}
+
+
+def _address(address: Address) -> Values:
+    text = str(address.text)
+    return {"hash": jws.digest(text) if text else address.hash, "erased": not text}
 
 
 def _mandate(mandate: Mandate) -> Values:
