@@ -17,7 +17,7 @@ _SCHEDULE_POLL_SECONDS = 1
 
 
 def worker_loops(threads: int = DEFAULT_THREADS) -> list[Loop]:
-    """Evals take minutes and a receiver may be slow, so each has a worker that delays no other."""
+    """Deliveries, runs and evals can take long, so each has a worker that delays no other."""
     app.loader.import_default_modules()
     # A full prefetch window costs a pause of two seconds, and a lone process has no rival to
     # leave messages to. Of evals, a worker takes only the next.
@@ -27,6 +27,7 @@ def worker_loops(threads: int = DEFAULT_THREADS) -> list[Loop]:
             _work, queue=settings.CELERY_TASK_DEFAULT_QUEUE, threads=threads, prefetch=prefetch
         ),
         partial(_work, queue="deliveries", threads=threads, prefetch=prefetch),
+        partial(_work, queue="runs", threads=threads, prefetch=prefetch),
         partial(_work, queue="evals", threads=1, prefetch=1),
     ]
 

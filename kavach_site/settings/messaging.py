@@ -9,12 +9,14 @@ REDIS_URL = env.REDIS_URL
 
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "default"
-# Deliveries wait for other people's servers, so they have threads of their own.
-# Both are named here so that a plain `celery worker` serves both.
-CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"default": {}, "deliveries": {}}
+# Deliveries and runs wait for other people's servers, so each has threads of its own.
+# They are named here so that a plain `celery worker` serves all three.
+CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {"default": {}, "deliveries": {}, "runs": {}}
 # Not `agents.evals.watch`, which must speak up when nobody serves this queue.
 CELERY_TASK_ROUTES = {
     "approvals.deliver": {"queue": "deliveries"},
+    "agents.runs.advance": {"queue": "runs"},
+    "agents.runs.visit": {"queue": "runs"},
     "agents.evals.nightly": {"queue": "evals"},
     "agents.evals.carry_out": {"queue": "evals"},
 }

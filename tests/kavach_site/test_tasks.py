@@ -32,17 +32,27 @@ os._exit(0)
 """
 
 
-SLOW_RECEIVERS = """
+STUCK = """
 import os, threading
+from agents.runs import execute, queue
 from kavach_site import tasks
 from kavach_site.serving.jobs import worker_loops
 from kavach_site.serving.threads import Background
 
 stuck, sealed = threading.Semaphore(0), threading.Event()
-tasks.lane_deliver = lambda lane: (stuck.release(), threading.Event().wait())
 tasks.seal_watch = sealed.set
 
+def stick(*_, **__):
+    stuck.release()
+    threading.Event().wait()
+
+tasks.lane_deliver = execute.run_advance = execute.visit_make = stick
+
 Background(worker_loops(threads=2)).start()
+for n in range(4):
+    tasks.advance.delay(f"run_{n}")
+    queue.visit_enqueue(n)
+assert stuck.acquire(timeout=60) and stuck.acquire(timeout=60)
 for lane in "abcd":
     tasks.deliver.delay(lane)
 assert stuck.acquire(timeout=60) and stuck.acquire(timeout=60)
@@ -52,8 +62,8 @@ os._exit(0)
 """
 
 
-def test_the_log_is_sealed_while_every_delivery_is_stuck(install):
-    assert install().python(SLOW_RECEIVERS).out.strip() == "True"
+def test_stuck_runs_hold_up_no_delivery_and_neither_holds_up_sealing(install):
+    assert install().python(STUCK).out.strip() == "True"
 
 
 def test_evals_take_turns_delay_nothing_and_carry_the_request_id(install):
