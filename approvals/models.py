@@ -15,6 +15,7 @@ class Topic(models.TextChoices):
     ORDERS = "orders", "The end of any other order"
     REFUNDS = "refunds", "Each refund of a settled order"
     PAYOUTS = "payouts", "Orders that Kavach pays out, and each step of their payouts"
+    FULFILMENT = "fulfilment", "Each step of a purchase order, from sent to received"
     ALERTS = "alerts", "Alerts for staff, such as a changed payee or a failed audit"
 
 
@@ -45,6 +46,8 @@ class Webhook(models.Model):
 
 
 MAIL = "mail"
+# What the lane to a seller's own service starts with.
+SELLER_LANE = "seller:"
 
 
 class Delivery(models.Model):

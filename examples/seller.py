@@ -4,18 +4,22 @@
     python seller.py key seller.pem                 # prints the public key to register
     python seller.py serve seller.pem kit.json      # kit.json is from `kavach seller export`
 
-It quotes list prices, and comes down as far as a product's floor price when asked.
+It quotes list prices, and comes down as far as a product's floor price when asked. It prints
+each purchase order once, and accepts it.
 """
 
 import argparse
 import hashlib
 import json
 import os
+import threading
 import time
+from contextlib import suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
 
 import jwt
 from cryptography.hazmat.primitives import serialization as pem
@@ -23,7 +27,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from jwt.utils import base64url_encode
 
 QUOTE_SECONDS = 7 * 24 * 3600  # long enough for a person to approve the order
-MAX_REQUEST = 256 * 1024
+MAX_REQUEST = 1024 * 1024
+PRINTED = ("number", "lines", "total", "currency", "ship_to", "link")
 
 Json = dict[str, Any]
 
@@ -38,6 +43,7 @@ class Shop:
         self.id, self.audience = kit["seller"], kit["audience"]
         self.kavach_keys = jwt.PyJWKSet(kit["keys"])
         self.products = {product["id"]: product for product in kit["products"]}
+        self.orders: dict[str, Json] = {}
 
     def answer(self, offer_token: str) -> Json:
         offer = self.read(offer_token, "kavach-offer+jwt")
@@ -78,6 +84,14 @@ class Shop:
         prev = digest(request_token)
         return {"bill": self.sign("kavach-bill+jwt", errand=request["errand"], prev=prev, **terms)}
 
+    def take(self, order_token: str) -> Json:
+        """Store it for good before you answer. It may come twice, with one `purchase_id`."""
+        order = self.read(order_token, "kavach-purchase-order+jwt")
+        if self.orders.setdefault(order["purchase_id"], order) is order:
+            print(json.dumps({name: order[name] for name in PRINTED}), flush=True)
+        threading.Thread(target=accept, args=[order["link"]]).start()
+        return {}
+
     def read(self, token: str, typ: str) -> Json:
         header = jwt.get_unverified_header(token)
         key = self.kavach_keys[header["kid"]]
@@ -91,6 +105,12 @@ class Shop:
         return jwt.encode(claims, self.private_key, "EdDSA", {"typ": typ, "kid": self.id})
 
 
+def accept(link: str) -> None:
+    """The link takes `action=decline` and `action=ship` too."""
+    with suppress(OSError):  # accepted before, or out of reach: then a person is asked to look
+        urlopen(link, b"action=accept", timeout=10).close()
+
+
 class Handler(BaseHTTPRequestHandler):
     shop: Shop
     timeout = 10
@@ -101,6 +121,8 @@ class Handler(BaseHTTPRequestHandler):
             envelope = json.loads(self.rfile.read(min(max(length, 0), MAX_REQUEST)))
             if "offer" in envelope:
                 reply = self.shop.answer(envelope["offer"])
+            elif "purchase_order" in envelope:
+                reply = self.shop.take(envelope["purchase_order"])
             else:
                 reply = self.shop.bill(envelope["bill_request"])
         except (jwt.PyJWTError, KeyError, TypeError, ValueError) as error:

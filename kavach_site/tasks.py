@@ -8,6 +8,7 @@ from agents.models.evals import NIGHTLY_TASK
 from agents.runs import execute, queue
 from approvals.notify.alerts import alert_on_failed_audit
 from approvals.notify.notices import notices_drain
+from approvals.notify.purchase_orders import purchase_orders_queue
 from approvals.notify.reminders import reminders_queue
 from approvals.notify.sending import deliveries_hurry, deliveries_prune, lane_deliver
 from kernel.orders.sweep import orders_sweep
@@ -47,6 +48,7 @@ def audit() -> None:
 def notify() -> None:
     alert_on_failed_audit()
     try:
+        purchase_orders_queue()
         notices_drain()
         reminders_queue()
     finally:  # what is queued goes out, whatever kept the rest from being queued

@@ -3,7 +3,7 @@ from django.urls import include, path, re_path
 
 from kavach_site import mcp
 from kavach_site.api import root
-from kavach_site.pages import floor, payment
+from kavach_site.pages import floor, payment, supplier
 
 # Here and not at start-up, so that commands do not pay for loading the console.
 admin.autodiscover()
@@ -15,6 +15,7 @@ urlpatterns = [
     path("inbox/", include("approvals.urls")),
     path("", include("kavach_site.operations.urls")),
     path("pay/<slug:token>", payment.payment_page, name="pay"),
+    path("supplier/<slug:token>/", supplier.supplier_page, name="supplier"),
     path("demo/pay", floor.pay, name="floor"),
     re_path(r"^mcp/?$", mcp.endpoint),
 ]

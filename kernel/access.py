@@ -27,6 +27,7 @@ class Via(StrEnum):
     CONSOLE = "console"
     INBOX = "inbox"
     RAIL = "rail"
+    SUPPLIER = "supplier"
     SYSTEM = "system"
 
 
@@ -45,6 +46,11 @@ class Actor:
     @classmethod
     def agent(cls, agent_id: str) -> "Actor":
         return cls(f"agent:{agent_id}", Via.API)
+
+    @classmethod
+    def seller(cls, seller_id: str) -> "Actor":
+        """Whoever holds the link of one of its purchase orders."""
+        return cls(f"seller:{seller_id}", Via.SUPPLIER)
 
 
 # A colon cannot appear in a user name, so nobody can pass for one of these.

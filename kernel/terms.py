@@ -145,6 +145,8 @@ class SellerTerms(Record):
 
     legal_name: str = ""
     email: str = ""
+    # Its own service takes purchase orders, in place of mail.
+    order_messages: bool = False
     tax_rate: Decimal = Field(Decimal(0), ge=0, le=100, decimal_places=4)
     prices_include_tax: bool = False
     shipping: _Price = Decimal(0)

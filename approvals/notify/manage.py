@@ -9,7 +9,7 @@ import httpx
 from django.db import transaction
 from django.forms import model_to_dict
 
-from approvals.models import MAIL, Delivery, Topic, Webhook
+from approvals.models import MAIL, SELLER_LANE, Delivery, Topic, Webhook
 from approvals.notify.alerts import staff_alert
 from approvals.notify.lanes import lanes_wake
 from approvals.notify.messages import Message
@@ -123,7 +123,7 @@ def webhook_test(*, actor: Actor, webhook_id: str) -> Delivery:
 def delivery_retry(*, actor: Actor, delivery_id: str) -> Delivery:
     """Make it due now, under the same id, so that a receiver which has it already can tell."""
     delivery = _lock_unsent(actor, delivery_id)
-    if delivery.lane != MAIL:
+    if delivery.lane != MAIL and not delivery.lane.startswith(SELLER_LANE):
         _switched_on(delivery.lane)
     if Delivery.objects.filter(held(), pk=delivery.id).exists():
         message = "A freeze or a refund of its order holds it back; retry it once that is over."
@@ -141,6 +141,7 @@ def deliveries_retry(*, actor: Actor) -> int:
     """After an outage: all that is undelivered, but for webhooks that are switched off."""
     require_role(actor, Role.OPERATOR)
     lanes = [MAIL, *Webhook.objects.filter(active=True).values_list("id", flat=True)]
+    lanes += undelivered().filter(lane__startswith=SELLER_LANE).values_list("lane", flat=True)
     lanes_wake(*lanes)
     failed = undelivered().filter(lane__in=lanes)
     now = clock.now()
@@ -163,7 +164,9 @@ def _lock_unsent(actor: Actor, delivery_id: str) -> Delivery:
     if delivery.status == Delivery.Status.SENT:
         raise ConflictError("already_delivered", "This message has already been delivered.")
     if delivery.status == Delivery.Status.WITHDRAWN:
-        raise ConflictError("withdrawn", "Its order was refunded in full, so it is not sent.")
+        raise ConflictError(
+            "withdrawn", "Its order was refunded or has moved on, so it is not sent."
+        )
     return delivery
 
 

@@ -16,6 +16,7 @@ from kernel.text import new_id
 
 SETTLED = "order.settled"
 REFUNDED = "order.refunded"
+PURCHASE_ORDER = "purchase_order"
 # They stay true, and money hangs on them, so they wait for a webhook that is switched off.
 _NEVER_MISSED = {SETTLED, REFUNDED}
 

@@ -15,9 +15,21 @@ from approvals.shapes import request_json
 from approvals.templatetags.inbox import utc
 from kernel import clock
 from kernel.access import Role
-from kernel.models import Answer, Notice, Refund
+from kernel.audit.chains import chain_name
+from kernel.models import Answer, Event, Notice, Refund
 from kernel.money import format_amount
 from kernel.orders.answers import eligible_approvers
+from kernel.orders.fulfilment_status import fulfilment_sentence
+
+_FULFILMENT_STEPS = {
+    "fulfilment.sent": "Sent to the supplier",
+    "fulfilment.accepted": "Accepted",
+    "fulfilment.declined": "Declined",
+    "fulfilment.shipped": "Shipped",
+    "fulfilment.arrived": "Goods arrived",
+    "fulfilment.received": "Received in full",
+    "fulfilment.closed": "Closed short",
+}
 
 
 def requested(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
@@ -85,8 +97,24 @@ def refunded(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
             brief = f"{refund.by} refunded {format_amount(refund.amount, order.currency)}."
             message = _message(card, REFUNDED, "Refunded", brief)
             about = {name: getattr(refund, name) for name in ("id", "amount", "reason", "by")}
+            about |= {"lines": refund.lines} if refund.lines else {}
             message = replace(message, data=message.data | {"refund": about}, at=clock.now())
             deliveries += message.by_webhook(listeners)
+    return deliveries
+
+
+def fulfilment_steps(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
+    """One message for each step of the purchase order that has not been told."""
+    order = card.order
+    if not order.purchase_order:
+        return []
+    listeners = listening(webhooks, Topic.FULFILMENT, sandbox=order.sandbox)
+    steps = Event.objects.filter(chain=chain_name("order", order.id), action__in=_FULFILMENT_STEPS)
+    deliveries = []
+    for seq, action, at in steps.order_by("seq").values_list("seq", "action", "at"):
+        if first_time(f"fulfilment:{order.id}:{seq}") and listeners:
+            message = _message(card, action, _FULFILMENT_STEPS[action], fulfilment_sentence(order))
+            deliveries += replace(message, at=at).by_webhook(listeners)
     return deliveries
 
 

@@ -24,15 +24,15 @@ def notices_drain() -> None:
 def _drain_batch() -> int:
     # A rival worker waits here. If it skipped ahead, an outcome could overtake its request.
     oldest = Notice.objects.select_for_update(of=["self"]).order_by("id")
-    columns = "id", "order_id", "kind", "order__digest", "order__refunded"
+    columns = "id", "order_id", "kind", "order__digest", "order__refunded", "order__purchase_order"
     notices = list(oldest.values_list(*columns)[:_BATCH])
     webhooks = all_webhooks()
     # Most orders never meet a person, and unless a webhook wants them they are not even read.
     everything = any(listening(webhooks, topic) for topic in (Topic.ORDERS, Topic.PAYOUTS))
     wanted = [
         (order_id, kind)
-        for _, order_id, kind, digest, refunded in notices
-        if digest or refunded or (everything and kind == Notice.Kind.ENDED)
+        for _, order_id, kind, *has_more in notices
+        if any(has_more) or (everything and kind == Notice.Kind.ENDED)
     ]
     orders = Order.objects.filter(pk__in={order_id for order_id, _ in wanted})
     cards = {card.order.id: card for card in cards_of(orders)}
@@ -41,6 +41,7 @@ def _drain_batch() -> int:
         try:
             # At once, since whom the next notice is mailed to depends on who has this one.
             Delivery.objects.bulk_create(_news(cards.get(order_id), kind, webhooks))
+            Delivery.objects.bulk_create(news.fulfilment_steps(cards[order_id], webhooks))
         except UnreadableOrderError:
             _alert_unreadable(order_id)
     Notice.objects.filter(pk__in=[notice[0] for notice in notices]).delete()

@@ -8,13 +8,17 @@ from datetime import timedelta
 from functools import partial
 
 from celery import current_app
+from django.db import transaction
 
-from approvals.models import MAIL, Delivery, Webhook
+from approvals.models import MAIL, SELLER_LANE, Delivery, Webhook
 from approvals.notify.lanes import Pause, due, lane_lease, lanes_due
 from approvals.notify.manage import webhook_gone
+from approvals.notify.messages import PURCHASE_ORDER
+from approvals.notify.purchase_orders import purchase_order_delivered, purchase_order_written
 from approvals.notify.settlements import settlements_withdraw, with_refunds
 from approvals.notify.transports import NotDeliveredError, Transport
 from approvals.notify.transports.mail import MailTransport
+from approvals.notify.transports.seller import SellerTransport
 from approvals.notify.transports.webhook import WebhookTransport
 from kernel import clock
 from kernel.deadlines import TimedCalls
@@ -41,15 +45,15 @@ def deliveries_hurry() -> None:
 def lane_deliver(name: str) -> None:
     """Send for a few seconds, and then let other destinations have the worker."""
     webhook = Webhook.objects.filter(pk=name).first()
-    if webhook is None and name != MAIL:
+    if webhook is None and name != MAIL and not name.startswith(SELLER_LANE):
         return
     with lane_lease(name) as pause:
         if pause is None:
             return
-        transport = WebhookTransport(webhook) if webhook else MailTransport()
+        transport = _transport(name, webhook)
         with TimedCalls() as calls:
             try:
-                _take_a_turn(webhook, partial(_attempt, transport, calls), pause)
+                _take_a_turn(name, webhook, partial(_attempt, transport, calls), pause)
             finally:
                 with suppress(TimeoutError):
                     calls.run(transport.close(), seconds=1)
@@ -61,11 +65,20 @@ def deliveries_prune() -> None:
     old.exclude(status__in=Delivery.UNSENT).delete()
 
 
+def _transport(lane: str, webhook: Webhook | None) -> Transport:
+    if webhook:
+        return WebhookTransport(webhook)
+    return MailTransport() if lane == MAIL else SellerTransport()
+
+
 def _take_a_turn(
-    webhook: Webhook | None, attempt: Callable[[Delivery], NotDeliveredError | None], pause: Pause
+    lane: str,
+    webhook: Webhook | None,
+    attempt: Callable[[Delivery], NotDeliveredError | None],
+    pause: Pause,
 ) -> None:
     ends = time.monotonic() + _TURN_SECONDS
-    queue = due().filter(lane=webhook.id if webhook else MAIL).select_related("order")
+    queue = due().filter(lane=lane).select_related("order")
     # One at a time, since a freeze or a refund may come while the last one is being sent.
     while time.monotonic() < ends and (delivery := queue.order_by("due_at", "id").first()):
         failure = attempt(delivery)
@@ -85,13 +98,20 @@ def _attempt(
     transport: Transport, calls: TimedCalls, delivery: Delivery
 ) -> NotDeliveredError | None:
     delivery.body, failure = with_refunds(delivery), None
+    is_purchase_order = delivery.event == PURCHASE_ORDER
     try:
-        calls.run(transport.send(delivery), seconds=ATTEMPT_SECONDS)
+        outgoing = purchase_order_written(delivery) if is_purchase_order else delivery
+        calls.run(transport.send(outgoing), seconds=ATTEMPT_SECONDS)
     except TimeoutError:
         failure = NotDeliveredError(f"It did not answer within {ATTEMPT_SECONDS:g} s.")
     except NotDeliveredError as error:
         failure = error
-    _record(delivery, failure)
+    if is_purchase_order and failure is None:
+        with transaction.atomic():
+            purchase_order_delivered(delivery)
+            _record(delivery, None)
+    else:
+        _record(delivery, failure)
     return failure
 
 
@@ -108,7 +128,7 @@ def _record(delivery: Delivery, failure: NotDeliveredError | None) -> None:
         else:
             delivery.due_at += _capped(max(BACK_OFF[delivery.attempts - 1], failure.wait))
     # Not `save`, which would fail on a row that an operator discarded meanwhile.
-    changed = ["status", "attempts", "error", "body", "due_at", "scheduled_at"]
+    changed = ["status", "attempts", "error", "to", "body", "due_at", "scheduled_at"]
     Delivery.objects.bulk_update([delivery], changed)
 
 

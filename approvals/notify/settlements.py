@@ -5,16 +5,16 @@ import json
 from django.db.models import Exists, F, OuterRef, Q, Subquery, Sum
 
 from approvals.models import MAIL, Delivery
-from approvals.notify.messages import SETTLED
+from approvals.notify.messages import PURCHASE_ORDER, SETTLED
 from approvals.selectors import is_readable
-from kernel.models import Installation, Order, Refund
+from kernel.models import Fulfilment, Installation, Order, Refund
 from kernel.orders.describe import order_view
 
 _SETTLEMENTS = Q(event=SETTLED) & ~Q(lane=MAIL)
 
 
 def held() -> Q:
-    """The settlements that a freeze covers, or whose full refund a rail has yet to confirm."""
+    """Settlements and purchase orders that a freeze covers, or a full refund does."""
     promised = (
         Refund.objects.filter(order=OuterRef("pk"))
         .exclude(status=Refund.Status.FAILED)
@@ -30,7 +30,13 @@ def held() -> Q:
         | Q(total=Subquery(promised)),
         pk=OuterRef("order_id"),
     )
-    return _SETTLEMENTS & Q(Exists(in_doubt))
+    # Those that have ended or been reissued are about to be withdrawn.
+    current = Fulfilment.objects.filter(
+        order=OuterRef("order_id"), state__in=Fulfilment.OPEN, queued=True
+    )
+    purchase_orders = Q(event=PURCHASE_ORDER)
+    outdated = purchase_orders & ~Q(Exists(current))
+    return outdated | ((_SETTLEMENTS | purchase_orders) & Q(Exists(in_doubt)))
 
 
 def settlements_withdraw() -> None:

@@ -172,12 +172,26 @@ class Outcome(Cart):
     decimals: int | None = None  # how many digits are minor; a 0.1 server does not say
 
 
+class Fulfilment(Model):
+    """What came of the purchase order. `tracking` and `note` are the seller's text."""
+
+    state: Literal["sent", "accepted", "declined", "shipped", "received", "closed"]
+    sent_at: datetime | None
+    shipped: dict[str, int]
+    received: dict[str, int]
+    tracking: str | None
+    note: str | None
+    owed: int
+
+
 class Order(Outcome):
     id: str
     final: bool
     payment: dict[str, Any] | None
     receipt: str | None
     refunded: int
+    purchase_order: str | None = None
+    fulfilment: Fulfilment | None = None
     seller_id: str
     agent_id: str
     mandate_id: str

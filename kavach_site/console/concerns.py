@@ -20,8 +20,10 @@ from kavach_site.operations.health import health_measure
 from kernel import clock
 from kernel.access import Actor, Role, require_role
 from kernel.errors import UnavailableError
-from kernel.models import Event, Heartbeat, Order, RailIncident
+from kernel.models import Event, Fulfilment, Heartbeat, Order, RailIncident
 from kernel.money import format_amount
+from kernel.orders.fulfilment_status import fulfilment_sentence, overdue_fulfilments
+from kernel.orders.purchase_orders import purchase_order_reissue
 from kernel.orders.sweep import orders_sweep
 from kernel.orders.waiting import waiting_orders
 from kernel.rails import attention as rail
@@ -156,6 +158,35 @@ def _retry(actor: Actor, delivery: Delivery, action: str, reason: str) -> str:
     return "It will be sent again now."
 
 
+def _silence(fulfilment: Fulfilment) -> Concern:
+    order = fulfilment.order
+    return Concern(
+        f"No news of {fulfilment.number} from {order.seller_id}",
+        f"{fulfilment_sentence(order)} Ask the supplier, or receive or close it on its page.",
+        fulfilment.changed_at,
+        {"resend": "Send it again"},
+        url_of(order),
+    )
+
+
+def _resend(actor: Actor, fulfilment: Fulfilment, action: str, reason: str) -> str:
+    purchase_order_reissue(actor=actor, order_id=fulfilment.order_id)
+    return "It was issued again, and the earlier link has ended."
+
+
+def _debt(fulfilment: Fulfilment) -> Concern:
+    order = fulfilment.order
+    return Concern(
+        f"{order.seller_id} owes {format_amount(fulfilment.owed, order.currency)}",
+        f"Goods of {fulfilment.number} did not come, and their price may have been paid. "
+        "Record the repayment on the order's page once it is back.",
+        fulfilment.changed_at,
+        {},
+        url_of(order),
+        order.sandbox,
+    )
+
+
 KINDS = {
     "check": Kind(
         "Failed checks", lambda: Heartbeat.objects.filter(ok=False), _check, _check_again
@@ -167,6 +198,18 @@ KINDS = {
         _shortfall,
     ),
     "payment": Kind("Payments", rail.open_incidents, _incident, _incident_act),
+    "supplier": Kind(
+        "Silent suppliers",
+        lambda: overdue_fulfilments().select_related("order").order_by("changed_at"),
+        _silence,
+        _resend,
+        asks_why=False,
+    ),
+    "owed": Kind(
+        "Owed by suppliers",
+        lambda: Fulfilment.objects.filter(owed__gt=0).select_related("order").order_by("id"),
+        _debt,
+    ),
     "run": Kind("Failed runs, in the last 7 days", _failed_runs, _run, _run_seen),
     "notice": Kind(
         "Undelivered notices",

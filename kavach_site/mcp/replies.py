@@ -10,6 +10,7 @@ from kernel.firewall import UNTRUSTED_NOTICE, mark_untrusted
 from kernel.models import Mandate, Order, State
 from kernel.money import format_amount
 from kernel.orders.describe import OrderView, ProductName, product_names
+from kernel.orders.fulfilment_status import FulfilmentView, fulfilment_of
 from kernel.orders.status import order_badge
 from kernel.services.browsing import DeadEnd, Listing, ReviewListing
 from kernel.services.transcripts import Heard
@@ -204,6 +205,8 @@ def order_reply(order: OrderView) -> Reply:
     advice = _AFTER_STATE.get(order.state) or _AFTER_ORDER[order.next]
     if order.refunded:
         advice = "See the summary for the refund. Do not order it again unless the user asks."
+    if order.fulfilment and order.fulfilment.state in ("declined", "closed"):
+        advice = "Not all of it came. Tell the user, and order the rest again only if they ask."
     if order.dry_run and not order.violations:
         advice = _AFTER_ORDER[None]
     text = _SellerText(len(order.products))
@@ -220,10 +223,17 @@ def order_reply(order: OrderView) -> Reply:
         because=[each.model_dump(include={"rule", "code", "message"}) for each in findings],
         payment=order.payment,
         receipt=order.receipt,
+        purchase_order=order.purchase_order,
+        fulfilment=order.fulfilment and _fulfilment(order.fulfilment, text),
         **text.notes(),
         next=advice,
     )
     return Reply(body, failed=order.final and order.state != State.SETTLED)
+
+
+def _fulfilment(view: FulfilmentView, text: _SellerText) -> Json:
+    words = {name: text.show(getattr(view, name) or "", True) for name in ("tracking", "note")}
+    return _present(**view.model_dump(mode="json") | words) | {"received": view.received}
 
 
 def orders_reply(orders: Sequence[Order], limit: int) -> Reply:
@@ -233,6 +243,7 @@ def orders_reply(orders: Sequence[Order], limit: int) -> Reply:
             "order_id": each.id,
             "state": each.state,
             "status": order_badge(each).label,
+            **({"fulfilment": goods.state} if (goods := fulfilment_of(each)) else {}),
             "seller_id": each.seller_id,
             "products": text.names(product_names(each)),
             "quantities": each.cart.quantities(),

@@ -99,14 +99,18 @@ class Order(Goods, Shape):
     summary: str
     total: int
     currency: str
+    decimals: int
     ship_to: str
     because: list[Finding]
     payment: dict[str, Any]
     receipt: str
+    purchase_order: str
+    fulfilment: dict[str, Any]
 
 
 class ListedOrder(Goods):
     status: str
+    fulfilment: str
     seller_id: str
     total_text: str
     created_at: str

@@ -12,6 +12,7 @@ from kernel.tracing import request_id
 
 _SECRET_SHAPES = (
     r"(?<=Bearer )[\w.~+/=-]{8,}",
+    r"(?<=/supplier/)[0-9a-f]{20,}",
     r"(?<=://)[^/@\s:\"]*:[^/@\s\"]+(?=@)",  # the user and password in a URL
 )
 _SHORTEST_SECRET = 6  # hiding a shorter one would hide parts of ordinary words

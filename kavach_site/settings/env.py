@@ -70,6 +70,7 @@ class Environment(BaseSettings):
     KAVACH_LOG_FORMAT: Annotated[Literal["text", "json"], _LOWER] = "text"
     KAVACH_LOG_LEVEL: Annotated[Literal["debug", "info", "warning", "error"], _LOWER] = "info"
 
+    KAVACH_COMPANY: str = ""
     EMAIL_HOST: str = ""
     EMAIL_PORT: int = Field(default=587, ge=1, le=65_535)
     EMAIL_HOST_USER: str = ""

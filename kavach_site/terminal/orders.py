@@ -20,12 +20,20 @@ def order_parts(view: OrderView) -> list[RenderableType]:
         "Tax": view.tax and money(view.tax),
         "Shipping": view.shipping and money(view.shipping),
         "Total": money(view.total),
+        "Purchase order": view.purchase_order,
+        "Tracking": view.fulfilment and view.fulfilment.tracking,
         "Digest": view.approval and view.approval.digest,
     }
     lines = [
-        (line.quantity, titles.get(line.product_id, line.product_id), money(line.unit_price))
+        [line.quantity, titles.get(line.product_id, line.product_id), money(line.unit_price)]
         for line in view.lines
     ]
+    headers = ["Units", "Product", "Each"]
+    if goods := view.fulfilment:
+        headers += ["Id", "Shipped", "Received"]
+        for row, line in zip(lines, view.lines, strict=True):
+            id = line.product_id
+            row += [id, goods.shipped.get(id, 0), goods.received.get(id, 0)]
     findings = (*view.violations, *(view.approval.reasons if view.approval else ()))
     answers = view.approval.answers if view.approval else ()
     return [
@@ -33,7 +41,7 @@ def order_parts(view: OrderView) -> list[RenderableType]:
         "",
         fields({label: value for label, value in facts.items() if value}),
         "",
-        table(["Units", "Product", "Each"], lines),
+        table(headers, lines),
         *(f"{each.rule or each.code}: {each.message}" for each in findings),
         *(
             f"{each.by} {'approved' if each.approved else 'denied'}. {each.reason}"

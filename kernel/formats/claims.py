@@ -12,7 +12,7 @@ from typing import Annotated
 from pydantic import Field, Strict
 
 from kernel.formats.jws import Claims
-from kernel.terms import AddressRef, Amount, Cart, Constraints, Currency, OfferLine, Reply
+from kernel.terms import AddressRef, Amount, Cart, Constraints, Currency, OfferLine, Record, Reply
 
 MAX_MESSAGE = 10_000
 _LAST_SECOND = 253_402_300_799  # the end of the year 9999, where datetime ends
@@ -136,4 +136,38 @@ class ReceiptClaims(Claims):
     chain: str
     seq: int
     head: str
+    iat: Seconds
+
+
+class PurchaseLine(Record):
+    product_id: str
+    sku: str
+    title: str
+    quantity: int
+    unit_price: int
+    tax: int
+
+
+class PurchaseOrderClaims(Claims):
+    """All that a supplier is told of a settled order: nothing of the agent, mandate or budget."""
+
+    typ = "kavach-purchase-order+jwt"
+
+    number: str
+    # The same for a purchase that is retried after a restore, which gets a new number.
+    purchase_id: str
+    seller: str
+    seller_name: str
+    buyer: str
+    quote_hash: str
+    lines: tuple[PurchaseLine, ...]
+    tax: int
+    shipping: int
+    total: Amount
+    currency: Currency
+    # As on a parcel. Empty if the order has no address, or it has been erased.
+    ship_to: tuple[str, ...]
+    pay: str
+    net_days: int
+    link: str
     iat: Seconds

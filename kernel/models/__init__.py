@@ -4,6 +4,7 @@ from kernel.models.accounts import BankAccount
 from kernel.models.addresses import Address
 from kernel.models.audit import Checkpoint, Event, Leaf, UnsealedHead
 from kernel.models.errands import Candidate, Errand, Exchange, Quote
+from kernel.models.fulfilments import Fulfilment
 from kernel.models.ledger import Hold, LedgerEntry, Refund
 from kernel.models.mandates import Mandate
 from kernel.models.operations import Heartbeat, Installation
@@ -24,6 +25,7 @@ __all__ = [
     "Errand",
     "Event",
     "Exchange",
+    "Fulfilment",
     "Heartbeat",
     "Hold",
     "Installation",

@@ -120,6 +120,11 @@ class Refund(models.Model):
     order = models.ForeignKey(Order, models.PROTECT, related_name="refunds", db_index=False)
     key = models.CharField(max_length=255)
     amount = models.BigIntegerField()
+    lines = models.JSONField(default=dict, help_text="Units by product, if it names any.")
+    returned = models.JSONField(default=dict, help_text="Those of them that had been received.")
+    restores = models.BigIntegerField(
+        default=0, help_text="The part that is for missing goods, and goes back to the budget."
+    )
     reason = models.TextField()
     by = models.CharField(max_length=150)
     status = models.CharField(max_length=8, choices=Status.choices, default=Status.PENDING)
@@ -130,6 +135,9 @@ class Refund(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["order", "key"], name="refund_key_once"),
             models.CheckConstraint(condition=Q(amount__gte=1), name="refund_moves_money"),
+            models.CheckConstraint(
+                condition=Q(restores__range=(0, F("amount"))), name="refund_restores_no_more"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -79,6 +79,9 @@ class Order(models.Model):
     tier = models.BigIntegerField(null=True, help_text="Where the tier that was asked starts.")
 
     rail_reference = models.CharField(max_length=64, blank=True)
+    purchase_order = models.CharField(
+        max_length=24, blank=True, help_text="Its number, if the order has a fulfilment."
+    )
     receipt = models.TextField(blank=True)
     refunded = models.BigIntegerField(default=0)
     # A copy, so that a list of orders can say how each stands without reading payouts.

@@ -5,7 +5,7 @@ wallet, mandate, errand and stock from the state before and the state after, so 
 from draft to settled at once writes each row once.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -56,6 +56,8 @@ class OrderChange:
         self._digest_before = order.digest
         self._is_new = order.state == State.DRAFT
         self._entries: list[LedgerEntry] = []
+        self._budget_back = 0
+        self._units_back: Mapping[str, int] = {}
         name = chain_name("order", order.id)
         self._chain = Chain(name) if self._is_new else Chain.resume(name)
 
@@ -118,6 +120,13 @@ class OrderChange:
         """Book money that moves after the order has ended, such as a refund."""
         self._entries += entries
         self.note(action, entries=[entry.record() for entry in entries], **data)
+
+    def restore_budget(self, amount: int) -> None:
+        """Let the mandate and the errand spend again what was paid for goods that never came."""
+        self._budget_back += amount
+
+    def restock(self, units: Mapping[str, int]) -> None:
+        self._units_back = units
 
     def save(self, *, untracked: Collection[str] = ()) -> None:
         """Write it all. `untracked` names products known to have no stock to count down."""
@@ -187,6 +196,7 @@ class OrderChange:
     def _budget_updates(self) -> Iterator[sql.Statement]:
         order = self.order
         held, spent = self._growth(order.total, HOLDING), self._growth(order.total, _PAID)
+        spent -= self._budget_back
         if held or spent:
             yield counters.mandate_update(order.mandate_id, held=held, spent=spent)
         if held or spent or self._is_new:
@@ -197,6 +207,7 @@ class OrderChange:
     def _move_stock(self, untracked: Collection[str]) -> None:
         for product_id, units in sorted(self.order.cart.quantities().items()):
             reserved, sold = self._growth(units, HOLDING), self._growth(units, _PAID)
+            sold -= self._units_back.get(product_id, 0)
             # Units are set aside even where stock is untracked, as tracking may start meanwhile.
             if reserved or (sold and product_id not in untracked):
                 sql.write([], [counters.stock_update(product_id, reserved=reserved, sold=sold)])
@@ -248,6 +259,7 @@ _CHANGEABLE = (
     "deadline",
     "tier",
     "rail_reference",
+    "purchase_order",
     "receipt",
     "refunded",
     "payout_state",

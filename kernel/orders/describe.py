@@ -11,6 +11,7 @@ from kernel.firewall import screen
 from kernel.models import Event, Order, State
 from kernel.money import decimals_of
 from kernel.orders.answers import eligible_approvers
+from kernel.orders.fulfilment_status import FulfilmentView, fulfilment_sentence, fulfilment_view
 from kernel.orders.payout_view import PayoutSummary, payout_summary
 from kernel.orders.products import UnreadableOrderError, order_products
 from kernel.orders.rails import outside_rail
@@ -79,6 +80,8 @@ class OrderView(Cart):
     payout: PayoutSummary | None = Field(None, description="Null unless Kavach tracks it.")
     receipt: str | None = Field(description="A signed token, once the order is settled.")
     refunded: int
+    purchase_order: str | None = Field(None, description="Its number, if it has a fulfilment.")
+    fulfilment: FulfilmentView | None = None
     decimals: Decimals = Field(default_factory=lambda order: decimals_of(order["currency"]))
     seller_id: str
     agent_id: str
@@ -112,6 +115,8 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
         payout=payout_summary(order.payout) if order.payout_state else None,
         receipt=order.receipt or None,
         refunded=order.refunded,
+        purchase_order=order.purchase_order or None,
+        fulfilment=fulfilment_view(order),
         seller_id=order.seller_id,
         agent_id=order.agent_id,
         wallet_id=order.wallet_id,
@@ -178,7 +183,7 @@ def _last_escalation(order: Order) -> Decision:
 
 
 def _summary(order: Order, approval: ApprovalView | None) -> str:
-    summary = order_status(order).summary
+    summary = f"{order_status(order).summary} {fulfilment_sentence(order)}".strip()
     if approval and approval.eligible is not None and approval.eligible < approval.needed:
         summary += (
             f" Too few people are eligible ({approval.eligible} of the {approval.needed} needed), "

@@ -136,7 +136,7 @@ def _advance(change: OrderChange, judgement: Judgement) -> None:
         if rail:
             rail.send_on_commit(order.id)
         else:
-            order_settle(change, judgement.facts)
+            order_settle(change, judgement.facts, judgement.inputs.seller_terms)
 
 
 def _ask(change: OrderChange, judgement: Judgement, *, deadline: int) -> None:

@@ -1,47 +1,74 @@
-"""Refunds. They put money back in the wallet, and restore no mandate's budget."""
+"""Refunds. They put money back in the wallet. Only what is for missing goods restores budget."""
 
-from django.db.models import Sum
+from dataclasses import asdict
 
 from kernel.access import Actor, Role, require_role
 from kernel.errors import ConflictError, InvalidError
+from kernel.goods import Units
 from kernel.models import LedgerEntry, Order, Refund, State
 from kernel.models.ledger import payee_account, wallet_account
 from kernel.money import check_amount, format_amount
 from kernel.orders.change import OrderChange, changing
+from kernel.orders.lines import check_lines
 from kernel.orders.payouts import check_not_in_flight, payout_refunded
 from kernel.orders.rails import outside_rail
+from kernel.orders.refund_claims import Claim, Earlier, claim_amount, claim_lines, claim_owed
 from kernel.text import check_text, new_id
 
 
 def order_refund(
-    *, actor: Actor, order_id: str, reason: str, amount: int | None = None, key: str | None = None
+    *,
+    actor: Actor,
+    order_id: str,
+    reason: str,
+    amount: int | None = None,
+    lines: Units | None = None,
+    owed: bool = False,
+    key: str | None = None,
 ) -> Order:
-    """Refund `amount`, or all that is left. Repeating a `key` refunds nothing more."""
+    """Refund `amount`, these `lines`, what the supplier `owed`, or else all that is left.
+
+    Repeating a `key` refunds nothing more.
+    """
     require_role(actor, Role.OPERATOR)
     reason = check_text(reason, param="reason")
-    refund_id = new_id("ref")
-    key = refund_id if key is None else check_text(key, param="key", limit=255)
+    key = None if key is None else check_text(key, param="key", limit=255)
+    if [amount is not None, lines is not None, owed].count(True) > 1:
+        message = "Give only one of an amount, lines, and what is owed."
+        raise InvalidError("ambiguous_refund", message, "amount")
     with changing(order_id, actor) as change:
         order = change.order
         if earlier := order.refunds.filter(key=key).first():
-            if amount not in (None, earlier.amount):
-                used_for = format_amount(earlier.amount, order.currency)
-                raise InvalidError("key_reused", f"That key was used to refund {used_for}.", "key")
+            _check_same(earlier, amount, lines)
             return order
         check_not_in_flight(order)
-        refund = Refund.objects.create(
-            id=refund_id,
-            order=order,
-            key=key,
-            amount=_refundable(order, amount),
-            reason=reason,
-            by=actor.name,
-            created_at=change.now,
-        )
-        _start(change, refund)
+        refund_start(change, _claim(order, amount, lines, owed), reason=reason, key=key)
         change.save()
     order.refresh_from_db()
     return order
+
+
+def refund_start(change: OrderChange, claim: Claim, *, reason: str, key: str | None = None) -> None:
+    """Complete it, or ask the rail to. If it raises, it has changed nothing."""
+    order, rail = change.order, outside_rail(change.order.rail)
+    check_amount(order.wallet.balance + claim.amount, order.currency)
+    if rail:
+        rail.check(currency=order.currency, amount=claim.amount)
+    refund_id = new_id("ref")
+    refund = Refund.objects.create(
+        id=refund_id,
+        order=order,
+        key=key or refund_id,
+        reason=reason,
+        by=change.actor.name,
+        created_at=change.now,
+        **asdict(claim),
+    )
+    if rail:
+        change.note("order.refund_requested", **_stated(refund))
+        rail.send_on_commit(order.id)
+    else:
+        refund_complete(change, refund)
 
 
 def refund_complete(
@@ -59,42 +86,48 @@ def refund_complete(
         amount=refund.amount,
         cause=refund.id,
     )
-    change.post(
-        "order.refunded",
-        back_from_payee,
-        *entries,
-        refund=refund.id,
-        amount=refund.amount,
-        reason=refund.reason,
-        **data,
-    )
+    if refund.restores:
+        # A rail may finish one that it had failed, after another has paid off the same debt.
+        refund.restores = min(refund.restores, order.fulfilment.owed)
+        refund.save(update_fields=["restores"])
+        change.restore_budget(refund.restores)
+        order.fulfilment.owed -= refund.restores
+        order.fulfilment.save(update_fields=["owed"])
+    change.post("order.refunded", back_from_payee, *entries, **_stated(refund), **data)
     payout_refunded(change, refund)
 
 
-def _start(change: OrderChange, refund: Refund) -> None:
-    rail = outside_rail(change.order.rail)
-    if rail is None:
-        refund_complete(change, refund)
-        return
-    rail.check(currency=change.order.currency, amount=refund.amount)
-    change.note(
-        "order.refund_requested", refund=refund.id, amount=refund.amount, reason=refund.reason
-    )
-    rail.send_on_commit(change.order.id)
+def _stated(refund: Refund) -> dict[str, object]:
+    purpose = {"lines": refund.lines, "returned": refund.returned, "restores": refund.restores}
+    stated = {name: value for name, value in purpose.items() if value}
+    return {"refund": refund.id, "amount": refund.amount, "reason": refund.reason, **stated}
 
 
-def _refundable(order: Order, amount: int | None) -> int:
+def _check_same(earlier: Refund, amount: int | None, lines: Units | None) -> None:
+    order = earlier.order
+    units = None if lines is None else check_lines(order, lines, done={}, verb="refunded")
+    if amount not in (None, earlier.amount) or units not in (None, earlier.lines):
+        used_for = format_amount(earlier.amount, order.currency)
+        raise InvalidError("key_reused", f"That key was used to refund {used_for}.", "key")
+
+
+def _claim(order: Order, amount: int | None, lines: Units | None, owed: bool) -> Claim:
     if order.state != State.SETTLED:
         raise ConflictError(
             "not_settled", f"Only a settled order can be refunded; this one is {order.state}."
         )
-    promised = order.refunds.exclude(status=Refund.Status.FAILED)
-    left: int = order.total - promised.aggregate(total=Sum("amount", default=0))["total"]
+    left = order.total - Earlier.of(order).amount
     if left <= 0:
         raise ConflictError("fully_refunded", "This order has already been refunded in full.")
-    amount = left if amount is None else check_amount(amount, order.currency)
-    if amount > left:
+    if owed:
+        claim = claim_owed(order)
+    elif lines is not None:
+        claim = claim_lines(order, lines)
+    else:
+        claim = claim_amount(
+            order, left if amount is None else check_amount(amount, order.currency)
+        )
+    if claim.amount > left:
         most = format_amount(left, order.currency)
         raise InvalidError("refund_too_large", f"Only {most} is left to refund.", "amount")
-    check_amount(order.wallet.balance + amount, order.currency)
-    return amount
+    return claim

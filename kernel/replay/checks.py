@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from kernel.formats.trust import Trust
-from kernel.replay import decision, ledger, log, payouts, signatures
+from kernel.replay import decision, fulfilment, ledger, log, payouts, signatures
 from kernel.replay.dossier import Dossier, OrderRecord
 from kernel.replay.history import History
 from kernel.replay.verdicts import Aspect, Finding, UnverifiableError
@@ -14,7 +14,13 @@ R = TypeVar("R", bound=OrderRecord)
 Check = Callable[[R, History, Trust], Iterator[str]]
 
 _RECORD_CHECKS: dict[Aspect, list[Check[OrderRecord]]] = {
-    "log": [log.order_matches_events, log.address_matches_events, log.answers_match_events],
+    "log": [
+        log.order_matches_events,
+        log.address_matches_events,
+        log.answers_match_events,
+        fulfilment.fulfilment_matches_events,
+        fulfilment.fulfilment_is_in_order,
+    ],
     "signatures": [
         signatures.tokens_verify,
         signatures.tokens_match_facts,
@@ -30,6 +36,7 @@ _RECORD_CHECKS: dict[Aspect, list[Check[OrderRecord]]] = {
         ledger.money_moved_as_allowed,
         ledger.hold_matches_events,
         ledger.refunds_match_events,
+        fulfilment.shortfall_reproduces,
         ledger.rail_matches_events,
         payouts.payout_matches_events,
         payouts.payout_is_as_allowed,

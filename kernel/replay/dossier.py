@@ -37,6 +37,7 @@ class OrderRow(Record):
     refunded: int
     rail: str
     rail_reference: str
+    purchase_order: str = ""
     sandbox: bool
     decision: JsonValue
     ending: str
@@ -89,6 +90,23 @@ class RefundRow(Record):
     reason: str
     status: str
     rail_reference: str
+    lines: dict[str, int] = {}
+    returned: dict[str, int] = {}
+    restores: int = 0
+
+
+class FulfilmentRow(Record):
+    """The purchase order, what the supplier said of it, and what an operator said had come."""
+
+    pay: str
+    net_days: int
+    state: str
+    issue: int
+    sent_at: int | None
+    shipments: Items[JsonValue]
+    note: str
+    received: dict[str, int]
+    owed: int
 
 
 class RailPaymentRow(Record):
@@ -136,6 +154,7 @@ class OrderRecord(Record):
     hold: HoldRow | None
     entries: Items[EntryRow]
     refunds: Items[RefundRow]
+    fulfilment: FulfilmentRow | None = None
     rail_payments: Items[RailPaymentRow]
     payout: PayoutRow | None = None
     payout_attempts: Items[AttemptRow] = []

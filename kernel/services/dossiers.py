@@ -18,6 +18,7 @@ from kernel.models import (
     Answer,
     Event,
     Exchange,
+    Fulfilment,
     Hold,
     Leaf,
     LedgerEntry,
@@ -29,7 +30,7 @@ from kernel.models import (
     Refund,
     UnsealedHead,
 )
-from kernel.replay.dossier import AttemptRow, Dossier, OrderRow, PayoutRow
+from kernel.replay.dossier import AttemptRow, Dossier, FulfilmentRow, OrderRow, PayoutRow, RefundRow
 from kernel.store.reading import snapshot
 
 Row = dict[str, Any]
@@ -81,9 +82,8 @@ def records_read(orders: Sequence[Order]) -> Iterator[Row]:
         ids,
         *("id", "kind", "debit", "credit", "amount", "currency", "wallet", "at"),
     )
-    refunds = _by_order(
-        Refund.objects.all(), ids, "id", "amount", "reason", "status", "rail_reference"
-    )
+    refunds = _by_order(Refund.objects.all(), ids, *RefundRow.model_fields)
+    fulfilments = {each.order_id: each for each in Fulfilment.objects.filter(order__in=ids)}
     taken = RailPayment.objects.exclude(fate=RailPayment.Fate.UNCAPTURED)
     rail_payments = _by_order(
         taken.annotate(settles=Q(fate=RailPayment.Fate.SETTLED)),
@@ -111,6 +111,7 @@ def records_read(orders: Sequence[Order]) -> Iterator[Row]:
             "hold": next(iter(holds[order.id]), None),
             "entries": entries[order.id],
             "refunds": refunds[order.id],
+            "fulfilment": _fulfilment_row(fulfilments.get(order.id)),
             "rail_payments": rail_payments[order.id],
             "payout": next(iter(payouts[order.id]), None),
             "payout_attempts": attempts[order.id],
@@ -130,6 +131,13 @@ def _order_row(order: Order) -> Row:
     }
     plain = OrderRow.model_fields.keys() - converted.keys()
     return {name: order.serializable_value(name) for name in plain} | converted
+
+
+def _fulfilment_row(fulfilment: Fulfilment | None) -> Row | None:
+    if fulfilment is None:
+        return None
+    row = {name: getattr(fulfilment, name) for name in FulfilmentRow.model_fields}
+    return row | {"sent_at": _micros(fulfilment.sent_at)}
 
 
 def _links(chains: Collection[str], *, up_to: int | None = None) -> dict[str, list[Row]]:

@@ -24,14 +24,13 @@ _trust = cache(httpx.create_ssl_context)  # reading the certificates takes longe
 class WebhookTransport:
     def __init__(self, webhook: Webhook) -> None:
         self._webhook = webhook
-        headers = {"User-Agent": "Kavach", "Content-Type": "application/json"}
-        self._client = httpx.AsyncClient(timeout=None, headers=headers, verify=_trust())
+        self._client = http_client()
 
     async def send(self, delivery: Delivery) -> None:
         if not (self._webhook.url and self._webhook.secret):
             raise NotDeliveredError("Its address or secret cannot be decrypted: set both again.")
         try:
-            _check(await self._post(delivery))
+            check_reply(await self._post(delivery))
         except (httpx.HTTPError, ssl.SSLError, UnicodeError) as error:
             raise NotDeliveredError.because(error) from None
 
@@ -55,6 +54,11 @@ class WebhookTransport:
             return response
 
 
+def http_client() -> httpx.AsyncClient:
+    headers = {"User-Agent": "Kavach", "Content-Type": "application/json"}
+    return httpx.AsyncClient(timeout=None, headers=headers, verify=_trust())
+
+
 def signature(secret: str, message_id: str, timestamp: int, body: bytes) -> str:
     """The `v1` scheme."""
     key = base64.b64decode(secret.removeprefix("whsec_"))
@@ -62,7 +66,7 @@ def signature(secret: str, message_id: str, timestamp: int, body: bytes) -> str:
     return f"v1,{base64.b64encode(mac).decode()}"
 
 
-def _check(response: httpx.Response) -> None:
+def check_reply(response: httpx.Response) -> None:
     if response.is_success:
         return
     status = response.status_code

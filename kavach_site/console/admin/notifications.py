@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from approvals.models import MAIL, Delivery, Topic, Webhook
 from approvals.notify import manage
 from approvals.notify.lanes import on_hold
+from approvals.notify.messages import PURCHASE_ORDER
 from approvals.selectors import UNDELIVERED, undelivered
 from kavach_site.console.common import display
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
@@ -164,7 +165,8 @@ def _outcome(delivery: Delivery) -> str:
     if delivery.status == Delivery.Status.FAILED:
         return display.badge("Failed", "bad")
     if delivery.status == Delivery.Status.WITHDRAWN:
-        return display.badge("Withdrawn: refunded in full")
+        why = "out of date" if delivery.event == PURCHASE_ORDER else "refunded in full"
+        return display.badge(f"Withdrawn: {why}")
     if Delivery.objects.filter(on_hold(), pk=delivery.pk).exists():
         return display.badge("Held", "warn")
     return display.badge("Retrying", "warn") if delivery.error else display.badge("Queued")

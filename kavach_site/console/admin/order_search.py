@@ -29,6 +29,7 @@ from marketplace.readers.currencies import currencies_of
 _NAMES = (
     "idempotency_key",
     "rail_reference",
+    "purchase_order",
     "agent__id",
     "seller__id",
     "wallet__id",

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
@@ -9,7 +8,13 @@ from django.utils.http import content_disposition_header
 from pydantic import ValidationError
 
 from kavach_site.console.admin.order_search import ORDER_FILTERS, order_matches
-from kavach_site.console.common.base import RecordAdmin, list_page, record_page
+from kavach_site.console.admin.receiving import (
+    ReceivingPages,
+    RefundForm,
+    refund_submit,
+    refundable,
+)
+from kavach_site.console.common.base import list_page, record_page
 from kavach_site.console.common.display import (
     column,
     link_column,
@@ -19,19 +24,17 @@ from kavach_site.console.common.display import (
     time_column,
     url_of,
 )
-from kavach_site.console.common.fields import ReasonForm, amount_field
+from kavach_site.console.common.fields import amount_field
 from kavach_site.console.common.pages import posted
-from kavach_site.console.common.roles import actor_of
 from kavach_site.console.common.spreadsheet import Row, csv_response
 from kavach_site.console.history.timeline import order_story
 from kernel.access import READERS, Role
 from kernel.errors import KavachError
-from kernel.models import Agent, Errand, Event, Hold, LedgerEntry, Mandate, Order, State, Wallet
-from kernel.money import format_amount, major_units, plain_amount
+from kernel.models import Agent, Errand, Event, Hold, LedgerEntry, Mandate, Order, Wallet
+from kernel.money import major_units, plain_amount
 from kernel.orders.describe import order_view
-from kernel.orders.refunds import order_refund
+from kernel.orders.fulfilment_status import fulfilment_of
 from kernel.services.audit import evidence_export, order_replay
-from kernel.text import new_id
 from marketplace.models import Seller
 
 REPLAYED_ON_PAGE = 100
@@ -64,10 +67,7 @@ _EXPORTED = (
 )
 
 
-class RefundForm(ReasonForm):
-    # Made with the page, so that sending the page twice refunds once.
-    key = forms.CharField(widget=forms.HiddenInput, initial=lambda: new_id("console"))
-
+class AmountForm(RefundForm):
     def __init__(self, request: HttpRequest, order: Order) -> None:
         super().__init__(posted(request))
         left = plain_amount(order.total - order.refunded, order.currency)
@@ -81,12 +81,8 @@ def _rules(joined: str) -> str:
     return joined.strip("|").replace("|", ", ")
 
 
-def _refundable(order: Order) -> bool:
-    return order.state == State.SETTLED and order.refunded < order.total
-
-
 @admin.register(Order)
-class OrderAdmin(RecordAdmin):
+class OrderAdmin(ReceivingPages):
     about = (
         "Search by product, purpose, amount, agent, seller, approver, mandate, state, rule, "
         "“refunded”, or any id or reference."
@@ -135,6 +131,12 @@ class OrderAdmin(RecordAdmin):
                 (line, titles.get(line.product_id), line.quantity * line.unit_price)
                 for line in view.lines
             ],
+            "fulfilment": (goods := fulfilment_of(order)),
+            "goods": goods
+            and [
+                (titles.get(id, id), units, goods.shipped.get(id, 0), goods.received.get(id, 0))
+                for id, units in view.quantities().items()
+            ],
             "refunds": order.refunds.order_by("id"),
         }
 
@@ -161,20 +163,16 @@ class OrderAdmin(RecordAdmin):
             messages.error(request, error.message)
             return HttpResponseRedirect(url_of(order))
 
-    @record_page("Refund", Role.OPERATOR, icon="undo", when=_refundable)
+    @record_page("Refund", Role.OPERATOR, icon="undo", when=refundable)
     def refund(self, request: HttpRequest, order: Order) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str:
-            refunded = order_refund(actor=actor_of(request), order_id=order.id, **data)
-            refund = refunded.refunds.get(key=data["key"])
-            return (
-                f"The refund of {format_amount(refund.amount, order.currency)} is {refund.status}."
-            )
+            return refund_submit(request, order, data)
 
         intro = (
             f"The money goes back to the wallet {order.wallet_id}. The mandate's budget is not "
-            "restored, so the agent cannot spend it again."
+            "restored, but for what the supplier owes for missing goods, which is paid off first."
         )
-        return self.form_page(request, order, submit, RefundForm(request, order), intro=intro)
+        return self.form_page(request, order, submit, AmountForm(request, order), intro=intro)
 
     @list_page("Replay these", *READERS, icon="replay")
     def replays(self, request: HttpRequest) -> HttpResponseBase:

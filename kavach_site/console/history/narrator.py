@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kavach_site.console.common.display import Tone
+from kavach_site.console.history.fulfilment import FulfilmentNarration
 from kavach_site.console.history.rule_table import RuleRow, rule_table
 from kavach_site.console.history.wording import constraints_sentence, flattened
 from kernel.clock import SECOND, from_micros
@@ -73,7 +74,7 @@ class Goods:
         return self.name
 
 
-class Narrator:
+class Narrator(FulfilmentNarration):
     """Has a method for each action that deserves its own words, named after it."""
 
     def __init__(self, currency: str) -> None:
@@ -247,6 +248,9 @@ class Narrator:
 
     def _order_refunded(self, entry: Entry, data: Data) -> None:
         entry.title, entry.said = f"{self._money(data['amount'])} was refunded", data["reason"]
+        entry.values = self._units(data.get("lines", {}))
+        if restored := data.get("restores"):
+            entry.text = f"{self._money(restored)} went back to the mandate's budget."
 
     def _order_refund_requested(self, entry: Entry, data: Data) -> None:
         entry.title = f"A refund of {self._money(data['amount'])} was asked for"

@@ -7,17 +7,24 @@ from kavach_site.terminal import AsJson, AsUser, KavachCommand, table
 from kavach_site.terminal.listing import OnlyId, belonging_to
 from kavach_site.terminal.orders import order_parts
 from kernel import lookup
+from kernel.errors import InvalidError
 from kernel.models import Order, State
 from kernel.money import format_amount, parse_amount
 from kernel.orders.describe import order_view
+from kernel.orders.purchase_orders import purchase_order_reissue
+from kernel.orders.receiving import order_receive
 from kernel.orders.refunds import order_refund
 from kernel.orders.status import order_badge
 
 OrderId = Annotated[str, typer.Argument(metavar="ID")]
+Lines = Annotated[
+    list[str] | None,
+    typer.Option("--line", metavar="PRODUCT=QUANTITY", help="By id or SKU. Repeat it for more."),
+]
 
 
 class Command(KavachCommand):
-    help = "List, show and refund orders."
+    help = "List, show, receive and refund orders."
 
     @command(name="list")
     def list_orders(
@@ -68,23 +75,49 @@ class Command(KavachCommand):
         self._show(lookup.get(Order.objects.all(), order_id), as_json)
 
     @command()
+    def receive(
+        self,
+        order_id: OrderId,
+        user: AsUser,
+        lines: Lines = None,
+        close: Annotated[bool, typer.Option("--close", help="Give up on the rest.")] = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """Record what came as described: with no --line, all of it, or with --close no more."""
+        actor, units = self.actor(user), _units(lines)
+        self._show(order_receive(actor=actor, order_id=order_id, lines=units, close=close), as_json)
+
+    @command()
+    def resend(self, order_id: OrderId, user: AsUser, as_json: AsJson = False) -> None:
+        """Send the purchase order again, with a new link that ends the earlier one."""
+        self._show(purchase_order_reissue(actor=self.actor(user), order_id=order_id), as_json)
+
+    @command()
     def refund(
         self,
         order_id: OrderId,
         reason: Annotated[str, typer.Option(metavar="TEXT")],
         user: AsUser,
         amount: Annotated[str | None, typer.Option(help="By default, all that is left.")] = None,
+        lines: Lines = None,
+        owed: Annotated[
+            bool, typer.Option("--owed", help="What the supplier owed for missing goods is back.")
+        ] = False,
         key: Annotated[
             str | None, typer.Option(help="The same key again refunds nothing more.")
         ] = None,
         as_json: AsJson = False,
     ) -> None:
-        """Put a settled order's money back in the wallet. The mandate's budget stays spent."""
+        """Put a settled order's money back in the wallet. Only missing goods restore budget."""
+        if [amount is not None, bool(lines), owed].count(True) > 1:
+            raise typer.BadParameter("give only one of --amount, --line and --owed.")
         currency = lookup.get(Order.objects.all(), order_id).currency
         order = order_refund(
             actor=self.actor(user),
             order_id=order_id,
             amount=None if amount is None else parse_amount(amount, currency),
+            lines=_units(lines),
+            owed=owed,
             key=key,
             reason=reason,
         )
@@ -93,3 +126,16 @@ class Command(KavachCommand):
     def _show(self, order: Order, as_json: bool) -> None:
         view = order_view(order)
         self.report(view.model_dump(mode="json"), *order_parts(view), as_json=as_json)
+
+
+def _units(lines: list[str] | None) -> dict[str, int] | None:
+    units: dict[str, int] = {}
+    for line in lines or ():
+        name, _, quantity = (part.strip() for part in line.rpartition("="))
+        if not (name and quantity.isdecimal() and len(quantity) < 10):
+            message = f"{line[:80]!r} is not a product and a whole number, such as A4-500=3."
+            raise InvalidError("invalid_line", message, "line")
+        if name in units:
+            raise InvalidError("repeated_line", f"{name[:80]} is named twice.", "line")
+        units[name] = int(quantity)
+    return units or None

@@ -23,6 +23,10 @@ PublicKey = Annotated[
 ]
 LegalName = Annotated[str | None, typer.Option(help="Its name on purchase orders and at its bank.")]
 Email = Annotated[str | None, typer.Option(help="Where its purchase orders go.")]
+OrderMessages = Annotated[
+    bool | None,
+    typer.Option("--order-messages/--no-order-messages", help="Send them to its service instead."),
+]
 TaxRate = Annotated[
     str | None, typer.Option(metavar="PCT", help="Tax on goods that state no rate of their own.")
 ]
@@ -63,6 +67,7 @@ class Command(KavachCommand):
         public_key: PublicKey = None,
         legal_name: LegalName = None,
         email: Email = None,
+        order_messages: OrderMessages = None,
         tax_rate: TaxRate = None,
         prices_include_tax: PricesIncludeTax = None,
         shipping: Shipping = None,
@@ -90,6 +95,7 @@ class Command(KavachCommand):
             terms=_given(
                 legal_name=legal_name,
                 email=email,
+                order_messages=order_messages,
                 tax_rate=tax_rate,
                 prices_include_tax=prices_include_tax,
                 shipping=shipping,
@@ -115,6 +121,7 @@ class Command(KavachCommand):
         public_key: PublicKey = None,
         legal_name: LegalName = None,
         email: Email = None,
+        order_messages: OrderMessages = None,
         tax_rate: TaxRate = None,
         prices_include_tax: PricesIncludeTax = None,
         shipping: Shipping = None,
@@ -144,6 +151,7 @@ class Command(KavachCommand):
             terms=_given(
                 legal_name=legal_name,
                 email=email,
+                order_messages=order_messages,
                 tax_rate=tax_rate,
                 prices_include_tax=prices_include_tax,
                 shipping=shipping,

@@ -20,6 +20,14 @@ def _orders(key: str, condition: str) -> str:
     return f"SELECT {key} AS owner, total AS amount FROM kernel_order WHERE {condition}"
 
 
+def _less_missing_goods(key: str, condition: str) -> str:
+    return f"""{_orders(key, condition)}
+        UNION ALL SELECT o.{key}, -r.restores FROM kernel_refund r
+        JOIN kernel_order o ON o.id = r.order_id WHERE r.status = 'done'"""
+
+
+_SPENT = _less_missing_goods("mandate_id", _SETTLED)
+_COMMITTED = _less_missing_goods("errand_id", f"{_HOLDING} OR {_SETTLED}")
 _LEGS = """
     SELECT SUBSTR(credit, 8) AS owner, amount FROM kernel_ledgerentry
     WHERE SUBSTR(credit, 1, 7) = 'wallet:'
@@ -37,9 +45,9 @@ _COUNTERS = [
     ("kernel_wallet", "balance", "ledger entries", _LEGS),
     ("kernel_wallet", "held", "open holds", _OPEN_HOLDS),
     ("kernel_wallet", "unreviewed", "unreviewed orders", _orders("wallet_id", "unreviewed")),
-    ("kernel_mandate", "spent", "settled orders", _orders("mandate_id", _SETTLED)),
+    ("kernel_mandate", "spent", "settled orders", _SPENT),
     ("kernel_mandate", "held", "open orders", _orders("mandate_id", _HOLDING)),
-    ("kernel_errand", "committed", "orders", _orders("errand_id", f"{_HOLDING} OR {_SETTLED}")),
+    ("kernel_errand", "committed", "orders", _COMMITTED),
     ("marketplace_product", "reserved", "open orders", _HELD_UNITS),
 ]
 _DISAGREEING = """
