@@ -11,6 +11,12 @@ THRESHOLD = 10
 WINDOW = 3  # sentences
 WORDS_PER_POINT = 8  # Long text gathers cues by chance, so its length counts against them.
 _LONGEST_SENTENCE = 30  # words; a longer one counts as several
+# A long text has many places where cues can meet by chance. Unless a place is pointed, it must
+# score a point more from this many words, and another at each doubling.
+_LONG_TEXT = 64
+_MOST_FOR_LENGTH = 3
+_HEAVY = 7
+_TERSE = 24  # words
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +40,16 @@ def cues_add_up(cues: Iterable[Cue], passage: Passage, finds: Finds) -> bool:
     for place, cue in by_place.items():
         by_sentence[sentence_of[place]].append(cue)
 
+    for_length = min((len(passage.words) // _LONG_TEXT).bit_length(), _MOST_FOR_LENGTH)
     for first in by_sentence:
         nearby: list[Cue] = []
         words = 0
         for sentence in range(first, first + WINDOW):
             nearby += by_sentence.get(sentence, ())
             words += lengths[sentence]
-            if _score(nearby, words) >= THRESHOLD:
+            heavy = any(cue.weight >= _HEAVY for cue in nearby)
+            pointed = words < _TERSE and (sentence == first or heavy)
+            if _score(nearby, words) >= THRESHOLD + (0 if pointed else for_length):
                 return True
     return False
 
