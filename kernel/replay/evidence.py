@@ -99,8 +99,10 @@ def evidence_verify(content: str | bytes, keys: Collection[VerifierKey]) -> Repl
 
 
 def _has_crowded_events(dossier: Dossier) -> bool:
-    bodies = (link.body for link in (*dossier.events, *dossier.errand_events))
-    return any(has_more_values(body, than=_MAX_ALTERED_EVENT_VALUES) for body in bodies)
+    bodies = [link.body for link in (*dossier.events, *dossier.errand_events)]
+    # Each by itself too, since a stray quote in one would hide the next.
+    texts = (" ".join(bodies), *bodies)
+    return any(has_more_values(text, than=_MAX_ALTERED_EVENT_VALUES) for text in texts)
 
 
 def _alterations(parts: Mapping[str, Any], evidence: Evidence, trust: Trust) -> Iterator[str]:
