@@ -5,7 +5,7 @@ import threading
 
 import httpx
 import pytest
-from asgiref.sync import sync_to_async
+from channels.db import database_sync_to_async
 
 from kavach_site.serving import waiting
 from kavach_site.serving.http import ThreadedHandler
@@ -75,7 +75,7 @@ async def test_waits_hold_no_thread_and_each_key_has_its_share(handler, bot, oth
     monkeypatch.setattr(waiting, "MAX_WAITS", len(polls))
     assert (await other.rest(wait=5)).status_code == 503
 
-    await sync_to_async(cast.approve)(bot.order)
+    await database_sync_to_async(cast.approve)(bot.order)
     *over_rest, over_mcp = await asyncio.gather(*polls)
     assert {reply.json()["state"] for reply in over_rest} == {"SETTLED"}
     assert over_mcp.json()["result"]["structuredContent"]["state"] == "SETTLED"
@@ -90,8 +90,8 @@ async def test_a_wait_counts_as_one_request(bot, settings):
 async def test_a_key_that_is_replaced_during_a_wait_learns_nothing(handler, bot):
     poll = bot.rest()
     await until_waiting(handler, 1)
-    await sync_to_async(lambda: agent_rotate_key(actor=cast.owner(), agent_id="bot"))()
-    await sync_to_async(cast.approve)(bot.order)
+    await database_sync_to_async(lambda: agent_rotate_key(actor=cast.owner(), agent_id="bot"))()
+    await database_sync_to_async(cast.approve)(bot.order)
     assert (await poll).status_code == 401
 
 
