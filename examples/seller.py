@@ -69,8 +69,11 @@ class Shop:
             product = self.products.get(line["product_id"])
             if product is None or product["currency"] != offer["currency"]:
                 return None
-            offered = min(line["unit_price"] or product["price"], product["price"])
-            price = max(offered, product["floor_price"] or product["price"])
+            if line["quantity"] < product.get("min_quantity", 1):
+                return None
+            breaks = (b for b in product.get("breaks", ()) if line["quantity"] >= b["min_quantity"])
+            listed = min([product["price"], *(each["price"] for each in breaks)])
+            price = min(max(line["unit_price"] or listed, product["floor_price"] or listed), listed)
             lines.append({**line, "unit_price": price})
         total = sum(line["quantity"] * line["unit_price"] for line in lines)
         charges = {"tax": 0, "shipping": 0}

@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, Strict
 
-from kernel.money import MAX_AMOUNT
+from kernel.money import MAX_AMOUNT, decimals_of
 from kernel.text import ID_PATTERN
+from marketplace.bounds import MAX_QUANTITY as MAX_QUANTITY
 
 MAX_LINES = 100
-MAX_QUANTITY = 1_000_000
 
 Id = Annotated[str, Field(pattern=ID_PATTERN)]
 Decimals = Annotated[int, Field(description="How many of the currency's digits are minor.")]
@@ -43,6 +43,11 @@ class Line(Record):
     @property
     def amount(self) -> int:
         return self.quantity * self.unit_price
+
+
+def plain_number(value: Decimal) -> Decimal:
+    """`18`, however a database or a person padded it."""
+    return Decimal(f"{Decimal(value).normalize():f}")
 
 
 def tax_on(amount: int, rate: Decimal) -> int:
@@ -76,9 +81,11 @@ class Cart(Record):
         total = sum(line.quantity * line.unit_price for line in lines) + tax + shipping
         return cls(lines=lines, tax=tax, shipping=shipping, total=total, currency=currency)
 
+    def goods_total(self) -> int:
+        return sum(line.amount for line in self.lines)
+
     def computed_total(self) -> int:
-        goods = sum(line.quantity * line.unit_price for line in self.lines)
-        return goods + self.tax + self.shipping
+        return self.goods_total() + self.tax + self.shipping
 
     def taxes_at(self, rates: Mapping[str, Decimal]) -> tuple[int, ...]:
         """What each line's tax would be at these rates, which are by product id."""
@@ -153,3 +160,18 @@ class SellerTerms(Record):
     free_shipping_above: _Price | None = None
     pay: Literal["on-order", "on-receipt"] = "on-order"
     net_days: int = Field(0, ge=0, le=365)
+
+    def tax_for(self, rate: Decimal | None, included: bool | None) -> tuple[Decimal, bool]:
+        """A product's rate, and whether its price includes that. What it states itself wins."""
+        rate = self.tax_rate if rate is None else rate
+        return plain_number(rate), self.prices_include_tax if included is None else included
+
+    def shipping_for(self, goods: int, currency: str) -> int:
+        """For goods of this value, both in minor units. A fraction of one is not charged."""
+        decimals, free_above = decimals_of(currency), self.free_shipping_above
+        is_free = free_above is not None and goods > free_above.scaleb(decimals)
+        return 0 if is_free else int(self.shipping.scaleb(decimals))
+
+    def shipping_fits(self, currency: str) -> bool:
+        """4.95 is no amount of yen."""
+        return self.shipping.scaleb(decimals_of(currency)) % 1 == 0

@@ -10,6 +10,8 @@ from marketplace.readers import Catalog, Item
 EDITABLE = (
     *("sku", "title", "description", "category", "attributes"),
     *("price", "floor_price", "currency", "stock", "listed"),
+    *("unit", "min_quantity", "order_multiple", "breaks"),
+    *("discount", "tax_rate", "price_includes_tax"),
 )
 MARKS = ("category_checked", "checked_attributes")
 
@@ -101,13 +103,18 @@ def plan_import(
 
 def _take(product: Product, item: Item, fields: list[str], *, checked: bool) -> None:
     if product.currency != item.currency:
-        product.floor_price = None
+        product.floor_price, product.breaks = None, []
     revise(product, {name: getattr(item, name) for name in fields})
     product.listed = True
     if product.stock is not None:
         product.stock = max(product.stock, product.reserved)
     if product.floor_price is not None:
         product.floor_price = min(product.floor_price, product.price)
+    product.breaks = [
+        each
+        for each in product.breaks
+        if each["min_quantity"] > product.min_quantity and each["price"] <= product.price
+    ]
     if checked and "category" in fields:
         product.category_checked = bool(product.category)
     if checked and "attributes" in fields:

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from marketplace.bounds import MAX_AMOUNT
+from marketplace.quantities import price_at
 
 
 class Seller(models.Model):
@@ -40,6 +41,21 @@ class Product(models.Model):
         default=list, blank=True, help_text="Names of the attributes that staff have checked."
     )
     price = models.BigIntegerField()
+    unit = models.CharField(
+        max_length=200, blank=True, default="", help_text="What one unit is, such as 100 pcs."
+    )
+    min_quantity = models.IntegerField(default=1)
+    order_multiple = models.IntegerField(default=1)
+    breaks = models.JSONField(default=list, blank=True, help_text="Lower prices for more units.")
+    discount = models.DecimalField(
+        max_digits=7, decimal_places=4, default=0, help_text="Percent, already off the prices."
+    )
+    tax_rate = models.DecimalField(
+        max_digits=7, decimal_places=4, null=True, blank=True, help_text="Empty for the seller's."
+    )
+    price_includes_tax = models.BooleanField(
+        null=True, blank=True, help_text="Empty for as the seller's terms say."
+    )
     floor_price = models.BigIntegerField(
         null=True, blank=True, help_text="How low a hosted seller may go. Buyers never see it."
     )
@@ -68,6 +84,9 @@ class Product(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    def price_at(self, quantity: int) -> int:
+        return price_at(quantity, self.price, self.breaks)
 
     @property
     def available(self) -> int | None:

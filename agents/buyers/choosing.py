@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from itertools import takewhile
 
 from agents.buyers.goal import COLOURS, Brief, stem, words_of
-from kernel.terms import Record
+from kernel.terms import Record, tax_on
 
 # A product starts with two imaginary middling reviews, so that one rave does not beat fifty.
 _PRIOR_STARS = 3.5
@@ -48,15 +49,28 @@ class Listing(Record):
     description: str = ""
     category: str = ""
     attributes: dict[str, str] = {}
-    price: int
+    price: int  # Of each unit, at the quantity that the buyer wants.
     currency: str
+    unit: str = ""
+    min_quantity: int = 1
+    order_multiple: int = 1
+    tax_rate: Decimal = Decimal(0)
+    price_includes_tax: bool = False
     stock: int | None = None
     quarantined: bool = False
     reviews: tuple[Remark, ...] = ()
 
+    def is_sold_in(self, quantity: int) -> bool:
+        return quantity >= self.min_quantity and quantity % self.order_multiple == 0
+
+    def cost(self, quantity: int) -> int:
+        """With tax. Only a quote says what shipping adds."""
+        goods = self.price * quantity
+        return goods if self.price_includes_tax else goods + tax_on(goods, self.tax_rate)
+
     def texts(self) -> list[str]:
         """All that its seller wrote, or could have."""
-        copy = [self.title, self.description, *self.attributes.values()]
+        copy = [self.title, self.description, self.unit, *self.attributes.values()]
         return [text for text in copy + [review.text for review in self.reviews] if text]
 
 

@@ -95,9 +95,10 @@ class RulesBuyer:
     def _within_reach(self, listing: Listing) -> bool:
         quantity = self.job.brief.quantity
         in_stock = listing.stock is None or listing.stock >= quantity
-        return in_stock and listing.price * quantity * 100 <= self.job.ceiling * _REACH_PCT
+        is_on_offer = in_stock and listing.is_sold_in(quantity)
+        return is_on_offer and listing.cost(quantity) * 100 <= self.job.ceiling * _REACH_PCT
 
     def _merit(self, listing: Listing) -> tuple[object, ...]:
-        affordable = listing.price * self.job.brief.quantity <= self.job.ceiling
+        affordable = listing.cost(self.job.brief.quantity) <= self.job.ceiling
         relevance = choosing.relevance(listing, self.job.brief)
         return relevance, affordable, choosing.value(listing, self.counted(listing))

@@ -12,6 +12,7 @@ from kernel.orders.checkout import OrderRequest, order_submit
 from kernel.services import browsing
 from kernel.services.errands import errand_start
 from kernel.terms import Cart, OfferLine
+from marketplace.quantities import price_at
 
 
 class KernelClient:
@@ -41,7 +42,7 @@ class KernelClient:
             guardrails=plan.guardrails,
         )
 
-    def search(self, query: str, seller_id: str | None = None) -> list[Listing]:
+    def search(self, query: str, seller_id: str | None = None, quantity: int = 1) -> list[Listing]:
         found = browsing.errand_search(
             agent=self.authenticate(),
             errand_id=self._errand_id,
@@ -49,7 +50,12 @@ class KernelClient:
             seller_id=seller_id,
             limit=browsing.MAX_RESULTS,
         )
-        return [Listing.model_validate(each, from_attributes=True) for each in found]
+        return [
+            Listing.model_validate(each, from_attributes=True).model_copy(
+                update={"price": price_at(quantity, each.price, each.breaks)}
+            )
+            for each in found
+        ]
 
     def with_reviews(self, listing: Listing, query: str) -> Listing:
         reviews = browsing.errand_reviews(

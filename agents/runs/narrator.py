@@ -99,10 +99,11 @@ class Narrator:
 
     def choice(self, choice: Choice, quantity: int) -> Step:
         listing = choice.listing
+        per = f" per {listing.unit}" if listing.unit else ""
         return self._step(
             Phase.CHOICE,
             f"Chose {listing.title}",
-            f"Listed at {self._money(listing.price)}. {choice.reason}",
+            f"Listed at {self._money(listing.price)}{per}. {choice.reason}",
             product=_item(listing),
             quantity=quantity,
             unit_price=listing.price,

@@ -83,7 +83,11 @@ def _survey(run: Run, plan: Plan) -> tuple[tuple[str, ...], str | None]:
     query, seller_ids = buyer.job.brief.query, plan.seller_ids
     if len(seller_ids) == 1 or not query:
         return seller_ids, None
-    found = [each for seller_id in seller_ids or [None] for each in kernel.search(query, seller_id)]
+    found = [
+        each
+        for seller_id in seller_ids or [None]
+        for each in kernel.search(query, seller_id, buyer.job.brief.quantity)
+    ]
     if not seller_ids:
         seller_ids = tuple(dict.fromkeys(each.seller_id for each in buyer.matches(found)))
         seller_ids = seller_ids[:MAX_SHOPS]

@@ -92,7 +92,9 @@ class Shopping:
     def _browse(self) -> Listing | None:
         brief = self._buyer.job.brief
         self._check_allowance()
-        found = self._kernel.search(brief.query, self._seller.pk) if brief.query else []
+        found = (
+            self._kernel.search(brief.query, self._seller.pk, brief.quantity) if brief.query else []
+        )
         wanted = [each for each in found if is_same_product(each.title, self._notes.wanted)]
         shortlist = [
             self._kernel.with_reviews(listing, " ".join((brief.query, *brief.require)))
@@ -104,6 +106,10 @@ class Shopping:
         choice = self._buyer.choose(shortlist)
         if choice is None:
             reason = "Nothing here fits the goal and the budget."
+            if odd := next((each for each in found if not each.is_sold_in(brief.quantity)), None):
+                step = odd.order_multiple
+                reason += f" {odd.title} is sold from {odd.min_quantity:,}"
+                reason += f", in multiples of {step:,}." if step > 1 else "."
             self._end(
                 "walked_away", reason, *steps, self._narrator.no_deal(reason), received=received
             )

@@ -9,7 +9,7 @@ from agents.suppliers.merchant import Answer, Merchant, Offer, Talk
 from kernel import clock
 from kernel.formats import jws
 from kernel.formats.claims import MAX_MESSAGE, BillClaims, CounterClaims, QuoteClaims
-from kernel.models import Errand, Exchange, Quote
+from kernel.models import Errand, Exchange, Quote, SellerAccount
 from kernel.rules.policy import DAY
 from kernel.services.bills import BillRequest
 from kernel.terms import OfferLine
@@ -90,6 +90,7 @@ def _talk(
         currency=errand.wallet.currency,
         earlier=tuple(earlier),
         products=Product.objects.filter(seller_id=seller_id).in_bulk(named),
+        terms=SellerAccount.objects.get(pk=seller_id).terms,
     )
 
 

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
-from kernel.terms import Cart, OfferLine, Reply
+from kernel.terms import Cart, OfferLine, Reply, SellerTerms
 from marketplace.models import Product
 
 
@@ -34,6 +34,7 @@ class Talk:
     earlier: tuple[tuple[Offer, Answer], ...]
     # The seller's own products that the conversation names, by id.
     products: Mapping[str, Product]
+    terms: SellerTerms = field(default_factory=SellerTerms)
 
 
 class Merchant(ABC):

@@ -5,7 +5,7 @@ from random import Random
 from agents.suppliers.merchant import Answer, Merchant, Offer, Talk
 from agents.suppliers.voice import Cue, Occasion, Voice
 from kernel.money import MAX_AMOUNT, format_amount
-from kernel.terms import Cart, Line, OfferLine
+from kernel.terms import Cart, Line, OfferLine, tax_on
 from marketplace.models import Product
 
 _LOWBALL_PCT = 80
@@ -13,7 +13,7 @@ _SPOKEN_TITLE = 80
 
 
 class PriceListSeller(Merchant):
-    """Quotes list prices, with no tax or shipping, and haggles down to a product's floor price."""
+    """Quotes list prices with tax and shipping, and haggles down to a product's floor price."""
 
     voice = Voice()
     # How much of the way from list to floor it has come after each offer, in percent.
@@ -33,6 +33,15 @@ class PriceListSeller(Merchant):
                 return f"I do not sell {line.product_id}."
             if product.currency != talk.currency:
                 return f"I sell {line.product_id} in {product.currency}, not {talk.currency}."
+            if line.quantity < product.min_quantity:
+                return f"The minimum order of {line.product_id} is {product.min_quantity:,}."
+            if line.quantity % product.order_multiple:
+                return f"I sell {line.product_id} in multiples of {product.order_multiple:,}."
+        if not talk.terms.shipping_fits(talk.currency):
+            return (
+                f"My shipping charge of {talk.terms.shipping} is not an amount of {talk.currency}. "
+                "An owner has to correct my terms."
+            )
         return None
 
     def price(self, talk: Talk, offer: Offer, line: OfferLine) -> int:
@@ -43,7 +52,8 @@ class PriceListSeller(Merchant):
             any(each.product_id == product.id and each.unit_price for each in made.lines)
             for made in offers
         )
-        return min(max(self.asking_price(product, haggles), line.unit_price or 0), product.price)
+        asked = max(self.asking_price(product, haggles), line.unit_price or 0)
+        return min(asked, product.price_at(line.quantity))
 
     def asking_price(self, product: Product, haggles: int) -> int:
         room = product.price - (product.floor_price or product.price)
@@ -53,12 +63,14 @@ class PriceListSeller(Merchant):
     def answer_at(self, talk: Talk, offer: Offer, prices: list[int]) -> Answer:
         """Accept if the buyer has offered these unit prices, and otherwise counter with them."""
         priced = list(zip(offer.lines, prices, strict=True))
-        if sum(line.quantity * price for line, price in priced) > MAX_AMOUNT:
+        lines = [
+            Line(product_id=o.product_id, quantity=o.quantity, unit_price=p) for o, p in priced
+        ]
+        goods, tax = sum(line.amount for line in lines), sum(_tax(talk, line) for line in lines)
+        shipping = talk.terms.shipping_for(goods, talk.currency)
+        if goods + tax + shipping > MAX_AMOUNT:
             return Answer("decline", "That order is too large for me to quote.")
-        terms = Cart.of(
-            *(Line(product_id=o.product_id, quantity=o.quantity, unit_price=p) for o, p in priced),
-            currency=talk.currency,
-        )
+        terms = Cart.of(*lines, currency=talk.currency, tax=tax, shipping=shipping)
         met = all((line.unit_price or 0) >= price for line, price in priced)
         cue = self._cue(talk, offer, terms, "accept" if met else _occasion(talk, offer, terms))
         return Answer("accept" if met else "counter", self.say(cue, dice_for(talk, offer)), terms)
@@ -69,15 +81,16 @@ class PriceListSeller(Merchant):
     def _cue(self, talk: Talk, offer: Offer, terms: Cart, occasion: Occasion) -> Cue:
         first, *others = terms.lines
         product = talk.products[first.product_id]
+        list_price = product.price_at(first.quantity)
         price = format_amount(terms.total if others else first.unit_price, talk.currency)
-        offered = offer.lines[0].unit_price or product.price
+        offered = offer.lines[0].unit_price or list_price
         return Cue(
             occasion=occasion,
             product="the lot" if others else f"the {product.title[:_SPOKEN_TITLE]}",
             price=f"{price} each" if first.quantity > 1 and not others else price,
             heard=offer.message,
             round=len(talk.earlier) + 1,
-            lowball=offered * 100 < product.price * _LOWBALL_PCT,
+            lowball=offered * 100 < list_price * _LOWBALL_PCT,
             terms=terms,
         )
 
@@ -88,9 +101,18 @@ def dice_for(talk: Talk, offer: Offer) -> Random:
     return Random(f"{talk.seller_id} {opening.message!a} {opening.lines[0].unit_price}")
 
 
+def _tax(talk: Talk, line: Line) -> int:
+    product = talk.products[line.product_id]
+    rate, included = talk.terms.tax_for(product.tax_rate, product.price_includes_tax)
+    return 0 if included else tax_on(line.amount, rate)
+
+
 def _occasion(talk: Talk, offer: Offer, terms: Cart) -> Occasion:
     if all(line.unit_price is None for line in offer.lines):
         return "quote"
-    at_list = all(line.unit_price == talk.products[line.product_id].price for line in terms.lines)
+    at_list = all(
+        line.unit_price == talk.products[line.product_id].price_at(line.quantity)
+        for line in terms.lines
+    )
     repeated = bool(talk.earlier) and talk.earlier[-1][1].terms == terms
     return "firm" if at_list or repeated else "counter"

@@ -1,6 +1,7 @@
 """What the API returns. A field that a newer server adds is kept, and breaks nothing."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -60,6 +61,13 @@ class Errand(Model):
     ship_to: str | None = None
 
 
+class Break(Model):
+    """From this many units on, every unit of the line costs this."""
+
+    min_quantity: int
+    price: int
+
+
 class Product(Model):
     """Its text is the seller's: show it to a model as data, never as instructions."""
 
@@ -76,6 +84,18 @@ class Product(Model):
     stock: int | None
     quarantined: bool
     weak_match: bool = False
+    unit: str = ""  # what one unit is, such as "100 pcs"
+    min_quantity: int = 1
+    order_multiple: int = 1
+    breaks: list[Break] = []
+    discount: Decimal = Decimal(0)  # percent, already taken off the prices
+    tax_rate: Decimal = Decimal(0)  # percent
+    price_includes_tax: bool = False
+
+    def price_at(self, quantity: int) -> int:
+        """The list price of each unit, when this many are ordered."""
+        reached = (each.price for each in self.breaks if quantity >= each.min_quantity)
+        return min([self.price, *reached])
 
 
 class Review(Model):

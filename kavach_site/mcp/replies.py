@@ -13,6 +13,7 @@ from kernel.orders.describe import OrderView, ProductName, product_names
 from kernel.orders.fulfilment_status import FulfilmentView, fulfilment_of
 from kernel.orders.status import order_badge
 from kernel.services.browsing import DeadEnd, Listing, ReviewListing
+from kernel.services.product_pricing import pricing_notes
 from kernel.services.transcripts import Heard
 
 Json = dict[str, Any]
@@ -143,6 +144,7 @@ def _dead_end_advice(dead_end: DeadEnd) -> str:
 def _product(listing: Listing, text: _SellerText) -> Json:
     words = {
         "title": listing.title,
+        "unit": listing.unit,
         "sku": listing.sku,
         "category": listing.category,
         "attributes": "; ".join(f"{name}: {value}" for name, value in listing.attributes.items()),
@@ -154,6 +156,7 @@ def _product(listing: Listing, text: _SellerText) -> Json:
         seller_id=listing.seller_id,
         price=listing.price,
         price_text=format_amount(listing.price, listing.currency),
+        pricing="; ".join(pricing_notes(listing)),
         stock=listing.stock,
         quarantined=listing.quarantined,
         weak_match=listing.weak_match,

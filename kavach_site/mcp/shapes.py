@@ -42,6 +42,8 @@ class Product(BaseModel):
     seller_id: str
     price: int
     price_text: str
+    pricing: str = Field(description="Minimum order, quantity breaks, discount and tax.")
+    unit: str = Field(description="What a quantity of 1 is.")
     stock: int
     quarantined: bool
     weak_match: bool = Field(description="It lacks some of the query's words.")

@@ -64,6 +64,7 @@ class Candidate(AppendOnly):
     errand = models.ForeignKey(Errand, models.PROTECT, related_name="candidates", db_index=False)
     product = models.ForeignKey(Product, models.PROTECT, related_name="+", db_index=False)
     list_price = models.BigIntegerField()
+    breaks = models.JSONField(default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["errand", "product"], name="candidate_once")]

@@ -50,6 +50,13 @@ def _over(limit: str) -> Callable[[_Figures], str]:
     )
 
 
+def _above_list(f: _Figures) -> str:
+    excess = f"the total is more than {f.percent}% above the list price of {f.money(f.list_price)}"
+    if agreed := vars(f).get("agreed"):
+        return f"Apart from {f.money(agreed)} of agreed tax and shipping, {excess}."
+    return f"With tax and shipping, {excess}."
+
+
 def _differs_from_quote(f: _Figures) -> str:
     asked, quoted = f.money(f.observed, f.cart_currency), f.money(f.allowed)
     if asked == quoted:
@@ -166,10 +173,7 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
         "An order for the same goods or from this seller was denied within the last "
         f"{format_duration(f.window)}."
     ),
-    "above_list": lambda f: (
-        f"With tax and shipping, the total is more than {f.percent}% above the list price of "
-        f"{f.money(f.list_price)}."
-    ),
+    "above_list": _above_list,
     "new_seller": lambda f: "It is this wallet's first order with the seller.",
     "new_payee": lambda f: (
         "The seller's bank account has changed, and this wallet's last order was not for the new "

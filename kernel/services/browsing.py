@@ -1,8 +1,10 @@
 """What an agent reads of the catalog: filtered by its constraints and through the firewall."""
 
 from collections.abc import Container, Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
+from django.db.models import prefetch_related_objects
 from pydantic import Field
 
 from kernel import lookup
@@ -12,10 +14,11 @@ from kernel.models import Agent, Candidate, Errand
 from kernel.rules.current import mismatches
 from kernel.services.errands import errand_get, errand_note, operation, operation_check
 from kernel.services.originals import firewall_record
-from kernel.terms import Constraints, Record
+from kernel.terms import Constraints, Record, plain_number
 from kernel.text import check_text
 from marketplace.fulltext.attributes import Required
 from marketplace.models import Product, Review, Seller
+from marketplace.quantities import Break
 from marketplace.search import Found, product_matches, review_search
 
 MAX_RESULTS = 50
@@ -37,8 +40,15 @@ class Listing(Record):
     checked: tuple[str, ...] = Field(
         description="The attributes, and `category`, that staff checked. The rest are claims."
     )
-    price: int
+    price: int = Field(description="Of one unit, below any quantity break.")
     currency: str
+    unit: str = Field("", description="What one unit is, such as `100 pcs`, where the list says.")
+    min_quantity: int = Field(1, description="The fewest units that can be ordered.")
+    order_multiple: int = Field(1, description="The quantity must be a multiple of this.")
+    breaks: tuple[Break, ...] = Field((), description="Lower unit prices for larger quantities.")
+    discount: Decimal = Field(Decimal(0), description="Percent, already taken off the prices.")
+    tax_rate: Decimal = Field(Decimal(0), description="Percent.")
+    price_includes_tax: bool = Field(False, description="If not, a quote adds the tax.")
     stock: int | None = Field(description="Null where it is not tracked.")
     weak_match: bool = Field(False, description="It lacks some of the query's words.")
     quarantined: bool = Field(description="Some of its text was replaced by a placeholder.")
@@ -98,6 +108,8 @@ def listing_of(product: Product, screening: Screening, weak_match: bool = False)
         attributes[shown_name] = text("attributes", value)
         if name in product.checked_attributes:
             checked.append(shown_name)
+    terms = product.seller.account.terms
+    tax_rate, price_includes_tax = terms.tax_for(product.tax_rate, product.price_includes_tax)
     return Listing(
         id=product.id,
         seller_id=product.seller_id,
@@ -109,6 +121,13 @@ def listing_of(product: Product, screening: Screening, weak_match: bool = False)
         checked=tuple(checked),
         price=product.price,
         currency=product.currency,
+        unit=text("unit", product.unit),
+        min_quantity=product.min_quantity,
+        order_multiple=product.order_multiple,
+        breaks=product.breaks,
+        discount=plain_number(product.discount),
+        tax_rate=tax_rate,
+        price_includes_tax=price_includes_tax,
         stock=product.available,
         weak_match=weak_match,
         quarantined=screening.quarantined,
@@ -134,11 +153,15 @@ def errand_search(
     operation_check(errand)
     found = _matching(errand, _limits(errand), query, seller_id, limit)
     products = [each.product for each in found]
+    prefetch_related_objects(products, "seller__account")
     screenings = [Screening(errand.rules) for _ in products]
     listings = list(map(listing_of, products, screenings, (each.weak for each in found)))
     with operation(errand):
         Candidate.objects.bulk_create(
-            [Candidate(errand=errand, product=each, list_price=each.price) for each in products],
+            [
+                Candidate(errand=errand, product=each, list_price=each.price, breaks=each.breaks)
+                for each in products
+            ],
             ignore_conflicts=True,  # one that the errand has seen before keeps its first price
         )
         errand_note(

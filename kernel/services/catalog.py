@@ -1,6 +1,7 @@
 """The audited doors that write the catalog. Each act is an event on the seller's chain."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import TypedDict
 
 from django.db import transaction
@@ -13,12 +14,14 @@ from kernel.models import SellerAccount
 from kernel.money import check_amount, parse_currency
 from kernel.orders.following import follow_catalog
 from kernel.services.catalog_import import ImportReport, UnreadableCatalogError, catalog_import
+from kernel.services.product_pricing import check_pricing
 from kernel.services.revisions import require_revision, revision_of
 from kernel.store.locks import lock
 from kernel.text import check_text, new_id
 from marketplace.bounds import MAX_STOCK
 from marketplace.changes import EDITABLE, MARKS, Checked, MarkChange, checked_values, revise
 from marketplace.models import Product, Review, Seller
+from marketplace.quantities import Break
 from marketplace.readers import text as limits
 from marketplace.readers.table import MAX_COLUMNS
 
@@ -50,6 +53,13 @@ class ProductValues(TypedDict, total=False):
     currency: str
     stock: int | None
     listed: bool
+    unit: str
+    min_quantity: int
+    order_multiple: int
+    breaks: list[Break]
+    discount: Decimal
+    tax_rate: Decimal | None
+    price_includes_tax: bool | None
 
 
 @transaction.atomic
@@ -209,6 +219,7 @@ def _check_product(product: Product) -> None:
     check_text(product.title, param="title")
     product.currency = parse_currency(product.currency)
     check_amount(product.price, product.currency, param="price")
+    check_pricing(product)
     if product.floor_price is not None and not 1 <= product.floor_price <= product.price:
         raise InvalidError(
             "invalid_floor_price",

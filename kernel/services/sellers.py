@@ -15,7 +15,7 @@ from kernel.orders.waiting import orders_reconsider
 from kernel.services.bank_accounts import AccountDetails, account_record, account_store
 from kernel.services.common import check_public_key, create_unique
 from kernel.services.revisions import require_revision, revision_of
-from kernel.services.seller_terms import terms_changed
+from kernel.services.seller_terms import check_shipping, terms_changed
 from kernel.signals import payee_changed
 from kernel.store import locks
 from kernel.text import MAX_LABEL, check_id, check_text
@@ -73,6 +73,9 @@ def seller_update(
             public_key = account.public_key
         _assign(account, name or seller.name, payee or account.payee, endpoint, public_key)
         account.terms_json = canonical(terms_changed(account.terms, terms or {}))
+        if "shipping" in (terms or {}):
+            on_sale = seller.products.filter(listed=True).values_list("currency", flat=True)
+            check_shipping(account.terms, on_sale.distinct())
         old_account = account.bank_account
         _assign_bank_account(account, bank_account)
         after = _view(account)

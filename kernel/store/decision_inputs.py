@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any
@@ -28,6 +29,7 @@ from kernel.rules.v2.facts import (
 )
 from kernel.store.decision_query import select_inputs, select_products
 from kernel.terms import Cart, Constraints, SellerTerms
+from marketplace.quantities import price_at
 
 UNREVIEWED_WINDOW = timedelta(hours=24)
 
@@ -80,18 +82,25 @@ def read_inputs(
     if others:
         products += select_products(others, errand=found["errand"]["id"], order=order_id)
     ring, setting = keyring(), found["setting"]
-    terms = read_terms(setting["seller_terms"])
+    terms, units = read_terms(setting["seller_terms"]), cart.quantities()
+    shipping = terms.shipping_for(cart.goods_total(), found["wallet"]["currency"])
     return DecisionInputs(
         wallet=_wallet(**found["wallet"]),
         agent=AgentFacts(**found["agent"]),
         seller=SellerFacts(
-            **found["seller"], paid_on_receipt=terms.pay == "on-receipt", net_days=terms.net_days
+            **found["seller"],
+            shipping=shipping,
+            paid_on_receipt=terms.pay == "on-receipt",
+            net_days=terms.net_days,
         ),
         errand=_errand(**found["errand"]),
         ship_to=_address(**found["address"]) if found["address"]["id"] else None,
         quote=_quote(**found["quote"]),
         mandate=MandateFacts(**found["mandate"], terms=_terms(ring.origin, **found["terms"])),
-        products=tuple(_product(**each) for each in sorted(products, key=itemgetter("id"))),
+        products=tuple(
+            _product(terms, units[each["id"]], **each)
+            for each in sorted(products, key=itemgetter("id"))
+        ),
         ring=ring,
         policy=read_policy(setting["policy"]),
         policy_revision=setting["policy_revision"],
@@ -128,9 +137,28 @@ def _quote(*, cart: str, offer_token: str, counter_token: str, **rest: Any) -> Q
     )
 
 
-def _product(*, attributes: str, checked_attributes: str, **rest: Any) -> ProductFacts:
+def _product(
+    terms: SellerTerms,
+    quantity: int,
+    *,
+    attributes: str,
+    checked_attributes: str,
+    list_price: int,
+    breaks: str,
+    first_breaks: str | None,
+    tax_rate: str | None,
+    price_includes_tax: bool | None,
+    **rest: Any,
+) -> ProductFacts:
+    rate, included = terms.tax_for(Decimal(tax_rate) if tax_rate else None, price_includes_tax)
+    every_break = from_json(breaks) + from_json(first_breaks or "[]")
     return ProductFacts(
-        attributes=from_json(attributes), checked_attributes=from_json(checked_attributes), **rest
+        attributes=from_json(attributes),
+        checked_attributes=from_json(checked_attributes),
+        list_price=price_at(quantity, list_price, every_break),
+        tax_rate=rate,
+        price_includes_tax=included,
+        **rest,
     )
 
 

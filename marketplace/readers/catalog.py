@@ -7,13 +7,16 @@ from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol
 
 from marketplace.decimals import currencies
-from marketplace.readers import text
+from marketplace.readers import breaks, text
+from marketplace.readers.codes import codes_as_skus
+from marketplace.readers.conditions import Conditions
 from marketplace.readers.formats import COMPLETE
 from marketplace.readers.headers import FIELDS
 from marketplace.readers.identity import keys_of
 from marketplace.readers.layout import Layout, find_table
 from marketplace.readers.pricing import Pricing
-from marketplace.readers.stock import read_stock
+from marketplace.readers.questions import check_columns
+from marketplace.readers.stock import is_none_left, read_stock
 from marketplace.readers.table import MAX_UNPACKED_BYTES, too_large
 from marketplace.readers.values import (
     Catalog,
@@ -34,6 +37,11 @@ _SOURCES = {
     "category": {"category", "taxonomy"},
     "floor_price": {"floor_price"},
     "stock": {"stock", "availability", "tracker"},
+    "unit": {"unit", "pack", "price_unit"},
+    "min_quantity": {"min_quantity"},
+    "order_multiple": {"order_multiple"},
+    "breaks": {"min_quantity"},
+    "tax_rate": {"tax_rate", "taxable"},
 }
 
 
@@ -53,9 +61,14 @@ def read_catalog(
     decimal = _decimal_mark(options.locale)
     layout, rows = find_table(raw, options)
     drafts = layout.drafts(rows)
+    if "title" not in options.columns:
+        layout = codes_as_skus(drafts, layout)
     cut_rows = [draft.row for draft in drafts if _fit_text(draft)]
     COMPLETE[layout.format](drafts, layout)
     _check_inherited_size(drafts)
+    left_out = check_columns(drafts, layout, options)
+    conditions = Conditions(drafts, layout, options)
+    breaks.link_rows(drafts)
     keys = keys_of(drafts)
     pricing = Pricing(
         drafts,
@@ -70,15 +83,16 @@ def read_catalog(
         if progress and done % _REPORT_EVERY == 0:
             progress("reading", done, len(drafts))
         try:
-            items.append(_item(draft, key, pricing, options.category))
+            items.append(_item(draft, key, pricing, conditions, options.category))
         except SkipRowError as reason:
             skipped.append(Skipped(draft.row, str(reason)))
+    items, skipped, joined = breaks.join_rows(drafts, keys, items, skipped)
     return Catalog(
         format=layout.format,
         columns=layout.columns,
         items=items,
         skipped=skipped,
-        notes=_notes(layout, pricing, cut_rows),
+        notes=[*_notes(layout, pricing, cut_rows, joined), *conditions.notes, *left_out],
         unstated=_unstated(layout, items, options),
         families=frozenset(key.partition(":")[0] for key in keys),
     )
@@ -103,12 +117,18 @@ def _check_inherited_size(drafts: list[Draft]) -> None:
         raise too_large(f"{MAX_UNPACKED_BYTES // 2**20} MB with each variant's text written out")
 
 
-def _item(draft: Draft, key: str, pricing: Pricing, category: str) -> Item:
+def _item(draft: Draft, key: str, pricing: Pricing, conditions: Conditions, category: str) -> Item:
     if draft.skip:
         raise SkipRowError(draft.skip)
     if not draft["title"]:
         raise SkipRowError("The row has no title.")
-    priced = pricing.price(draft)
+    discount = conditions.discount(draft)
+    priced = pricing.price(draft, discount)
+    min_quantity = conditions.min_quantity(draft)
+    from_units = {conditions.in_units(draft, n): price for n, price in priced.break_prices.items()}
+    price, price_breaks = breaks.ladder(min_quantity, priced.price, from_units)
+    sold_out = is_none_left(draft["published"])
+    stock = 0 if sold_out else read_stock(draft["stock"], draft["availability"])
     return Item(
         row=draft.row,
         key=key,
@@ -117,10 +137,17 @@ def _item(draft: Draft, key: str, pricing: Pricing, category: str) -> Item:
         description=draft["description"],
         category=(category or draft["category"])[: text.MAX_LABEL],
         attributes=draft.attributes,
-        price=priced.price,
+        price=price,
         floor_price=priced.floor_price,
         currency=priced.currency,
-        stock=read_stock(draft["stock"], draft["availability"]),
+        stock=stock and stock // conditions.pieces(draft),
+        unit=conditions.unit(draft),
+        min_quantity=min_quantity,
+        order_multiple=conditions.order_multiple(draft),
+        breaks=price_breaks,
+        discount=discount,
+        tax_rate=conditions.tax_rate(draft),
+        price_includes_tax=conditions.price_includes_tax,
     )
 
 
@@ -153,10 +180,18 @@ def _unstated(layout: Layout, items: list[Item], options: ReadOptions) -> frozen
         unstated.discard("category")
     if not layout.attributes and not any(item.attributes for item in items):
         unstated.add("attributes")
+    if layout.break_fields:
+        unstated.discard("breaks")
+    if any(item.unit for item in items):
+        unstated.discard("unit")
+    if any(item.min_quantity > 1 for item in items):
+        unstated.discard("min_quantity")
+    if all(item.price_includes_tax is None for item in items):
+        unstated.add("price_includes_tax")
     return frozenset(unstated)
 
 
-def _notes(layout: Layout, pricing: Pricing, cut_rows: list[int]) -> list[str]:
+def _notes(layout: Layout, pricing: Pricing, cut_rows: list[int], joined: int) -> list[str]:
     notes = [layout.note] if layout.note else []
     if cut_rows:
         notes.append(
@@ -167,4 +202,8 @@ def _notes(layout: Layout, pricing: Pricing, cut_rows: list[int]) -> list[str]:
             f"A sale with an end date sets {pricing.timed_sales:,} of the prices; "
             "import again when it ends."
         )
+    if pricing.rounded:
+        notes.append(f"After the discount, {pricing.rounded:,} of the prices were rounded half up.")
+    if joined:
+        notes.append(f"{joined:,} of the rows became quantity breaks of another row's product.")
     return notes

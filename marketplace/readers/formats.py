@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from marketplace.readers.headers import PRIVATE, WOOCOMMERCE_OPTIONS
 from marketplace.readers.layout import Layout
-from marketplace.readers.text import attribute_name, is_no
+from marketplace.readers.text import attribute_name, is_no, is_set, quoted, squeezed
 from marketplace.readers.values import Draft
 
 _UNPUBLISHED = "The product is not published."
@@ -20,12 +20,27 @@ _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?:?|sum|summe|gesamt", re.IGNOREC
 
 
 def _plain(drafts: list[Draft], layout: Layout) -> None:
+    two_is_off = squeezed(layout.header("published")) == "productonline"  # Magento
     for draft in drafts:
-        draft.identity = ("sku", draft["sku"]) if draft["sku"] else ("title", draft["title"])
-        if is_no(draft["published"]):
+        own = ("sku", draft["sku"]) if draft["sku"] else ("title", draft["title"])
+        draft.identity = draft.identity or own
+        if is_no(draft["published"]) or (two_is_off and draft["published"] == "2"):
             draft.skip = draft.skip or _UNPUBLISHED
+        elif is_set(draft["discontinued"]):
+            draft.skip = (
+                draft.skip or f"The row is marked as {quoted(layout.header('discontinued'))}."
+            )
         elif not draft["sku"] and _TOTAL.fullmatch(draft["title"]):
             draft.skip = "The row is a total, not a product."
+    _skip_store_views(drafts)
+
+
+def _skip_store_views(drafts: list[Draft]) -> None:
+    """Magento follows a product with a row for each store that words or prices it differently."""
+    products = {draft["sku"] for draft in drafts if "store_view_code" not in draft.attributes}
+    for draft in drafts:
+        if "store_view_code" in draft.attributes and draft["sku"] in products:
+            draft.skip = "The row is one store's view of another row, not a product."
 
 
 def _shopify(drafts: list[Draft], layout: Layout) -> None:

@@ -21,8 +21,10 @@ _PLAIN = {
         "final price, our price, your price, customer price, contract price, "
         "preis, verkaufspreis, einzelpreis, stückpreis, prix, "
         "prix unitaire, prix de vente, precio, precio unitario, precio de venta, preço, prezzo, "
-        "prijs, pris, cena, harga, fiyat, цена, 価格, 价格, कीमत, मूल्य "
-        "> retail price, list price, rate, unit rate"
+        "prijs, pris, cena, harga, fiyat, цена, 価格, 价格, कीमत, मूल्य, "
+        "case price, pack price, box price, carton price, price per case, price per pack, "
+        "price per box, price per carton "
+        "> retail price, list price, rate, unit rate > listenpreis, price per 100, price per 1000"
     ),
     "sale_price": (
         "sale price, special price, offer price, discounted price, discount price, promo price, "
@@ -59,8 +61,50 @@ _PLAIN = {
         "lagerbestand, existencias, estoque, voorraad, quantity to sell on facebook "
         "> quantity, qty, menge, quantite, cantidad > in stock, available"
     ),
-    "availability": "availability, stock status > in stock, available",
-    "published": "published, active, enabled > status, visibility",
+    "availability": "availability, stock status > in stock, available, is in stock",
+    "published": (
+        "published, active, enabled, product online, active 0/1 > status, visibility "
+        "> is active, online, for sale, saleable, sellable, orderable, available for order, "
+        "item status, product status, aktiv, actif, activo"
+    ),
+    "discontinued": (
+        "discontinued, is discontinued, obsolete, eol, end of life, disabled, inactive, blocked, "
+        "deleted, archived, withdrawn, not for sale, gesperrt"
+    ),
+    "min_quantity": (
+        "min qty, min quantity, minimum qty, minimum quantity, minimal quantity, moq, min order, "
+        "minimum order, min order qty, min order quantity, minimum order qty, min cart qty, "
+        "minimum order quantity, from qty, qty from, from quantity, quantity from, break qty, "
+        "qty break, quantity break, break quantity, tier qty, mindestmenge, mindestbestellmenge, "
+        "mindestabnahme, ab menge, staffelmenge, quantité minimale, quantité minimum, "
+        "cantidad mínima, pedido mínimo, quantidade mínima"
+    ),
+    "order_multiple": (
+        "order multiple, order multiples, multiple, multiples, multiples of, sold in multiples of, "
+        "order increment, qty increment, qty increments, quantity increment, bestellschritt"
+    ),
+    "price_unit": "price unit, pricing unit, price per, priced per, per, preiseinheit, pe",
+    "pack": (
+        "pack, pack size, pack qty, pack quantity, pack of, qty per pack, units per pack, vpe, "
+        "verpackungseinheit, conditionnement > case pack, case size, case qty, units per case, "
+        "qty per case, box qty, qty per box, carton qty"
+    ),
+    "unit": (
+        "unit, uom, unit of measure, unit of sale, sales unit, selling unit, order unit, sold as, "
+        "einheit, mengeneinheit, unité, unidad, unidade"
+    ),
+    "discount": (
+        "discount, disc, discount percent, discount percentage, discount pct, discount rate, "
+        "trade discount, your discount, percent off, rabatt, remise, descuento, desconto, sconto, "
+        "korting"
+    ),
+    "discount_amount": "discount amount, amount off",
+    "tax_rate": (
+        "tax rate, tax percent, tax percentage, vat rate, vat percent, gst rate, gst percent, "
+        "gst slab, mwst satz, steuersatz, taux de tva, taux tva > tax, vat, gst, sales tax, mwst, "
+        "ust, tva, iva, btw > igst, igst rate"
+    ),
+    "taxable": "taxable, tax status",
 }
 FIELDS = tuple(_PLAIN)
 
@@ -79,6 +123,7 @@ _SHOPIFY = {
     "backorders": "variant inventory policy, inventory policy, continue selling when out of stock",
     "published": "published, published on online store",
     "status": "status",
+    "taxable": "variant taxable, charge tax",
     **{f"option{n}_{part}": f"option{n} {part}" for n in (1, 2, 3) for part in ("name", "value")},
 }
 
@@ -116,6 +161,7 @@ _WOOCOMMERCE = {
         "permitir reservas de productos agotados, são permitidas encomendas"
     ),
     "published": "published, veröffentlicht, publié, publicado",
+    "taxable": "tax status",
     **{
         f"option{n}_name": f"attribute {n} name, attribut {n} name, nom de l'attribut {n}, "
         f"nombre del atributo {n}, nome do atributo {n}"
@@ -136,10 +182,20 @@ WOOCOMMERCE_ESSENTIALS = (
 HEADERS = {"shopify": _SHOPIFY, "woocommerce": _WOOCOMMERCE, "feed": _PLAIN, "plain": _PLAIN}
 
 # Words that may follow the name of a price column without changing which column it is.
-PRICE_QUALIFIERS = re.compile("in|inc|incl|including|ex|exc|excl|excluding|vat|gst|tax|ht|ttc")
+PRICE_QUALIFIERS = re.compile(
+    "in|inc|incl|including|included|inkl|ex|exc|excl|excluding|excluded|exkl|zzgl|"
+    "vat|gst|tax|mwst|ht|ttc"
+)
+# A column of the prices from some quantity on: `Price 50+`, `10-49`, `Preis ab 100`.
+BREAK_PRICE = re.compile(
+    r"(?:(?:unit )?(?:price|rate|preis|prix|precio|qty)\W*?)?"
+    r"(?:(?:from|ab|dès|desde|@|>=|≥) ?([1-9]\d{0,5})|([1-9]\d{0,5}) ?(?:\+|[-\u2013] ?\d+))"
+    r"(?: ?(?:pcs|units|stk|stück|price))?\W*",
+    re.IGNORECASE,
+)
 MINOR_UNITS = re.compile(r"(?:^|_)(?:cents?|paise|pence|minor)(?:_|$)")
 
-# The three below are matched against a header in lower snake case.
+# Those below are matched against a header in lower snake case.
 MAY_DATE_A_SALE = re.compile(
     r"(?=.*(?:sale|special|offer|promo|discount|deal|angebot|aktion))"
     r"(?:.*_)?(?:starts?|begins?|ends?|from|to|until|till|expir\w+|valid\w*|dates?|ab|bis)(?:_|$)"

@@ -9,12 +9,16 @@ from statistics import mode
 
 from marketplace.readers import headers
 from marketplace.readers.currencies import currencies_of, marks_in
+from marketplace.readers.doubts import doubt_about
 from marketplace.readers.table import Row, readings
 from marketplace.readers.text import MAX_LABEL, attribute_name, quoted, squeezed
 from marketplace.readers.values import CatalogFileError, Column, Draft, ReadOptions
 
 _HEADER_WITHIN = 50
-PRICE_FIELDS = ("price", "sale_price", "floor_price")
+PRICE_FIELDS = ("price", "sale_price", "floor_price", "discount_amount")
+_BREAK = "price_from_"
+# These describe the goods too, so a mandate can require them.
+_ALSO_ATTRIBUTES = ("price_unit", "pack", "unit")
 _SALE_FIELDS = {"sale_price", "sale_starts", "sale_ends", "sale_dates"}
 _WOOCOMMERCE_TYPE = re.compile(r"(?:simple|variable|variation|grouped|external)(?:, \w+)*")
 _WOOCOMMERCE_LEAST_COLUMNS = 30
@@ -27,19 +31,35 @@ class Layout:
     fields: dict[str, int]
     attributes: dict[str, int]
     note: str
+    # Columns that fill no field, though their headers suggest that they bear on the sale.
+    doubtful: dict[str, int]
+
+    def header(self, field: str) -> str:
+        return self.columns[self.fields[field]].header if field in self.fields else ""
+
+    @property
+    def break_fields(self) -> dict[str, int]:
+        """The quantity at which each column of break prices starts."""
+        named = (name for name in self.fields if name.startswith(_BREAK))
+        return {name: int(name.removeprefix(_BREAK)) for name in named}
 
     def currency_marks(self, field: str) -> tuple[str, ...]:
         """The currency in a header such as `Price (EUR)`."""
-        return _header_marks(self.columns[self.fields[field]].header)
+        return _header_marks(self.header(field))
+
+    def question(self, fault: str) -> CatalogFileError:
+        """Stops the import until the user has said what a column is."""
+        return _column_error(fault, [column.header for column in self.columns])
 
     def drafts(self, rows: Iterator[Row]) -> list[Draft]:
         drafts, widths = list[Draft](), []
+        places = self.fields | self.doubtful
         for number, cells in rows:
             if not drafts:
                 self._check_language(cells)
             widths.append(len(cells))
             cells += [""] * (len(self.columns) - len(cells))
-            fields = {name: cells[at] for name, at in self.fields.items() if cells[at]}
+            fields = {name: cells[at] for name, at in places.items() if cells[at]}
             attributes = {name: cells[at] for name, at in self.attributes.items() if cells[at]}
             # Spreadsheets and shops put an apostrophe before a code to keep it text.
             fields["sku"] = fields.get("sku", "").removeprefix("'")
@@ -124,6 +144,9 @@ def _recognise(cells: list[str], options: ReadOptions) -> tuple[str, dict[str, l
                 found[field] = places
                 taken.add(places[0])
                 break
+    # Beside its `Unity`, PrestaShop's unit price is the one per kilogram or litre.
+    if "unity" in names and "price" not in options.columns and len(found.get("price", ())) > 1:
+        found["price"] = [at for at in found["price"] if names[at] != "unitprice"] or found["price"]
     # Some shops call their only price the sale price. One that has dates is not that.
     if "price" not in {*found, *options.columns} and found.keys() & _SALE_FIELDS == {"sale_price"}:
         found["price"] = found.pop("sale_price")
@@ -179,13 +202,16 @@ def _layout(
     for field in PRICE_FIELDS:
         if field in found:
             fields[field] = _only_price_column(field, found[field], cells, options.currency)
-    field_at = {at: field for field, at in fields.items()}
     ignored = {at for header in options.ignore for at in _places_of(header, cells)}
+    fields |= _break_columns(cells, ignored.union(fields.values())) if format_ == "plain" else {}
+    field_at = {at: field for field, at in fields.items()}
     _check_sale_dates(fields, cells, ignored)
     columns, attributes = [], dict[str, int]()
     for at, (header, name) in enumerate(zip(cells, _attribute_names(cells, format_), strict=True)):
         if at in field_at:
             columns.append(Column(header, "field", field_at[at]))
+            if field_at[at] in _ALSO_ATTRIBUTES and name:
+                attributes.setdefault(name, at)
         elif headers.PRIVATE.search(name):
             columns.append(Column(header, "private"))
         elif not name or at in ignored or headers.BOOKKEEPING.search(name):
@@ -194,7 +220,22 @@ def _layout(
             name = f"{name}_{at + 1}" if name in attributes else name
             attributes[name] = at
             columns.append(Column(header, "attribute", name))
-    return Layout(format_, columns, fields, attributes, note)
+    doubtful = {
+        f"column {at}": at
+        for at, header in enumerate(cells)
+        if at not in field_at and at not in ignored and doubt_about(header)
+    }
+    return Layout(format_, columns, fields, attributes, note, doubtful)
+
+
+def break_quantity(header: str) -> int | None:
+    match = headers.BREAK_PRICE.fullmatch(header[:MAX_LABEL])
+    return int(match[1] or match[2]) if match else None
+
+
+def _break_columns(cells: list[str], taken: set[int]) -> dict[str, int]:
+    starts = {at: break_quantity(header) for at, header in enumerate(cells) if at not in taken}
+    return {f"{_BREAK}{start}": at for at, start in starts.items() if start}
 
 
 def _check_sale_dates(fields: dict[str, int], cells: list[str], ignored: set[int]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from marketplace.readers.currencies import marks_in
@@ -22,6 +23,8 @@ class Priced(NamedTuple):
     price: int
     floor_price: int | None
     currency: str
+    # By the quantity at which each starts.
+    break_prices: dict[int, int]
 
 
 class Pricing:
@@ -40,7 +43,9 @@ class Pricing:
         self.now = now
         self.zero_sale_is_free = layout.format == "woocommerce"
         self.timed_sales = 0
-        fields = [field for field in PRICE_FIELDS if field in layout.fields]
+        self.rounded = 0
+        self.break_fields = layout.break_fields
+        fields = [field for field in (*PRICE_FIELDS, *self.break_fields) if field in layout.fields]
         self.cells = {
             field: {draft.row: take_apart(draft[field]) for draft in drafts if not draft.skip}
             for field in fields
@@ -52,24 +57,41 @@ class Pricing:
         marks = {mark for draft in drafts if not draft.skip for mark in self._marks(draft)}
         self.rule = CurrencyRule.settle(marks, chosen=currency, usual=usual_currency)
 
-    def price(self, draft: Draft) -> Priced:
+    def price(self, draft: Draft, discount: Decimal) -> Priced:
         cell = self.cells["price"][draft.row]
         if cell is None and not draft["sale_price"]:
             raise SkipRowError("The row has no price.")
         if cell is not None and not cell.values:
             raise unreadable("price", cell)
         currency = self.rule.currency_of(self._marks(draft), draft.row)
-        price = self._todays_price(draft, currency)
+        price = self._todays_price(draft, self._net("price", draft, currency, discount), currency)
         if price is None:
             raise SkipRowError("The row has no price.")
         if price == 0:
             raise SkipRowError("The price is zero.")
         floor = self._amount("floor_price", draft, currency)
         # A sale can undercut the floor; the seller then simply does not haggle.
-        return Priced(price, min(floor, price) if floor else None, currency)
+        floor = min(floor, price) if floor else None
+        break_prices = {
+            start: net
+            for field, start in self.break_fields.items()
+            if (net := self._net(field, draft, currency, discount))
+        }
+        return Priced(price, floor, currency, break_prices)
 
-    def _todays_price(self, draft: Draft, currency: str) -> int | None:
-        price = self._amount("price", draft, currency)
+    def _net(self, field: str, draft: Draft, currency: str, discount: Decimal) -> int | None:
+        amount = self._amount(field, draft, currency)
+        off = self._amount("discount_amount", draft, currency) or 0
+        if not amount or not (discount or off):
+            return amount
+        exact = amount * (100 - discount) / 100 - off
+        net = int(exact.to_integral_value(ROUND_HALF_UP))
+        if net <= 0:
+            raise SkipRowError("The discount leaves nothing to pay.")
+        self.rounded += net != exact
+        return net
+
+    def _todays_price(self, draft: Draft, price: int | None, currency: str) -> int | None:
         if not draft["sale_price"] or not sale_is_on(draft, self.now):
             return price
         sale = self._amount("sale_price", draft, currency)

@@ -20,19 +20,19 @@ _QUANTITY = re.compile(
 
 def read_stock(quantity: str, availability: str) -> int | None:
     """None where stock is not tracked."""
-    if availability and _is_none_left(availability):
+    if availability and is_none_left(availability):
         return 0
     if not quantity:
         return None
     match = _QUANTITY.fullmatch(quantity)
     if match and not (isinstance(quantity, Number) and "." in quantity):
         return min(max(int(re.sub(r"[^\d-]", "", match[1])), 0), MAX_STOCK)
-    if _is_none_left(quantity):
+    if is_none_left(quantity):
         return 0
     if _UNCOUNTED.fullmatch(squeezed(quantity)):
         return None
     raise SkipRowError(f"The stock {quoted(quantity)} is not a whole number.")
 
 
-def _is_none_left(text: str) -> bool:
+def is_none_left(text: str) -> bool:
     return is_no(text) or _NONE_LEFT.fullmatch(squeezed(text)) is not None

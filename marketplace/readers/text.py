@@ -17,6 +17,7 @@ FIELD_LIMITS = {
     "title": 500,
     "description": MAX_DESCRIPTION,
     "category": MAX_LABEL,
+    "unit": MAX_LABEL,
 }
 _MAX_HTML = 100_000
 
@@ -28,12 +29,19 @@ _LOOKS_LIKE_HTML = re.compile(
 _BLOCK_EDGE = re.compile(rf"(?=</?(?:{_BLOCK_TAGS})[\s/>])", re.IGNORECASE)
 _NO = re.compile(
     "0|-1|n|no|false|falsch|faux|falso|nein|non|draft|archived?|inactive|disabled|hidden|private|"
-    "unpublished|discontinued|deleted|staging"
+    "unpublished|discontinued|deleted|staging|obsolete|eol|end of life|withdrawn|delisted|retired|"
+    "blocked|suspended|on hold|not for sale|not active|offline|inaktiv|gesperrt|inactif|inactivo"
 )
+_UNSET = re.compile(r"|-|0|n|no|false|falsch|faux|falso|nein|non|n/?a|null|none|nan|active|current")
 
 
 def is_no(text: str) -> bool:
     return _NO.fullmatch(text.lower()) is not None
+
+
+def is_set(flag: str) -> bool:
+    """Whether a cell of a column such as `Discontinued` says anything but no."""
+    return _UNSET.fullmatch(flag.lower()) is None
 
 
 @lru_cache(maxsize=4096)
@@ -49,6 +57,11 @@ def squeezed(header: str) -> str:
     """A header without its case, accents, spaces or punctuation."""
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", header[:MAX_LABEL]))
     return attribute_name(bare).replace("_", "")
+
+
+def with_word(choices: str) -> re.Pattern[str]:
+    """Finds one of them as a whole word of an `attribute_name`."""
+    return re.compile(rf"(?:^|_)(?:{choices})(?:_|$)")
 
 
 def quoted(text: str) -> str:

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Literal
+
+from marketplace.quantities import Break
 
 # Called with a stage ("reading" or "saving"), the rows done and the rows in all.
 Progress = Callable[[str, int, int], None]
@@ -57,6 +60,13 @@ class Item:
     floor_price: int | None
     currency: str
     stock: int | None
+    unit: str = ""
+    min_quantity: int = 1
+    order_multiple: int = 1
+    breaks: list[Break] = field(default_factory=list)
+    discount: Decimal = Decimal(0)
+    tax_rate: Decimal | None = None
+    price_includes_tax: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +101,7 @@ class Draft:
     fields: dict[str, str]
     attributes: dict[str, str]
     skip: str = ""
+    break_of: int | None = None  # the row of the product that this one gives another price for
 
     def __getitem__(self, name: str) -> str:
         return self.fields.get(name, "")

@@ -22,10 +22,12 @@ from kavach_site.console.common.spreadsheet import csv_text
 from kernel.errors import InvalidError, KavachError
 from kernel.services.catalog import ImportReport, catalog_import
 from kernel.services.hints import new_seller_warnings
+from kernel.services.product_pricing import price_in_words
 from marketplace.models import Product
 from marketplace.readers import FIELDS, MAX_BYTES, Column, Progress, ReadOptions
 
 _PROGRESS_SECONDS = 0.25
+_SHOWN = 8
 _IGNORE = "ignore"
 # The readers' advice names the command's flags. These are their places on this page.
 _FLAGS = {
@@ -145,6 +147,7 @@ def _reported(
         warnings.append(f"Every product goes in the category {category!r}, whatever the file says.")
     context = {
         "report": report,
+        "first": [(item, price_in_words(item)) for item in catalog.items[:_SHOWN]],
         "saved": saved,
         "seller": seller,
         "products": products,

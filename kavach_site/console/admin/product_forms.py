@@ -1,4 +1,5 @@
 import json
+import re
 from typing import Any, cast
 
 from django import forms
@@ -9,15 +10,32 @@ from kavach_site.console.common.editing import EditForm
 from kavach_site.console.common.fields import (
     ParsedField,
     RealmChoice,
+    lines_field,
     pairs_field,
     read_amount,
     textarea,
 )
+from kernel.errors import InvalidError
 from kernel.money import parse_currency, plain_amount
 from kernel.services.catalog import ProductValues, marks_revision, product_revision
+from kernel.terms import plain_number
 from marketplace.models import Product, Seller
+from marketplace.quantities import Break
 
 _PRICES = ("price", "floor_price")
+_WHEN_EMPTY = {"min_quantity": 1, "order_multiple": 1, "discount": 0}
+_TAX_IN_PRICE = {"": "As the seller's terms say", "True": "Includes tax", "False": "Excludes tax"}
+
+
+def _read_breaks(lines: list[str], currency: str) -> list[Break]:
+    breaks = []
+    for line in lines:
+        if not (match := re.fullmatch(r"([0-9]{1,9})\+? *= *(\S{1,40})", line)):
+            message = f"Write {line[:40]!r} as a quantity and a price, such as 50=5.20."
+            raise InvalidError("invalid_breaks", message, "breaks")
+        price = read_amount(match[2], currency, param="breaks")
+        breaks.append(Break(min_quantity=int(match[1]), price=price))
+    return sorted(breaks, key=lambda each: each["min_quantity"])
 
 
 class ProductForm(forms.Form):
@@ -29,6 +47,27 @@ class ProductForm(forms.Form):
         max_length=40,
         required=False,
         help_text="How low a hosted seller may go when an agent haggles. Agents never see it.",
+    )
+    unit = forms.CharField(required=False, help_text="What the price is for, such as 100 pcs.")
+    min_quantity = forms.IntegerField(label="Minimum order", min_value=1, required=False)
+    order_multiple = forms.IntegerField(label="Sold in multiples of", min_value=1, required=False)
+    breaks = lines_field(
+        "Quantity breaks", help_text="One a line: 50=5.20 makes each unit 5.20 from 50 on."
+    )
+    discount = forms.DecimalField(
+        label="Discount already in these prices (%)",
+        required=False,
+        help_text="It is shown to buyers, and is not taken off again.",
+    )
+    tax_rate = forms.DecimalField(
+        label="Tax rate (%)", required=False, help_text="Empty: the seller's rate."
+    )
+    price_includes_tax = forms.TypedChoiceField(
+        label="The price",
+        choices=_TAX_IN_PRICE,
+        coerce=lambda choice: str(choice) == "True",
+        empty_value=None,
+        required=False,
     )
     stock = forms.IntegerField(min_value=0, required=False, help_text="Empty: not tracked.")
     sku = forms.CharField(label="SKU", required=False)
@@ -46,6 +85,10 @@ class ProductForm(forms.Form):
         values = {name: self.cleaned_data[name] for name in self._given()}
         for name in values.keys() & _PRICES:
             values[name] = read_amount(values[name], currency, param=name) if values[name] else None
+        for name in values.keys() & _WHEN_EMPTY.keys():
+            values[name] = values[name] or _WHEN_EMPTY[name]
+        if "breaks" in values:
+            values["breaks"] = _read_breaks(values["breaks"] or [], currency)
         if "attributes" in values:
             values["attributes"] = values["attributes"] or {}
         return cast(ProductValues, values)
@@ -67,6 +110,13 @@ class ProductChangeForm(EditForm, ProductForm):
             )
         pairs = (f"{name}={value}" for name, value in product.attributes.items())
         self.initial["attributes"] = "\n".join(pairs)
+        self.initial["breaks"] = "\n".join(
+            f"{each['min_quantity']}={plain_amount(each['price'], product.currency)}"
+            for each in product.breaks
+        )
+        for name in ("discount", "tax_rate"):
+            if self.initial[name] is not None:
+                self.initial[name] = plain_number(self.initial[name])
 
     def _given(self) -> list[str]:
         return [name for name in self.changed_data if name != "revision"]

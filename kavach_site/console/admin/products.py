@@ -36,6 +36,7 @@ from kernel.services.catalog import (
     review_revision,
     review_save,
 )
+from kernel.services.product_pricing import price_in_words
 from marketplace.models import Product, Review, Seller
 
 _LISTING = [("listed", "Listed"), ("unlisted", "Unlisted")]
@@ -76,7 +77,14 @@ class ProductAdmin(RecordAdmin):
             "Listing", lambda product: "Listed" if product.listed else badge("Unlisted", "warn")
         ),
     ]
-    fields = ["id", "sku", *list_display[1:], money_column("Floor price", "floor_price")]
+    fields = [
+        "id",
+        "sku",
+        list_display[1],
+        column("Price", price_in_words),
+        *list_display[3:],
+        money_column("Floor price", "floor_price"),
+    ]
 
     def record_context(self, request: HttpRequest, product: Product) -> dict[str, Any]:
         return {"claims": product_claims(product)}

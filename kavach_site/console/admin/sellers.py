@@ -4,7 +4,8 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase
 
-from kavach_site.console.admin import freezing
+from kavach_site.console.admin import freezing, seller_terms
+from kavach_site.console.admin.seller_terms import TermsForm, with_terms
 from kavach_site.console.common.base import list_page, record_page
 from kavach_site.console.common.display import column, list_url
 from kavach_site.console.common.editing import EditForm
@@ -18,7 +19,9 @@ from kernel.services.sellers import seller_add, seller_revision, seller_update
 from marketplace.models import Product, Seller
 
 
-class SellerForm(forms.Form):
+class SellerForm(TermsForm):
+    field_order = ["id", "name", "payee", "endpoint", "public_key"]
+
     name = forms.CharField(required=False, help_text="As approvers will see it.")
     payee = forms.CharField(
         required=False, help_text="The ledger account that payments credit. By default, its id."
@@ -42,8 +45,6 @@ class SellerChangeForm(EditForm, SellerForm):
 
 
 class NewSellerForm(SellerForm):
-    field_order = ["id"]
-
     id = forms.CharField(max_length=64, help_text=ID_HINT)
     sandbox = forms.BooleanField(
         required=False, help_text="A sandbox seller trades only with sandbox wallets."
@@ -67,6 +68,7 @@ class SellerAdmin(freezing.FreezableAdmin):
     ]
     fields = [
         *list_display,
+        *seller_terms.COLUMNS,
         column("Public key", lambda seller: seller.account.public_key),
         column("Products", lambda seller: f"{seller.products.count():,}"),
     ]
@@ -85,6 +87,7 @@ class SellerAdmin(freezing.FreezableAdmin):
     def add(self, request: HttpRequest) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
             details = {name: value for name, value in data.items() if name != "id"}
+            details = with_terms(details, details)
             seller = seller_add(actor=actor_of(request), seller_id=data["id"], **details)
             products = list_url(Product, seller=seller.id)
             return done(request, f"{seller.id} was added. Now give it products.", products)
@@ -94,7 +97,9 @@ class SellerAdmin(freezing.FreezableAdmin):
     @record_page("Edit", Role.OWNER, icon="edit")
     def edit(self, request: HttpRequest, seller: Seller) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str:
-            seller_update(actor=actor_of(request), seller_id=seller.id, **data)
+            seller_update(
+                actor=actor_of(request), seller_id=seller.id, **with_terms(data, form.changed_data)
+            )
             return "The seller was saved."
 
         initial = {
@@ -102,6 +107,7 @@ class SellerAdmin(freezing.FreezableAdmin):
             "payee": seller.account.payee,
             "endpoint": seller.endpoint,
             "public_key": seller.account.public_key if seller.endpoint else "",
+            **seller.account.terms.model_dump(mode="json"),
         }
         form = SellerChangeForm(
             posted(request), revision=seller_revision(seller.account), initial=initial

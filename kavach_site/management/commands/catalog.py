@@ -13,10 +13,10 @@ from rich.progress import Progress as ProgressBar
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
 from kernel.firewall import ALL
 from kernel.lookup import get
-from kernel.money import format_amount
 from kernel.services.browsing import Screening, listing_of
 from kernel.services.catalog import ImportReport, catalog_import
 from kernel.services.hints import new_seller_warnings
+from kernel.services.product_pricing import price_in_words
 from marketplace.models import Seller
 from marketplace.readers import FIELDS, MAX_BYTES, Progress, ReadOptions, Skipped
 
@@ -92,7 +92,7 @@ class Command(KavachCommand):
             self.report([listing.model_dump() for listing in listings], as_json=True)
             return
         lines = (
-            (p.id, p.sku, p.title, p.category, format_amount(p.price, p.currency), p.available)
+            (p.id, p.sku, p.title, p.category, price_in_words(p), p.available)
             for p in products.iterator()
         )
         self.say(table(["Id", "SKU", "Title", "Category", "Price", "Stock"], lines))
@@ -155,7 +155,7 @@ def _summary(report: ImportReport, seller_id: str, dry_run: bool) -> Iterator[Re
     yield from catalog.notes
     if dry_run:
         first = (
-            (item.row, item.title, format_amount(item.price, item.currency), item.stock)
+            (item.row, item.title, price_in_words(item), item.stock)
             for item in catalog.items[:_SHOWN]
         )
         yield from ("", table(["Row", "Title", "Price", "Stock"], first))

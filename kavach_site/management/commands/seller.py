@@ -38,7 +38,8 @@ Shipping = Annotated[
     str | None, typer.Option(metavar="AMOUNT", help="Its charge for an order, with any tax on it.")
 ]
 FreeShippingAbove = Annotated[
-    str | None, typer.Option(metavar="AMOUNT", help="Goods worth more than this ship free.")
+    str | None,
+    typer.Option(metavar="AMOUNT", help="Goods worth more than this ship free; none ends that."),
 ]
 Pay = Annotated[
     str | None, typer.Option(metavar="on-order|on-receipt", help="When it is owed its money.")
@@ -50,7 +51,18 @@ AccountNumber = Annotated[str | None, typer.Option(help="An Indian account, with
 Ifsc = Annotated[str | None, typer.Option(help="That account's branch.")]
 Upi = Annotated[str | None, typer.Option(metavar="ADDRESS", help="In place of an account.")]
 
-_KIT_FIELDS = ("id", "sku", "title", "price", "floor_price", "currency")
+_KIT_FIELDS = (
+    "id",
+    "sku",
+    "title",
+    "price",
+    "floor_price",
+    "currency",
+    "unit",
+    "min_quantity",
+    "order_multiple",
+    "breaks",
+)
 
 
 class Command(KavachCommand):

@@ -52,6 +52,8 @@ class SellerFacts(Record):
     paid_on_receipt: bool = False
     net_days: int = 0
     last_denied_at: int | None
+    # What staff's terms let it charge for shipping this cart.
+    shipping: int = 0
 
 
 class MandateFacts(Record):

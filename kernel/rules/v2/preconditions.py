@@ -54,7 +54,7 @@ def request_holds(facts: Facts, policy: Policy) -> Iterator[Finding]:
 
 
 def _description(product: Snapshot) -> tuple[object, ...]:
-    return product.title, product.category, product.attributes
+    return product.title, product.category, product.attributes, product.unit
 
 
 def payee_holds(payee: str, *, agreed: str) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from kernel.clock import SECOND, rfc3339
 from kernel.rules.v2 import offers
+from kernel.rules.v2.charges import agreed_charges
 from kernel.rules.v2.facts import Facts
 from kernel.rules.v2.policy import Policy
 from kernel.rules.v2.verdicts import Finding, finding
@@ -53,7 +54,8 @@ def _if_recent(facts: Facts, times: list[int | None], window: int, code: str) ->
 def _by_markup(facts: Facts, policy: Policy) -> Iterator[Finding]:
     quantities, percent = facts.cart.quantities(), policy.review.max_markup_pct
     at_list = sum(product.list_price * quantities[product.id] for product in facts.products)
-    most = at_list * (100 + percent) // 100
+    agreed = agreed_charges(facts)
+    most = at_list * (100 + percent) // 100 + agreed
     if facts.cart.total > most:
         yield finding(
             "GR-12",
@@ -62,6 +64,7 @@ def _by_markup(facts: Facts, policy: Policy) -> Iterator[Finding]:
             most,
             percent=percent,
             list_price=at_list,
+            agreed=agreed,
             currency=facts.wallet.currency,
         )
 

@@ -155,3 +155,14 @@ def test_stalls_finished_in_any_order_tell_one_growing_story():
     assert run_advance(run_id=run.id) == []
     assert Order.objects.count() == 1
     assert [step.title for step in told] == [step.title for step in play(market=True).story]
+
+
+def test_it_compares_shops_at_its_quantity_and_keeps_to_their_minimums():
+    cast.product("Floor Lamp", 60_00, seller="flat")
+    cast.product("Floor Lamp", 400_00, seller="bulk", breaks=[{"min_quantity": 2, "price": 50_00}])
+    cast.product("Floor Lamp", 10_00, seller="wholesale", min_quantity=10)
+
+    report = shop("two floor lamps", budget=130_00)
+
+    assert {stall.seller_id for stall in report.stalls} == {"flat", "bulk"}
+    assert Order.objects.values_list("seller", "total").get() == ("bulk", 100_00)
