@@ -164,9 +164,8 @@ def _lock_unsent(actor: Actor, delivery_id: str) -> Delivery:
     if delivery.status == Delivery.Status.SENT:
         raise ConflictError("already_delivered", "This message has already been delivered.")
     if delivery.status == Delivery.Status.WITHDRAWN:
-        raise ConflictError(
-            "withdrawn", "Its order was refunded or has moved on, so it is not sent."
-        )
+        message = "Its order was refunded in full or has moved on, so it is not sent."
+        raise ConflictError("withdrawn", message)
     return delivery
 
 

@@ -1,6 +1,7 @@
 """How an order's goods stand, and on whose word. No sentence holds what a supplier typed."""
 
 from datetime import datetime, timedelta
+from typing import Literal
 
 from django.db.models import Q, QuerySet
 from pydantic import Field
@@ -18,7 +19,7 @@ ARRIVE_WITHIN = timedelta(days=30)
 
 
 class FulfilmentView(Record):
-    state: Stage
+    state: Literal["sent", "accepted", "declined", "shipped", "received", "closed"]
     sent_at: datetime | None = Field(description="Null until the purchase order has gone out.")
     shipped: dict[str, int] = Field(description="Units by product id, on the supplier's word.")
     received: dict[str, int] = Field(description="Units by product id, on an operator's word.")
@@ -31,7 +32,7 @@ def fulfilment_view(order: Order) -> FulfilmentView | None:
     if (fulfilment := fulfilment_of(order)) is None:
         return None
     return FulfilmentView(
-        state=Stage(fulfilment.state),
+        state=fulfilment.state,
         sent_at=fulfilment.sent_at,
         shipped=fulfilment.shipped,
         received=fulfilment.received,
