@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from django.contrib.auth.models import AnonymousUser, User
+from django.db.models import F
 from pydantic import ValidationError
 
 from kernel.access import Role, groups_of
-from kernel.models import Answer, State
+from kernel.models import Answer, Mandate, State
+from kernel.money import format_amount
 from kernel.orders.waiting import waiting_orders
 from kernel.rules.current import may_answer
 from kernel.rules.verdicts import ApprovalRequirement, Decision
@@ -47,6 +49,8 @@ class Waiting:
     """A waiting order in brief. While this stays equal, nothing has happened to the order."""
 
     decision: Decision
+    digest: str
+    # Those who have answered the terms as they now stand.
     answered_by: frozenset[str]
 
     @property
@@ -54,10 +58,10 @@ class Waiting:
         return self.decision.ask
 
     def access(self, viewer: Viewer) -> Access:
-        if viewer.name in self.answered_by:
-            return Access.ANSWERED
         if self.requirement is None or not may_answer(viewer.groups, self.requirement.group):
             return Access.OTHERS
+        if viewer.name in self.answered_by:
+            return Access.ANSWERED
         return Access.BARRED if viewer.name == self.requirement.barred else Access.OPEN
 
 
@@ -69,14 +73,32 @@ class Board:
 
     @classmethod
     def read(cls) -> "Board":
-        rows = list(waiting_orders().values_list("id", "decision_json"))
+        rows = list(waiting_orders().values_list("id", "decision_json", "digest"))
         answered = defaultdict(set)
         if rows:
-            answers = Answer.objects.filter(order__state=State.AWAITING_APPROVAL).order_by()
-            for order_id, name in answers.values_list("order_id", "by"):
+            answers = Answer.objects.filter(
+                order__state=State.AWAITING_APPROVAL, digest=F("order__digest")
+            )
+            for order_id, name in answers.order_by().values_list("order_id", "by"):
                 answered[order_id].add(name)
-        decisions = ((id, _decision(text)) for id, text in rows)
-        return cls({id: Waiting(each, frozenset(answered[id])) for id, each in decisions if each})
+        return cls(
+            {
+                id: Waiting(decision, digest, frozenset(answered[id]))
+                for id, text, digest in rows
+                if (decision := _decision(text))
+            }
+        )
+
+    @cached_property
+    def left(self) -> dict[str, str]:
+        """What each mandate and wallet has left. A page writes it on all its cards at once."""
+        mandates = Mandate.objects.filter(pk__in=waiting_orders().values("mandate"))
+        left = {}
+        for mandate in mandates.select_related("wallet"):
+            wallet = mandate.wallet
+            left[f"mandate:{mandate.id}"] = format_amount(mandate.remaining, wallet.currency)
+            left[f"wallet:{wallet.id}"] = format_amount(wallet.available, wallet.currency)
+        return left
 
     def access(self, order_id: str, viewer: Viewer) -> Access:
         order = self.waiting.get(order_id)
@@ -85,11 +107,13 @@ class Board:
     def open_to(self, viewer: Viewer) -> list[str]:
         return [id for id, each in self.waiting.items() if each.access(viewer) is Access.OPEN]
 
-    def page_for(self, viewer: Viewer) -> list[str]:
+    def page_for(
+        self, viewer: Viewer, among: Collection[str], size: int | None = None
+    ) -> list[str]:
         """Other people's orders only fill the room that the viewer's own leave."""
-        own_first = dict.fromkeys([*self.open_to(viewer), *self.waiting])
-        chosen: Collection[str] = set(list(own_first)[:PAGE])
-        return [id for id in self.waiting if id in chosen]
+        own_first = sorted(among, key=lambda id: self.access(id, viewer) is not Access.OPEN)
+        chosen = set(own_first[: size or PAGE])
+        return [id for id in among if id in chosen]
 
 
 @lru_cache(maxsize=4096)

@@ -19,6 +19,8 @@ def changed(
 ) -> Message:
     return ping() | {
         "type": "changed",
+        "viewer": viewer.name,
+        "left": board.left,
         "count": len(board.open_to(viewer)),
         "waiting": len(board.waiting),
         "cards": [each.for_page(board.access(id, viewer)) for id, each in drawings.items()],
@@ -27,5 +29,4 @@ def changed(
 
 
 def snapshot(board: Board, viewer: Viewer, drawings: Mapping[str, Drawing], recent: str) -> Message:
-    page = {id: drawings[id] for id in board.page_for(viewer) if id in drawings}
-    return changed(board, viewer, page, recent) | {"type": "snapshot"}
+    return changed(board, viewer, drawings, recent) | {"type": "snapshot"}

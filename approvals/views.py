@@ -13,12 +13,19 @@ from django.views.decorators.http import require_http_methods, require_safe
 from django.views.decorators.vary import vary_on_headers
 
 from approvals import messages
-from approvals.board import Board, Viewer
+from approvals.board import PAGE, Board, Viewer
 from approvals.cards.drawing import cards_page, draw, draw_recent
+from approvals.search import HistorySearch, WaitingSearch
 from approvals.selectors import decided_orders, escalated_order, escalated_orders
 from kernel import lookup
 from kernel.access import Actor, Via
-from kernel.errors import ForbiddenError, InvalidError, KavachError, UnauthenticatedError
+from kernel.errors import (
+    ConflictError,
+    ForbiddenError,
+    InvalidError,
+    KavachError,
+    UnauthenticatedError,
+)
 from kernel.orders.answers import order_answer
 
 HISTORY_PAGE = 50
@@ -50,9 +57,16 @@ def for_approvers(view: View) -> View:
 @require_safe
 @for_approvers
 def waiting(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    board = Board.read()
-    snapshot = messages.snapshot(board, viewer, draw(board.page_for(viewer)), draw_recent())
-    return _reply(request, "inbox/waiting.html", snapshot)
+    board, search = Board.read(), WaitingSearch.of(request.GET)
+    found = search.on(board, viewer)
+    page = board.page_for(viewer, found, search.cleaned_data["limit"])
+    drawn = draw(page)
+    drawings = {id: drawn[id] for id in page if id in drawn}
+    snapshot = messages.snapshot(board, viewer, drawings, draw_recent()) | {
+        "waiting": len(found),
+        "next_limit": len(page) + PAGE,
+    }
+    return _reply(request, "inbox/waiting.html", snapshot, search=search)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -62,29 +76,35 @@ def card(request: HttpRequest, viewer: Viewer, order_id: str) -> HttpResponse:
     problem = None
     if request.method == "POST":
         try:
-            _answer(request, order_id)
+            _answer(request, viewer, order_id)
         except KavachError as error:
             problem = error
         if not (problem or _wants_json(request)):
             return redirect("inbox:card", order_id)
-    message = messages.changed(Board.read(), viewer, draw([order_id]))
+    message = messages.changed(Board.read(), viewer, draw([order_id], in_full=True))
     return _reply(request, "inbox/one.html", message, problem)
 
 
 @require_safe
 @for_approvers
 def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    orders = decided_orders()
+    search = HistorySearch.of(request.GET)
+    orders = search.among(decided_orders())
     if after := request.GET.get("after"):
         last = lookup.get(escalated_orders(), after)
         orders = orders.filter(changed_at__lte=last.changed_at)
         orders = orders.exclude(changed_at=last.changed_at, id__gte=last.id)
     cards, older = cards_page(orders, HISTORY_PAGE)
-    context = {"cards": cards, "older": older, "count": len(Board.read().open_to(viewer))}
+    count = len(Board.read().open_to(viewer))
+    context = {"cards": cards, "older": older, "count": count, "search": search}
     return render(request, "inbox/history.html", context)
 
 
-def _answer(request: HttpRequest, order_id: str) -> None:
+def _answer(request: HttpRequest, viewer: Viewer, order_id: str) -> None:
+    # Tabs share a cookie, so whoever signed in last would answer for a page that names another.
+    if request.POST.get("viewer", viewer.name) != viewer.name:
+        sentence = f"Your answer was not taken, because {viewer.name} has signed in since."
+        raise ConflictError("other_person", sentence)
     answer, reason = request.POST.get("answer"), request.POST.get("reason", "")
     if answer not in ("approve", "deny"):
         raise InvalidError("invalid_answer", "Choose Approve or Deny.", "answer")
@@ -105,10 +125,17 @@ def _wants_json(request: HttpRequest) -> bool:
 
 
 def _reply(
-    request: HttpRequest, template: str, message: dict[str, Any], error: KavachError | None = None
+    request: HttpRequest,
+    template: str,
+    message: dict[str, Any],
+    error: KavachError | None = None,
+    **context: object,
 ) -> HttpResponse:
     status = error.status if error else 200
-    message = message | {"problem": error.message if error else None}
+    message = message | {
+        "problem": error.message if error else None,
+        "viewer": request.user.get_username(),
+    }
     if _wants_json(request):
         return JsonResponse(message, status=status)
-    return render(request, template, message, status=status)
+    return render(request, template, message | context, status=status)

@@ -5,25 +5,27 @@ from functools import cached_property
 from django.conf import settings
 from django.urls import reverse
 
+from approvals.cards.batch import Batch
 from approvals.cards.goods import Item, items_of
-from approvals.cards.precedents import Precedents, precedents_of
-from kernel import clock
+from approvals.cards.precedents import Precedents
 from kernel.audit.chains import chain_name
-from kernel.models import Event, Exchange, Order, Quote
+from kernel.models import Answer, Event, Exchange, Order, Quote
 from kernel.money import format_amount
-from kernel.orders.answers import eligible_approvers
-from kernel.orders.status import Status, order_status
+from kernel.orders.status import Status, answer_counts, order_status
+from kernel.rules.current import ApprovalTerms
 from kernel.rules.verdicts import Decision, Violation
+from kernel.rules.wording import why_this_tier
 
 _QUOTES = 5
 _ROUNDS = 20
 
 
 class Card:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order, batch: Batch | None = None) -> None:
         self.order = order
+        self._batch = batch or Batch([order])
 
-    @property
+    @cached_property
     def path(self) -> str:
         return reverse("inbox:card", args=[self.order.id])
 
@@ -45,14 +47,30 @@ class Card:
         return order_status(self.order)
 
     @cached_property
+    def shown(self) -> ApprovalTerms | None:
+        return self.order.shown
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return list(self.order.answers.all())
+
+    @cached_property
+    def lapsed(self) -> list[Answer]:
+        """The approvals that no longer count."""
+        return [each for each in self.answers if not answer_counts(self.order, each)]
+
+    @property
+    def lapsed_approvers(self) -> list[str]:
+        """Those whose approval no longer counts, and who have not approved again."""
+        return sorted({each.by for each in self.lapsed} - set(self.decision.approved_by))
+
+    @property
     def precedents(self) -> Precedents:
-        order = self.order
-        return precedents_of(order, until=clock.now() if order.waiting else order.changed_at)
+        return self._batch.precedents[self.order.id]
 
     @cached_property
     def items(self) -> list[Item]:
-        shown = self.order.shown
-        return items_of(shown, self.precedents.last_paid) if shown else []
+        return items_of(self.shown, self.precedents.last_paid) if self.shown else []
 
     @cached_property
     def reasons(self) -> tuple[Violation, ...]:
@@ -64,12 +82,17 @@ class Card:
         return Decision.model_validate(first.data["decision"]).reasons
 
     @cached_property
+    def why_this_tier(self) -> str | None:
+        requirement = self.decision.ask
+        return why_this_tier(requirement, self.order.currency) if requirement else None
+
+    @cached_property
     def shortfall(self) -> str:
         """Empty unless too few people are eligible for the order ever to be approved."""
         requirement = self.decision.ask
         if not self.order.waiting or requirement is None:
             return ""
-        eligible = eligible_approvers(requirement).count()
+        eligible = len(self._batch.approvers(requirement.group) - {requirement.barred})
         if eligible >= requirement.needed:
             return ""
         return (
@@ -82,12 +105,12 @@ class Card:
     def other_quotes(self) -> list[Quote]:
         """The errand's cheapest quotes for other goods or from other sellers."""
         order = self.order
-        quotes = Quote.objects.filter(errand_id=order.errand_id).select_related("seller")
+        quotes = self._batch.quotes[order.errand_id]
         best: dict[tuple[str, str], Quote] = {}
-        for quote in quotes.defer("token").order_by("total", "id"):
+        for quote in quotes:
             best.setdefault((quote.seller_id, quote.goods), quote)
-        best.pop((order.seller_id, order.quote.goods), None)
-        return list(best.values())[:_QUOTES]
+        own = {(quote.seller_id, quote.goods) for quote in quotes if quote.id == order.quote_id}
+        return [quote for key, quote in best.items() if key not in own][:_QUOTES]
 
     @cached_property
     def quoted_titles(self) -> dict[str, str]:

@@ -25,6 +25,7 @@ class Poller:
 
     def __init__(self) -> None:
         self.board = Board.read()
+        self._left = self.board.left
         self._decided = _recently_decided()
         self._recent = draw_recent()
         self._drawings: dict[str, Drawing] = {}
@@ -37,27 +38,30 @@ class Poller:
         board, decided = Board.read(), _recently_decided()
         before, now = self.board.waiting, board.waiting
         changed = {id for id in before.keys() | now.keys() if before.get(id) != now.get(id)}
-        changed |= {id for id, _ in decided - self._decided}
+        changed |= {id for id, *_ in decided - self._decided}
         backlog = list(dict.fromkeys([*sorted(changed), *self.backlog]))
         drawings, self.backlog = self._draw(backlog[:_AT_ONCE]), backlog[_AT_ONCE:]
         recent = draw_recent() if decided != self._decided else None
         self.board, self._decided, self._recent = board, decided, recent or self._recent
         self._drawings = {id: each for id, each in self._drawings.items() if id in now}
         self._find_outdated()
-        return News(drawings, recent) if drawings or recent else None
+        left_before, self._left = self._left, board.left
+        return News(drawings, recent) if drawings or recent or left_before != board.left else None
 
     def touch_up(self) -> News | None:
-        """Redraw one outdated card: what is left afterwards, related orders, who may approve."""
+        """Redraw a few outdated cards: related orders, last prices, who may approve."""
         if not self.outdated:
             return None
-        order_id = self.outdated.pop(0)
-        before, drawings = self._drawings[order_id], self._draw([order_id])
-        changed = any(each.html != before.html for each in drawings.values())
-        return News(drawings, None) if changed else None
+        before, drawings = self._drawings, self._draw(self.outdated[:_AT_ONCE])
+        del self.outdated[:_AT_ONCE]
+        changed = {id: each for id, each in drawings.items() if each.html != before[id].html}
+        return News(changed, None) if changed else None
 
     def snapshot(self, viewer: Viewer) -> messages.Message:
-        self._draw(set(self.board.page_for(viewer)) - self._drawings.keys())
-        return messages.snapshot(self.board, viewer, self._drawings, self._recent)
+        page = self.board.page_for(viewer, self.board.waiting)
+        self._draw(set(page) - self._drawings.keys())
+        drawings = {id: self._drawings[id] for id in page if id in self._drawings}
+        return messages.snapshot(self.board, viewer, drawings, self._recent)
 
     def _draw(self, order_ids: Collection[str]) -> dict[str, Drawing]:
         drawings = draw(order_ids) if order_ids else {}
@@ -77,5 +81,5 @@ class Poller:
         ]
 
 
-def _recently_decided() -> set[tuple[str, str]]:
-    return set(decided_orders().values_list("id", "state")[:RECENT])
+def _recently_decided() -> set[tuple[str, str, int, str]]:
+    return set(decided_orders().values_list("id", "state", "refunded", "payout_state")[:RECENT])

@@ -80,8 +80,8 @@ def _objection(order: Order, user: User, approved: bool, digest: str | None) -> 
     if digest not in (None, order.digest):
         return ConflictError(
             "stale_terms",
-            "These are not the order's present terms, which may have gained a reason; read them "
-            "again.",
+            "That digest is not of the order's present terms, which may have gained a reason; "
+            "read them again.",
             "digest",
         )
     return None

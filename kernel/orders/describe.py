@@ -15,7 +15,7 @@ from kernel.orders.fulfilment_status import FulfilmentView, fulfilment_sentence,
 from kernel.orders.payout_view import PayoutSummary, payout_summary
 from kernel.orders.products import UnreadableOrderError, order_products
 from kernel.orders.rails import outside_rail
-from kernel.orders.status import first_of, order_status
+from kernel.orders.status import answer_counts, first_of, order_status
 from kernel.rules.verdicts import Decision, Violation
 from kernel.rules.wording import why_this_tier
 from kernel.terms import Cart, Decimals, Record
@@ -167,8 +167,7 @@ def _approval(order: Order, decision: Decision, *, dry_run: bool) -> ApprovalVie
                 approved=each.approved,
                 reason=each.reason,
                 at=each.at,
-                counts=not each.approved
-                or (each.digest == order.digest and each.by in decision.approved_by),
+                counts=answer_counts(order, each),
             )
             for each in answers
         ),

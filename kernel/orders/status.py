@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from django.utils.text import get_text_list
 
 from kernel.clock import rfc3339
-from kernel.models import Order, Payout, RailPayment, State
+from kernel.models import Answer, Order, Payout, RailPayment, State
 from kernel.models.payouts import UNSENT
 from kernel.money import format_amount
 from kernel.rules.verdicts import Violation
@@ -79,9 +79,20 @@ def order_badge(order: Order) -> Badge:
     return STATE_BADGES.get(order.state, Badge(order.state, "bad"))
 
 
+def answer_counts(order: Order, answer: Answer) -> bool:
+    """An approval stops counting when the terms change, or its giver may no longer give it."""
+    if not answer.approved:
+        return True
+    decision = order.decision
+    # A refusal comes before the rules count approvals.
+    counted = decision.outcome == "refuse" or answer.by in decision.approved_by
+    return counted and answer.digest == order.digest
+
+
 def order_status(order: Order) -> Status:
     answers = list(order.answers.all()) if order.digest else []
-    names = get_text_list([each.by for each in answers if each.approved], "and")
+    approvers = [each.by for each in answers if each.approved and answer_counts(order, each)]
+    names = get_text_list([*approvers], "and")
     approved = f"Approved by {names}. " if names else ""
     badge = order_badge(order)
     total = format_amount(order.total, order.currency)

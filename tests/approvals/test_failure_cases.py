@@ -198,7 +198,7 @@ def test_a_retry_with_a_new_key_and_quote_waits_as_a_likely_duplicate(bot, ana):
     assert (first.state, retry.state, cast.reasons(retry)) == ("SETTLED", WAITING, ["repeat_order"])
     card = words(card_of(ana, retry))
     assert "It may be a duplicate" in card
-    assert "Paid Same goods" in card
+    assert "Charged Same goods" in card
 
 
 def test_shipping_that_dwarfs_the_price_waits_as_above_list(bot, ana, monkeypatch):

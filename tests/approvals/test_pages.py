@@ -39,7 +39,7 @@ def listed(client):
 
 
 def test_the_card_answers_the_questions_in_order(order, ana):
-    card = words(card_of(ana, order))
+    card = " ".join(map(words, card_of(ana, order).select(".terms, .decision")))
 
     answers = [
         "1,500.00 USD",
@@ -122,7 +122,8 @@ def test_the_nearest_deadline_comes_first_and_only_ones_own_are_counted(bot, ana
 def test_other_groups_requests_never_crowd_out_ones_own(bot, ana, monkeypatch):
     monkeypatch.setattr("approvals.board.PAGE", 2)
     cast.set_policy("main", TIERS)
-    *others, own = (bot.buy(cast.product(price=price)) for price in (250_000, 250_000, 150_000))
+    others = [bot.buy(cast.product(price=250_000)) for _ in range(2)]
+    own = bot.buy(cast.product(price=150_000, seller="another"))
 
     assert listed(ana) == [(others[0].id, "others"), (own.id, "open")]
     assert not page_of(ana.get("/inbox/")).select_one("#more").has_attr("hidden")
@@ -216,7 +217,7 @@ def test_the_history_pages_through_every_ending(calendar, bot, ana, monkeypatch)
     second = page_of(ana.get(f"/inbox/history/{first.find('a', string='Older requests')['href']}"))
 
     assert list(map(words, first.select(".decided .tag"))) == ["Expired", "Denied"]
-    assert list(map(words, second.select(".decided .tag"))) == ["Paid"]
+    assert list(map(words, second.select(".decided .tag"))) == ["Charged"]
     assert "Older requests" not in words(second)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from itertools import count
 
@@ -14,18 +15,23 @@ from tests.approvals.receivers import Hooks, Mailbox
 from tests.support.api import order_body
 from tests.support.cast import PASSWORD
 from tests.support.processes import eventually
+from tests.support.razorpay_standin import StandIn
 
 pytestmark = pytest.mark.database
 
 SET_UP = """
 import json
 from approvals.notify.manage import webhook_set
+from kernel.services.mandates import mandate_grant
 from tests.approvals.doors import signed_in
 from tests.support import cast
 
 policy = '''
 [limits]
 cancellations_per_hour = 100
+[review]
+split_window = "0s"
+denial_window = "0s"
 [[review.tiers]]
 above = "1000.00"
 [[review.tiers]]
@@ -40,12 +46,16 @@ window = "1h"
 '''
 cast.wallet(funds=10**8, policy=policy)
 bot = cast.buyer(budget=10**8)
-for price in (1_500, 2_500, 3_500, 4_500):
+for price in (1_500, 2_500, 2_600, 3_500, 4_500):
     cast.product(f"Crate{price}", price * 100)
+cast.wallet("rupees", currency="INR", rail="razorpay", policy='[review]\\nnew_sellers = true')
+rupees = mandate_grant(actor=cast.owner(), agent_id="bot", wallet_id="rupees", budget=10**6)
+cast.product("Crate9000", 900_000, currency="INR")
 webhook_set(actor=cast.owner(), name="Payments", url=HOOK_URL)
 people = [cast.approver(name) for name in ("ana", "ben")]
 sessions = {each.name: signed_in(each).cookies["sessionid"].value for each in people}
-print(json.dumps({"headers": bot.headers, "mandate": bot.mandate.id, "sessions": sessions}))
+mandates = [bot.mandate.id, rupees.id]
+print(json.dumps({"headers": bot.headers, "mandates": mandates, "sessions": sessions}))
 """
 
 DIE_AFTER_ANSWERING = """
@@ -63,13 +73,15 @@ raise SystemExit("It should have died at the commit.")
 """
 
 ONE_PERSON, TWO_PEOPLE, FLEETING, URGENT = 1_500, 2_500, 3_500, 4_500
+REPEATED = 2_600  # only one test orders it, so its first order is no repeat
+IN_RUPEES = 9_000
 
 
 class Company:
-    def __init__(self, server, hooks, mailbox):
-        self.server, self.hooks, self.mailbox = server, hooks, mailbox
+    def __init__(self, server, hooks, mailbox, razorpay):
+        self.server, self.hooks, self.mailbox, self.razorpay = server, hooks, mailbox, razorpay
         made = server.python(SET_UP.replace("HOOK_URL", repr(hooks.url))).json
-        self.mandate, self.sessions = made["mandate"], made["sessions"]
+        (self.mandate, self.rupee_mandate), self.sessions = made["mandates"], made["sessions"]
         server.http.headers.update(made["headers"])
         self._keys, self.placed = count(), []
 
@@ -77,8 +89,8 @@ class Company:
         headers = {"Idempotency-Key": str(next(self._keys))}
         return self.server.http.post(f"/v1{path}", json=body, headers=headers).json()
 
-    def order(self, price):
-        errand = self.post("/errands", {"mandate_id": self.mandate, "goal": "Restock"})["id"]
+    def order(self, price, goal="Restock", mandate=None):
+        errand = self.post("/errands", {"mandate_id": mandate or self.mandate, "goal": goal})["id"]
         (item,) = self.post(f"/errands/{errand}/search", {"query": f"Crate{price}"})["items"]
         offer = {"seller_id": "shop", "lines": [{"product_id": item["id"], "quantity": 1}]}
         quote = self.post(f"/errands/{errand}/offers", offer)["quote"]
@@ -96,10 +108,11 @@ class Company:
 
 @pytest.fixture(scope="module")
 def running(install):
-    with Hooks() as hooks, Mailbox() as mailbox:
+    with Hooks() as hooks, Mailbox() as mailbox, StandIn() as razorpay:
         mail = {"EMAIL_HOST": "127.0.0.1", "EMAIL_PORT": mailbox.port, "EMAIL_SECURITY": "none"}
-        server = install(scaled=bool(os.environ.get("DATABASE_URL")), no_proxy="*", **mail)
-        company = Company(server, hooks, mailbox)
+        settings = mail | razorpay.settings()
+        server = install(scaled=bool(os.environ.get("DATABASE_URL")), no_proxy="*", **settings)
+        company = Company(server, hooks, mailbox, razorpay)
         server.start()
         yield company
         server.python("from tests.support.books import assert_books_agree as check; check()")
@@ -146,6 +159,12 @@ def draft(page, order_id, reason):
     card(page, order_id).get_by_label("Reason").fill(reason)
 
 
+def enter_password(page, name):
+    page.fill("[name=username]", name)
+    page.fill("[name=password]", PASSWORD)
+    page.press("[name=password]", "Enter")
+
+
 def serious_faults(page):
     found = Axe().run(page).response["violations"]
     return [
@@ -166,7 +185,7 @@ def test_two_approvers_see_arrival_approval_denial_and_expiry(company, inbox):
     expect(card(ana, shared).get_by_text("You have approved")).to_be_visible()
     expect(card(ana, shared).get_by_role("button", name="Approve")).to_be_hidden()
     approve(ben, shared)
-    expect(card(ana, shared)).to_contain_text("Approved by ana and ben. Paid in full.")
+    expect(card(ana, shared)).to_contain_text("Approved by ana and ben. Charged in full.")
 
     unwanted = company.order(ONE_PERSON)
     draft(ana, unwanted, "I was about to say")
@@ -227,16 +246,22 @@ def test_it_is_accessible_on_a_phone_in_light_and_dark_and_tells_local_time(comp
         assert serious_faults(ana) == []
 
 
-def test_a_link_leads_through_sign_in_to_a_card_that_works_without_javascript(company, new_page):
+def test_a_mailed_link_leads_through_sign_in_to_a_card_that_works_without_javascript(
+    company, new_page
+):
     order, page = company.order(ONE_PERSON), new_page(java_script_enabled=False)
 
-    page.goto(f"{company.server.url}/inbox/{order}/")
-    page.fill("[name=username]", "ben")
-    page.fill("[name=password]", PASSWORD)
-    page.press("[name=password]", "Enter")
+    def links():
+        mails = [each for each in company.mailbox.mails if each["To"] == "ben@example.com"]
+        text = " ".join(each.get_body("plain").get_content() for each in mails)
+        return re.findall(rf"http\S+{order}\S*", text)
+
+    eventually(links)
+    page.goto(links()[0])
+    enter_password(page, "ben")
     approve(page, order)
 
-    expect(card(page, order)).to_contain_text("Approved by ben. Paid in full.")
+    expect(card(page, order)).to_contain_text("Approved by ben. Charged in full.")
 
 
 def test_a_silent_socket_is_noticed_and_answering_needs_none(company, inbox):
@@ -260,21 +285,133 @@ def test_a_silent_socket_is_noticed_and_answering_needs_none(company, inbox):
     expect(ana.locator("#warning")).to_contain_text("Live updates are interrupted")
     expect(ana.locator(f"#{ended}[data-standing=open]")).to_have_count(0)
     approve(ana, missed)
-    expect(card(ana, missed)).to_contain_text("Approved by ana. Paid in full.")
+    expect(card(ana, missed)).to_contain_text("Approved by ana. Charged in full.")
 
 
-def test_signing_out_elsewhere_is_shown_and_hides_the_list(company, new_page, sign_in):
-    order, page = company.order(ONE_PERSON), new_page()
-    sign_in(page, company.server, "ben", PASSWORD)
-    page.goto(f"{company.server.url}/inbox/")
+def test_a_page_outlasts_sign_ins_in_another_tab_and_never_answers_as_another(
+    company, new_page, sign_in
+):
+    order, page, server = company.order(ONE_PERSON), new_page(), company.server
+    sign_in(page, server, "ana", PASSWORD)
+    page.goto(f"{server.url}/inbox/")
     expect(page.locator("#connection")).to_have_text("Live")
-
+    draft(page, order, "Half a thought")
     other_tab = page.context.new_page()
-    other_tab.goto(f"{company.server.url}/inbox/history/")
-    other_tab.get_by_role("button", name="Sign out").click()
 
-    expect(page.locator("#warning")).to_contain_text("You are signed out.")
+    def sign_out():
+        other_tab.goto(f"{server.url}/inbox/history/")
+        other_tab.get_by_role("button", name="Sign out").click()
+        expect(page.locator("#warning span")).to_have_text("You are signed out.")
+
+    sign_out()
     expect(card(page, order)).to_be_hidden()
+    sign_in(other_tab, server, "ben", PASSWORD)
+    expect(page.locator("#warning")).to_contain_text("someone else has signed in")
+    expect(card(page, order)).to_be_hidden()
+    # As if it were pressed before the page had noticed.
+    with page.expect_response(lambda reply: reply.request.method == "POST") as answer:
+        card(page, order).locator(".approve").dispatch_event("click")
+    assert answer.value.status == 409
+    assert company.read(order)["approval"]["answers"] == []
+
+    sign_out()
+    page.get_by_role("link", name="Sign in").click()
+    enter_password(page, "ana")
+    expect(card(page, order).get_by_label("Reason")).to_have_value("Half a thought")
+
+    sign_out()
+    page.get_by_role("link", name="Sign in").click()
+    enter_password(page, "ben")
+    expect(page.locator("#connection")).to_have_text("Live")
+    expect(card(page, order).get_by_label("Reason")).to_have_value("")
+
+
+def test_a_card_follows_new_terms_and_every_card_agrees_on_what_is_left(company, inbox):
+    company.order(URGENT)
+    order, ana = company.order(REPEATED), inbox("ana")
+    approve(ana, order)
+    expect(card(ana, order).get_by_text("You have approved")).to_be_visible()
+    card(ana, order).get_by_text("Negotiation and checks").click()
+    expect(card(ana, order).locator(".record")).to_contain_text("ana (inbox)")
+
+    company.order(REPEATED)
+
+    expect(card(ana, order).get_by_text("This request has changed")).to_be_visible()
+    expect(card(ana, order)).to_contain_text("approval by ana no longer counts")
+    expect(card(ana, order).locator(".record")).to_contain_text("no longer counts")
+    approve(ana, order)
+    expect(card(ana, order)).to_contain_text("1 of 2 approvals: ana")
+
+    expect(card(ana, company.order(ONE_PERSON))).to_be_visible()
+    figures = ana.locator("[data-left^=wallet]").all_inner_texts()
+    assert (len(figures), len(set(figures))) == (4, 1)
+
+
+def test_a_paid_card_does_not_doubt_its_answer_when_the_reply_is_lost(company, inbox):
+    order, ana, held = company.order(ONE_PERSON), inbox("ana"), []
+
+    def hold_the_reply(route):
+        held.append(route)
+        route.fetch()
+
+    ana.route(f"**/inbox/{order}/", hold_the_reply)
+    approve(ana, order)
+    expect(card(ana, order)).to_contain_text("Charged in full")
+
+    held[0].abort("connectionreset")
+
+    expect(card(ana, order)).not_to_have_attribute("aria-busy", "true")
+    expect(card(ana, order).locator(".problem")).to_have_attribute("hidden", "")
+
+
+def test_an_outside_rails_card_stays_unpaid_until_the_rail_confirms(company, inbox):
+    order = company.order(IN_RUPEES, mandate=company.rupee_mandate)
+    ana, ben = inbox("ana"), inbox("ben")
+    approve(ana, order)
+    for page in (ana, ben):
+        expect(card(page, order)).to_contain_text("Razorpay has yet to confirm the payment.")
+
+    eventually(lambda: company.read(order)["payment"])
+    payment = company.razorpay.account.pay(company.read(order)["payment"]["order_id"])
+    company.post("/checkout/confirm", payment)
+
+    for page in (ana, ben):
+        expect(page.locator(f"#recent a[href*={order}]")).to_contain_text("Charged in full.")
+    expect(card(ana, order)).to_contain_text("Approved by ana. Charged in full.")
+
+
+def test_a_long_list_is_searched_and_worked_by_keys_that_cannot_approve(company, inbox):
+    first, second, third = (company.order(ONE_PERSON, "Lobby") for _ in range(3))
+    company.order(URGENT, "Kitchen")
+    ana = inbox("ana")
+    expect(ana.locator(".legend")).to_be_in_viewport()
+
+    ana.keyboard.type("c/lobby\n")
+    ana.wait_for_url("**/inbox/?q=lobby*")
+    ana.goto(f"{ana.url}&limit=2")
+    expect(ana.locator("#connection")).to_have_text("Live")
+    expect(ana.locator("#cards .card")).to_have_count(2)
+    ana.get_by_role("link", name="Show more").click()
+    expect(card(ana, third).locator(".row")).to_be_visible()
+    expect(ana.locator("#more")).to_be_hidden()
+    company.order(URGENT, "Kitchen")
+    expect(card(ana, company.order(ONE_PERSON, "Lobby too"))).to_be_visible()
+    expect(ana.locator("#cards .card")).to_have_count(4)
+    expect(ana.locator(".approve:visible")).to_have_count(0)
+    assert serious_faults(ana) == []
+
+    ana.mouse.move(0, 0)
+    ana.keyboard.type("j\na y\n\n")
+    expect(card(ana, first).get_by_role("button", name="Approve")).to_be_visible()
+    ana.keyboard.type("jdjust no")
+    ana.keyboard.press("Tab")
+    ana.keyboard.press("Enter")
+    expect(card(ana, second)).to_have_count(0)
+    assert "just no" in company.read(second)["summary"]
+    assert company.read(first)["approval"]["answers"] == []
+    expect(ana.locator("#cards :focus")).to_have_count(0)
+    ana.keyboard.press("j")
+    expect(card(ana, third).locator(".row")).to_be_focused()
 
 
 def test_a_request_and_its_answer_survive_killed_processes(company, inbox):
@@ -290,7 +427,7 @@ def test_a_request_and_its_answer_survive_killed_processes(company, inbox):
 
     expect(ana.locator("#connection")).to_have_text("Live")
     expect(ana.locator("#warning")).to_be_hidden()
-    expect(card(ana, answered)).to_contain_text("Approved by ana. Paid in full.")
+    expect(card(ana, answered)).to_contain_text("Approved by ana. Charged in full.")
     expect(card(ana, untouched).get_by_label("Reason")).to_have_value("Still here")
     assert company.read(untouched)["state"] == "AWAITING_APPROVAL"
     eventually(lambda: "order.settled" in company.hooks.events(answered))

@@ -1,13 +1,26 @@
 // The list of cards: arrivals, changes and departures.
 
-import { inUse, steadily } from "./steady.js";
+import { restoreDraft } from "./drafts.js";
+import { inUse, rest, steadily } from "./steady.js";
 import { showTimes } from "./times.js";
 
 const LINGER = 5_000;
-const WAITING = "AWAITING_APPROVAL";
+const TIME_TO_NOTICE = 2_000;
+export const WAITING = "AWAITING_APPROVAL";
 
-function byDeadline(a, b) {
+export function byDeadline(a, b) {
   return a.dataset.deadline - b.dataset.deadline || (a.id < b.id ? -1 : 1);
+}
+
+function parse(news) {
+  const fresh = document.createElement("div");
+  fresh.innerHTML = news.html;
+  showTimes(fresh);
+  return fresh;
+}
+
+function replace(old, fresh) {
+  if (old.innerHTML !== fresh.innerHTML) old.replaceChildren(...fresh.childNodes);
 }
 
 export class Cards {
@@ -31,16 +44,21 @@ export class Cards {
     return this.all.filter((card) => card.dataset.state === WAITING);
   }
 
-  show(news) {
+  /** Brings cards up to date and, if `adding`, adds those that the list lacks. */
+  show(news, { adding }) {
     steadily(this.#list, () => {
       for (const each of news) {
         const card = document.getElementById(each.id);
         if (card) this.#update(card, each);
-        else if (!this.single && each.state === WAITING && !this.#gone.has(each.id))
-          this.#add(each);
+        else if (adding && each.state === WAITING && !this.#gone.has(each.id)) this.#add(each);
       }
     });
     this.tidy();
+  }
+
+  showBackground(card, news) {
+    const [old, fresh] = [card, parse(news)].map((each) => each.querySelector(".background-body"));
+    steadily(this.#list, () => replace(old, fresh));
   }
 
   dismiss(card) {
@@ -76,13 +94,14 @@ export class Cards {
     card.classList.add("arrived");
     card.addEventListener("animationend", () => card.classList.remove("arrived"));
     this.#mark(card, news);
+    restoreDraft(card);
     this.#list.append(card);
     this.#announce(`New request: ${news.news}`);
   }
 
   #update(card, news) {
     const step = Number(card.dataset.step);
-    if (news.step < step) return;
+    if (news.step < step || news.revision < Number(card.dataset.revision)) return;
     const ends = news.state !== WAITING && news.step > step;
     const focused = card.querySelector(":focus");
     if (news.step > step) {
@@ -90,22 +109,30 @@ export class Cards {
       card.querySelector(".problem").hidden = true;
       this.#announce(news.news);
     }
-    const fresh = document.createElement("div");
-    fresh.innerHTML = news.html;
-    showTimes(fresh);
-    for (const part of fresh.querySelectorAll("[data-part]")) {
-      const old = card.querySelector(`[data-part="${part.dataset.part}"]`);
-      if (old.innerHTML !== part.innerHTML) old.replaceChildren(...part.childNodes);
+    for (const part of parse(news).querySelectorAll("[data-part]")) {
+      replace(card.querySelector(`[data-part="${part.dataset.part}"]`), part);
     }
     this.#mark(card, news);
+    this.#revise(card, news);
     if (ends) this.#end(card, news);
     // What had the focus may be gone or hidden now.
     if (focused && !focused.offsetParent) card.focus({ preventScroll: true });
   }
 
-  #mark(card, { state, step, standing, deadline }) {
-    Object.assign(card.dataset, { state, step, standing, deadline });
+  #mark(card, { state, step, revision, standing, deadline }) {
+    Object.assign(card.dataset, { state, step, revision, standing, deadline });
     showTimes(card);
+  }
+
+  /** An answer names the terms now shown, but a press meant for the old ones must not count. */
+  #revise(card, news) {
+    const { digest } = card.elements;
+    const notice = card.querySelector(".revised");
+    if (news.standing !== "open") notice.hidden = true;
+    if (!digest || digest.value === news.digest) return;
+    digest.value = news.digest;
+    notice.hidden = news.standing !== "open";
+    rest(card.querySelector(".approve"), TIME_TO_NOTICE);
   }
 
   /** A failure after approval, or a reason left half written, stays until it is cleared. */
@@ -120,11 +147,8 @@ export class Cards {
     this.#leaveAt.set(card, stays ? Number.POSITIVE_INFINITY : Date.now() + LINGER);
   }
 
+  /** The focus is not handed on, or a key meant for this order would reach the next. */
   #remove(card) {
-    if (card.contains(document.activeElement)) {
-      const next = card.nextElementSibling ?? card.previousElementSibling;
-      (next ?? document.getElementById("main")).focus({ preventScroll: true });
-    }
     this.#gone.add(card.id);
     card.remove();
   }

@@ -14,8 +14,13 @@ export async function request(url, options = {}) {
   return { status: response.status, message: await response.json().catch(() => null) };
 }
 
-/** `onState` hears "live", "polling", "offline", "signed-out" or "forbidden". */
-export function connect({ source, onMessage, onState }) {
+/** Whether a message is for someone who has signed in since this page was opened. */
+export function forAnother(message) {
+  return Boolean(message?.viewer) && message.viewer !== document.body.dataset.viewer;
+}
+
+/** `onState` hears "live", "polling", "offline", "signed-out", "forbidden" or "other-person". */
+export function connect({ source, onMessage, onRead, onState }) {
   let socket = null;
   let timer;
   let delay = FIRST_RETRY;
@@ -31,11 +36,13 @@ export function connect({ source, onMessage, onState }) {
     after(SILENCE, lost);
     socket.onclose = lost;
     socket.onmessage = (event) => {
+      const message = JSON.parse(event.data);
+      if (forAnother(message)) return lost();
       after(SILENCE, lost);
       delay = FIRST_RETRY;
       if (!live) onState("live");
       live = true;
-      onMessage(JSON.parse(event.data));
+      onMessage(message);
     };
   }
 
@@ -50,8 +57,9 @@ export function connect({ source, onMessage, onState }) {
     // A browser hides why a socket was refused, but an ordinary request is told.
     const signal = AbortSignal.timeout(SILENCE);
     const { status, message } = await request(source, { signal }).catch(() => ({}));
-    onState(status === 200 ? "polling" : (REFUSALS[status] ?? "offline"));
-    if (status === 200 && message) onMessage(message);
+    if (forAnother(message)) onState("other-person");
+    else onState(status === 200 ? "polling" : (REFUSALS[status] ?? "offline"));
+    if (status === 200 && message) onRead(message);
     after(delay * (0.75 + Math.random() / 2), open);
     delay = Math.min(delay * 2, SLOWEST_RETRY);
   }

@@ -1,6 +1,7 @@
 // Changing the page without moving what a person is about to press.
 
 const SETTLE = 700;
+const resting = new WeakMap();
 let pointer = null;
 let touchedAt = 0;
 
@@ -57,8 +58,16 @@ export function steadily(list, change) {
   for (const button of list.querySelectorAll(".approve")) {
     const stayed = Math.abs(top(button) - before.get(button)) < 4;
     const inReach = pointer ? pointedAt() === button : touchedAt > 0;
-    if (stayed || !inReach) continue;
-    button.ariaDisabled = "true";
-    setTimeout(() => (button.ariaDisabled = null), SETTLE);
+    if (inReach && !stayed && !button.ariaDisabled) rest(button, SETTLE);
   }
+}
+
+/** Makes a button ignore presses for a moment. */
+export function rest(button, duration) {
+  clearTimeout(resting.get(button));
+  button.ariaDisabled = "true";
+  resting.set(
+    button,
+    setTimeout(() => (button.ariaDisabled = null), duration),
+  );
 }
