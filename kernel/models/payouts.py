@@ -1,3 +1,5 @@
+from typing import TypeAlias
+
 from django.db import models
 from django.db.models import Q
 
@@ -7,17 +9,20 @@ from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT
 
 
+class PayoutState(models.TextChoices):
+    SCHEDULED = "scheduled"
+    DUE = "due"
+    SENT = "sent"
+    PAID = "paid"
+    FAILED = "failed"
+    RETURNED = "returned"
+    CANCELLED = "cancelled"
+
+
 class Payout(models.Model):
     """What a settled order owes its supplier. Its wallet's lock guards it and its attempts."""
 
-    class State(models.TextChoices):
-        SCHEDULED = "scheduled"
-        DUE = "due"
-        SENT = "sent"
-        PAID = "paid"
-        FAILED = "failed"
-        RETURNED = "returned"
-        CANCELLED = "cancelled"
+    State: TypeAlias = PayoutState
 
     # The same for a purchase and for its retry after a restore.
     id = models.CharField(primary_key=True, max_length=64)

@@ -110,7 +110,7 @@ def account_details(account: BankAccount) -> AccountDetails:
 
 def account_record(account: BankAccount | None) -> dict[str, str] | None:
     """As the log and every reply state it."""
-    return account and {"id": account.id, "kind": account.kind, "masked": account.masked}
+    return {"id": account.id, "kind": account.kind, "masked": account.masked} if account else None
 
 
 def _matching(param: str, text: str | None, pattern: str, shape: str) -> str:

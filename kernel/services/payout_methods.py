@@ -69,7 +69,9 @@ def _paying_account(wallet: Wallet, number: str | None, bic: str | None) -> Bank
             raise InvalidError("account_unused", message, "from_account")
         return None
     kept = wallet.from_account if wallet.from_account and wallet.from_account.kind == kind else None
-    if not (number := number or (kept and account_details(kept).number)):
+    if kept and not number:
+        number = account_details(kept).number
+    if not number:
         message = f"Paying by {method} needs the account to pay from."
         raise InvalidError("account_required", message, "from_account")
     if kind != BankAccount.Kind.IBAN:
