@@ -2,11 +2,9 @@
 
 from datetime import datetime
 
-from django.contrib.auth.models import User
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from ninja import Router
-from ninja.security import HttpBearer
 from pydantic import Field, StrictBool
 
 from approvals.cards.card import Card
@@ -15,27 +13,14 @@ from approvals.selectors import escalated_order, escalated_orders, is_readable
 from approvals.shapes import RequestView, request_view
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.paging import PAGE_SIZE, Page
-from kavach_site.api.throttle import request_count
-from kernel.access import Actor, Role, Via, require_person
+from kavach_site.api.people import PersonRequest, PersonToken
+from kernel.access import Role
 from kernel.errors import InvalidError
 from kernel.orders.answers import order_answer
 from kernel.orders.describe import order_view
 from kernel.orders.waiting import waiting_orders
-from kernel.services.common import secret_hash
-from kernel.services.people import user_authenticate
 from kernel.terms import Record
 from kernel.text import MAX_TEXT, is_id
-
-
-class ApproverToken(HttpBearer):
-    def authenticate(self, request: HttpRequest, token: str) -> User:
-        user = user_authenticate(token)
-        request_count(secret_hash(token))
-        return require_person(Actor.person(user, Via.API), Role.APPROVER)
-
-
-class ApproverRequest(HttpRequest):
-    auth: User
 
 
 class NewAnswer(Record):
@@ -44,11 +29,11 @@ class NewAnswer(Record):
     reason: str | None = Field(None, max_length=MAX_TEXT, description="The agent receives it.")
 
 
-router = Router(tags=["Approvals"], auth=ApproverToken())
+router = Router(tags=["Approvals"], auth=PersonToken(Role.APPROVER))
 
 
 @router.get("/approvals", response=with_errors({200: Page[RequestView]}, 403))
-def list_approvals(request: ApproverRequest, cursor: str | None = None) -> HttpResponse:
+def list_approvals(request: PersonRequest, cursor: str | None = None) -> HttpResponse:
     """The orders that wait for a person, nearest deadline first."""
     orders = waiting_orders()
     if cursor is not None:
@@ -59,7 +44,7 @@ def list_approvals(request: ApproverRequest, cursor: str | None = None) -> HttpR
 
 
 @router.get("/approvals/{order_id}", response=with_errors({200: RequestView}, 403, 404, 409))
-def get_approval(request: ApproverRequest, order_id: str) -> HttpResponse:
+def get_approval(request: PersonRequest, order_id: str) -> HttpResponse:
     """An order that people were asked about, as it now stands."""
     return respond(request_view(Card(escalated_order(order_id))))
 
@@ -67,10 +52,10 @@ def get_approval(request: ApproverRequest, order_id: str) -> HttpResponse:
 @router.post(
     "/approvals/{order_id}/answer", response=with_errors({200: RequestView}, 403, 404, 409)
 )
-def answer_approval(request: ApproverRequest, order_id: str, body: NewAnswer) -> HttpResponse:
+def answer_approval(request: PersonRequest, order_id: str, body: NewAnswer) -> HttpResponse:
     """200 means that the answer is recorded; the order's `state` says whether it was paid."""
     order = order_answer(
-        actor=Actor.person(request.auth, Via.API),
+        actor=request.auth,
         order_id=order_id,
         approved=body.approved,
         digest=body.digest,

@@ -2,33 +2,16 @@
 
 from datetime import datetime
 
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from ninja import Router
-from ninja.security import HttpBearer
 from pydantic import BaseModel, Field
 
 from approvals.feed import START, feed_read
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.paging import PAGE_SIZE, check_cursor
-from kavach_site.api.throttle import request_count
-from kernel.access import Role, groups_of
-from kernel.errors import ForbiddenError
+from kavach_site.api.people import PersonToken
+from kernel.access import READERS
 from kernel.models import LedgerEntry
-from kernel.services.common import secret_hash
-from kernel.services.people import user_authenticate
-
-_READERS = {Role.AUDITOR, Role.OPERATOR, Role.OWNER}
-
-
-class StaffToken(HttpBearer):
-    def authenticate(self, request: HttpRequest, token: str) -> User:
-        user = user_authenticate(token)
-        request_count(secret_hash(token))
-        if groups_of(user).isdisjoint(_READERS):
-            message = f"{user.get_username()} is not an auditor, an operator or an owner."
-            raise ForbiddenError("role_required", message)
-        return user
 
 
 class EntryView(BaseModel, serialize_by_alias=True):
@@ -47,7 +30,7 @@ class LedgerPage(BaseModel):
     next: str = Field(description="Keep it, and pass it as `cursor` now or on any later day.")
 
 
-router = Router(tags=["Ledger"], auth=StaffToken(), by_alias=True)
+router = Router(tags=["Ledger"], auth=PersonToken(*READERS), by_alias=True)
 
 
 @router.get("/ledger", response=with_errors({200: LedgerPage}, 403, 409))

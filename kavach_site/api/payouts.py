@@ -1,36 +1,21 @@
 """For the company's own payment system, which makes the `external` payouts."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from ninja import Router
-from ninja.security import HttpBearer
 from pydantic import Field, StrictBool, StrictInt
 
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.paging import PAGE_SIZE, Page, check_cursor
-from kavach_site.api.throttle import request_count
-from kernel.access import Actor, Role, Via, require_person
+from kavach_site.api.people import PersonRequest, PersonToken
+from kernel.access import Role
 from kernel.models import Payout
 from kernel.orders.payout_attempts import MAX_ATTEMPTS
 from kernel.orders.payout_view import PayoutView, payout_view
 from kernel.orders.rails import EXTERNAL, payout_rail
 from kernel.services.bank_accounts import AccountDetails, account_details
-from kernel.services.common import secret_hash
 from kernel.services.payouts import payout_claim, payout_get, payout_report, payouts_all
-from kernel.services.people import user_authenticate
 from kernel.terms import Record
 from kernel.text import MAX_TEXT
-
-
-class OperatorToken(HttpBearer):
-    def authenticate(self, request: HttpRequest, token: str) -> Actor:
-        actor = Actor.person(user_authenticate(token), Via.API)
-        request_count(secret_hash(token))
-        require_person(actor, Role.OPERATOR)
-        return actor
-
-
-class OperatorRequest(HttpRequest):
-    auth: Actor
 
 
 class ClaimView(PayoutView):
@@ -48,12 +33,12 @@ class Result(Record):
     )
 
 
-router = Router(tags=["Payouts"], auth=OperatorToken())
+router = Router(tags=["Payouts"], auth=PersonToken(Role.OPERATOR))
 
 
 @router.get("/payouts", response=with_errors({200: Page[PayoutView]}, 403))
 def list_payouts(
-    request: OperatorRequest,
+    request: PersonRequest,
     state: Payout.State | None = None,
     method: str = EXTERNAL,
     cursor: str | None = None,
@@ -70,13 +55,13 @@ def list_payouts(
 
 
 @router.get("/payouts/{payout_id}", response=with_errors({200: PayoutView}, 403, 404))
-def get_payout(request: OperatorRequest, payout_id: str) -> HttpResponse:
+def get_payout(request: PersonRequest, payout_id: str) -> HttpResponse:
     """A payout as it now stands."""
     return respond(payout_view(payout_get(payout_id)))
 
 
 @router.post("/payouts/{payout_id}/claim", response=with_errors({200: ClaimView}, 403, 404, 409))
-def claim_payout(request: OperatorRequest, payout_id: str) -> HttpResponse:
+def claim_payout(request: PersonRequest, payout_id: str) -> HttpResponse:
     """Pay it only after a 200 from here, and for the `amount` in that reply."""
     attempt = payout_claim(actor=request.auth, payout_id=payout_id)
     seller = attempt.payout.order.seller
@@ -91,7 +76,7 @@ def claim_payout(request: OperatorRequest, payout_id: str) -> HttpResponse:
 
 
 @router.post("/payouts/{payout_id}/result", response=with_errors({200: PayoutView}, 403, 404, 409))
-def report_payout(request: OperatorRequest, payout_id: str, body: Result) -> HttpResponse:
+def report_payout(request: PersonRequest, payout_id: str, body: Result) -> HttpResponse:
     """Say `paid: false` only when you know that the money did not leave."""
     payout = payout_report(
         actor=request.auth,

@@ -96,6 +96,5 @@ def sidebar(request: HttpRequest, admins: Mapping[type[Model], ModelAdmin[Any]])
 
 def account_links(request: HttpRequest) -> list[Item]:
     links = [{"title": "Change password", "link": reverse("admin:password_change")}]
-    if holds(request, Role.APPROVER):
-        links.append({"title": "Approver's API token", "link": reverse("admin:token")})
+    links.append({"title": "Your API token", "link": reverse("admin:token")})
     return links

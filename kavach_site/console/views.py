@@ -56,8 +56,8 @@ def freeze(request: HttpRequest, *, frozen: bool) -> HttpResponseBase:
 
 
 def token(request: HttpRequest) -> HttpResponseBase:
-    require(request, Role.APPROVER)
-    user, title = cast(User, request.user), "Approver's API token"
+    require(request, *Role)
+    user, title = cast(User, request.user), "Your API token"
 
     def submit(data: dict[str, Any]) -> HttpResponseBase:
         if "revoke" in request.POST:
@@ -73,7 +73,7 @@ def token(request: HttpRequest) -> HttpResponseBase:
         back=reverse("admin:index"),
         template="console/token.html",
         title=title,
-        intro="With a token, a chat bot or another front end can answer orders in your name.",
+        intro="With a token, a chat bot or your payment system can use your roles over the API.",
         if_stale=NOT_REISSUED,
         token=PersonToken.objects.filter(user=user).first(),
     )

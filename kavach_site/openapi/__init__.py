@@ -25,10 +25,8 @@ _PATTERNS = {"cursor": ID_PATTERN, "idempotency_key": KEY_PATTERN}
 _SCHEMES = {
     "AgentKey": "An agent's API key, which starts `kva_`. It is shown once, when an owner adds the "
     "agent or rotates its key. The Sandbox calls take only a sandbox agent's.",
-    "ApproverToken": "Only for the Approvals calls: a person's token, which starts `kvp_`. An "
-    "approver [issues their own](/admin/token/).",
-    "StaffToken": "Only for the Ledger call: the token of an auditor, an operator or an owner.",
-    "OperatorToken": "Only for the Payouts calls: an operator's token.",
+    "ApproverToken": "For the Approvals, Ledger and Payouts calls: a person's token, which starts "
+    "`kvp_`. Everyone [issues their own](/admin/token/).",
 }
 _RETRY_AFTER = {
     "description": "Seconds to wait before sending it again.",
@@ -57,6 +55,8 @@ def _complete(operation: Json) -> None:
     # A sandbox agent's key goes in the same box as any other, and nobody types a session in.
     if {"SandboxAgentKey": []} in operation.get("security", ()):
         operation["security"] = [{"AgentKey": []}]
+    if {"PersonToken": []} in operation.get("security", ()):
+        operation["security"] = [{"ApproverToken": []}]  # the name that generated clients know
     if "request" in examples:
         _json_of(operation["requestBody"])["example"] = examples["request"]
     for parameter in operation["parameters"]:

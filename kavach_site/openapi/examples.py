@@ -177,7 +177,11 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
         200: ("A page of entries.", {"items": [samples.ENTRY], "next": "9c" * 16}),
         403: (
             "The person is not an auditor, an operator or an owner.",
-            error("forbidden", "role_required", "ana is not an auditor, an operator or an owner."),
+            error(
+                "forbidden",
+                "role_required",
+                "ana does not hold the owner, operator or auditor role.",
+            ),
         ),
         409: (
             "The cursor is from another installation, or a restore undid it.",

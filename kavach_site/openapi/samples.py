@@ -91,6 +91,7 @@ HEARD: Json = {
     "quarantined": False,
     "untrusted": True,
     "failed": False,
+    "differences": [],
 }
 
 PAID: Json = {
@@ -163,6 +164,7 @@ WAITING: Json = {
         "deadline": _LATER,
         "digest": DIGEST,
         "reasons": [_REASON | _OVER],
+        "why_this_tier": None,
         "answers": [],
     },
 }

@@ -80,8 +80,7 @@ def world(db, monkeypatch):
     keys = {
         "AgentKey": buyer.api_key,
         "SandboxAgentKey": agent_add(actor=cast.owner(), agent_id="trial", sandbox=True)[1],
-        "StaffToken": user_issue_token(actor=SHELL, user=cast.auditor().user),
-        "ApproverToken": user_issue_token(actor=SHELL, user=cast.approver().user),
+        "ApproverToken": user_issue_token(actor=SHELL, user=cast.approver("ana", "operator").user),
     }
     ids = {
         "mandate_id": buyer.mandate.id,

@@ -122,9 +122,7 @@ def test_the_api_reference_says_how_to_get_a_key_and_takes_it_once(console, serv
 
     console.get_by_role("button", name="Authorize", exact=True).click()
     boxes = console.locator(".auth-container")
-    expect(boxes.locator("h4 code")).to_have_text(
-        ["AgentKey", "ApproverToken", "StaffToken", "OperatorToken"]
-    )
+    expect(boxes.locator("h4 code")).to_have_text(["AgentKey", "ApproverToken"])
     boxes.first.locator("input").fill(key)
     boxes.first.locator("button.authorize").click()
     boxes.first.get_by_role("button", name="Close").click()

@@ -225,10 +225,11 @@ def test_a_released_key_still_refuses_another_request(upgraded):
     assert reply.json()["code"] == "idempotency_key_reused"
 
 
-@pytest.mark.parametrize(("label", "by"), [("waiting", "approver"), ("half approved", "second")])
-def test_a_waiting_order_is_paid_on_the_released_digest(upgraded, label, by):
-    upgraded.approve(label, by=by).raise_for_status()
-    assert upgraded.read(label)["state"] == "SETTLED"
+def test_waiting_orders_are_paid_on_the_released_digest(upgraded):
+    """Once two people have approved the larger, it no longer raises the smaller one's tier."""
+    for label, by in ("half approved", "second"), ("waiting", "approver"):
+        upgraded.approve(label, by=by).raise_for_status()
+        assert upgraded.read(label)["state"] == "SETTLED"
 
 
 def test_a_released_quote_can_be_ordered(upgraded):

@@ -11,6 +11,7 @@ from kernel.orders.sweep import orders_sweep
 from kernel.orders.waiting import order_cancel
 from kernel.services.freezes import freeze_set
 from kernel.services.mandates import mandate_revoke
+from kernel.services.sellers import seller_update
 from tests.support import cast
 
 pytestmark = pytest.mark.django_db
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.django_db
 STOPS = {
     "freeze": lambda bot: freeze_set(actor=cast.operator(), scope="all", frozen=True, reason="Hm"),
     "revoke": lambda bot: mandate_revoke(actor=cast.owner(), mandate_id=bot.mandate.id),
-    "policy": lambda bot: cast.set_policy("main", '[limits]\norder_cap = "10.00"'),
+    "payee": lambda bot: seller_update(actor=cast.owner(), seller_id="shop", payee="another"),
 }
 
 
