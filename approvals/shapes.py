@@ -15,6 +15,10 @@ class RequestView(OrderView):
     purchase_id: str = Field(description="Pay once for each. Unlike `id`, it outlives a restore.")
     seller_name: str
     payee: str
+    cost_centre: str = Field("", description="The mandate's, as is `account`.")
+    account: str = ""
+    requester: str = Field("", description="The agent's word, as is `reference`. Show it as text.")
+    reference: str = ""
     purpose: str = Field(description="The errand's goal, in the agent's words. Show it as text.")
     products: tuple[Snapshot, ...] = Field(  # type: ignore[assignment]
         description="As they were ordered, in the seller's own words. Show them as text."
@@ -29,6 +33,10 @@ def request_view(card: Card) -> RequestView:
         purchase_id=purchase_id(order),
         seller_name=order.seller.name,
         payee=order.payee,
+        cost_centre=order.mandate.cost_centre,
+        account=order.mandate.account,
+        requester=order.errand.requester,
+        reference=order.errand.reference,
         purpose=order.errand.goal,
         url=card.url if order.shown_json else None,
     )

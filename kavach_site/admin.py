@@ -18,6 +18,7 @@ _PAGES = [
     "wallets",
     "agents",
     "mandates",
+    "addresses",
     "sellers",
     "products",
     "people",

@@ -7,6 +7,7 @@ from agents.lab.evals.spec import DEFAULT_SCENARIOS
 from agents.models.evals import NIGHTLY_TASK
 from agents.runs import execute, queue
 from approvals.notify.alerts import alert_on_failed_audit
+from approvals.notify.budgets import alert_on_low_budgets
 from approvals.notify.notices import notices_drain
 from approvals.notify.purchase_orders import purchase_orders_queue
 from approvals.notify.reminders import reminders_queue
@@ -51,6 +52,7 @@ def notify() -> None:
         purchase_orders_queue()
         notices_drain()
         reminders_queue()
+        alert_on_low_budgets()
     finally:  # what is queued goes out, whatever kept the rest from being queued
         deliveries_hurry()
 

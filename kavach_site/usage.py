@@ -16,6 +16,7 @@ Commands:
   check           Look for an unsafe or incomplete set-up; add --deploy for production.
   demo            Watch the built-in buyer meet one sandbox seller.
   eval            Attack a policy with guardrails off and on, in a scratch database, and score it.
+  export          Write purchases and refunds as CSV: plain lines, or bills for Xero or QuickBooks.
   freeze          Stop all spending, or that of an agent, seller or wallet.
   mandate         Grant and revoke an agent's leave to spend.
   market          Haggle at five sandbox stalls and pay the cheapest deal.

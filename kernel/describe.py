@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from kernel.models import Address, Errand, Mandate, Quote, Wallet
+from kernel.money import format_amount
 from kernel.services.transcripts import Heard
-from kernel.terms import Cart, Decimals, Record, Reply
+from kernel.terms import Cart, Decimals, Every, Record, Reply
 
 
 class WalletView(Record):
@@ -46,6 +47,11 @@ class AddressChoice(Record):
     country: str
 
 
+class PeriodView(Record):
+    start: datetime
+    end: datetime = Field(description="When the budget renews.")
+
+
 class MandateView(Record):
     id: str
     agent_id: str
@@ -53,7 +59,11 @@ class MandateView(Record):
     granted_by: str
     currency: str
     decimals: Decimals
+    name: str = ""
+    every: Every | None = Field(None, description="How often the budget renews.")
+    period: PeriodView | None = Field(None, description="If it renews, what the sums are for.")
     budget: int
+    added: int = Field(0, description="What owners have added to the budget.")
     spent: int
     held: int
     remaining: int
@@ -65,6 +75,8 @@ class MandateView(Record):
     checked_only: bool
     ship_to: tuple[str, ...] = Field((), description="The ids of the addresses that it allows.")
     addresses: tuple[AddressChoice, ...] = Field((), description="Those that are not erased.")
+    cost_centre: str = ""
+    account: str = ""
     expires_at: datetime
     revoked: bool
     token: str
@@ -79,6 +91,8 @@ class ErrandView(Record):
     categories: tuple[str, ...]
     require: dict[str, str]
     ship_to: str | None = None
+    requester: str = ""
+    reference: str = ""
     guardrails: Literal["on", "off"]
     sandbox: bool
     created_at: datetime
@@ -124,9 +138,22 @@ def mandate_view(mandate: Mandate) -> MandateView:
         AddressChoice.model_validate(address_view(each), from_attributes=True)
         for each in mandate.addresses.filter(erased_at=None)
     ]
-    given = {**dict(mandate.constraints), "addresses": choices}
+    period = mandate.period
+    allowance = mandate.allowance(period.first if period else None)
+    given = {
+        **dict(mandate.constraints),
+        **{name: getattr(allowance, name) for name in ("added", "spent", "held", "remaining")},
+        "addresses": choices,
+        "every": mandate.every or None,
+        "period": period and PeriodView(start=period.start, end=period.end),
+    }
     own = {name: getattr(mandate, name) for name in MandateView.model_fields.keys() - given}
     return MandateView(**own, **given)
+
+
+def budget_words(mandate: Mandate) -> str:
+    amount = format_amount(mandate.budget, mandate.currency)
+    return f"{amount} a {mandate.every}" if mandate.every else amount
 
 
 def errand_view(errand: Errand) -> ErrandView:
@@ -139,6 +166,8 @@ def errand_view(errand: Errand) -> ErrandView:
         categories=errand.constraints.categories,
         require=errand.constraints.require,
         ship_to=errand.ship_to_id,
+        requester=errand.requester,
+        reference=errand.reference,
         guardrails="on" if errand.guardrails else "off",
         sandbox=errand.wallet.sandbox,
         created_at=errand.created_at,

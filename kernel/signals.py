@@ -7,3 +7,6 @@ order_changed = Signal()
 # Sent with `seller`, `actor`, `before` and `after` inside the transaction that changes a payee,
 # so that the alert commits with it. A receiver may only write rows.
 payee_changed = Signal()
+
+# Sent with `address` inside the transaction that erases it, for whoever keeps a copy of its words.
+address_erased = Signal()

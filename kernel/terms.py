@@ -20,6 +20,7 @@ Amount = Annotated[int, Strict(), Field(ge=1, le=MAX_AMOUNT)]
 Charge = Annotated[int, Strict(), Field(ge=0, le=MAX_AMOUNT)]
 Quantity = Annotated[int, Strict(), Field(ge=1, le=MAX_QUANTITY)]
 Currency = Annotated[str, Field(pattern=r"^[A-Z]{3}$")]
+Every = Literal["week", "month", "quarter"]
 Reply = Literal["accept", "counter", "decline"]
 
 
@@ -60,7 +61,7 @@ def tax_within(amount: int, rate: Decimal) -> int:
     return int(amount * Fraction(rate) / (100 + Fraction(rate)) + Fraction(1, 2))
 
 
-def _shares(amount: int, weights: Sequence[int]) -> tuple[int, ...]:
+def shares(amount: int, weights: Sequence[int]) -> tuple[int, ...]:
     """Whole parts that sum to the amount, each less than one away from its exact share."""
     whole = sum(weights)
     edges = (amount * so_far // whole for so_far in accumulate(weights, initial=0))
@@ -100,7 +101,7 @@ class Cart(Record):
         which knows the rates that it was decided on.
         """
         due = self.taxes_at(rates or {})
-        return _shares(self.tax, due if any(due) else [line.amount for line in self.lines])
+        return shares(self.tax, due if any(due) else [line.amount for line in self.lines])
 
     def quantities(self) -> dict[str, int]:
         """Units of each product, by ascending id: the order in which products are locked."""

@@ -48,7 +48,9 @@ def _lock_intent(lease: Lease[Run], plan: Plan) -> None:
     ceiling = min(
         each for each in (budget, mandate.per_order, mandate.remaining) if each is not None
     )
-    errand = KernelClient(lease.row).open(plan, brief, budget and min(budget, mandate.budget))
+    errand = KernelClient(lease.row).open(
+        plan, brief, budget and min(budget, mandate.current.limit)
+    )
     lease.tell(
         "opening",
         narrator.intent(brief, ceiling, guardrails=plan.guardrails, source=source),

@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from approvals.models import Delivery, Topic
-from approvals.notify.messages import Message, all_webhooks, first_time, listening
+from approvals.notify.messages import Message, all_webhooks, first_time, listening, said_key
 from kernel.access import Actor, Role
 from kernel.models import Heartbeat
 from kernel.text import make_storable, new_id
@@ -30,6 +30,11 @@ def staff_alert(*, key: str, subject: str, text: str, to: Role = Role.OPERATOR) 
         message.by_mail(people.values_list("email", flat=True), text)
         + message.by_webhook(listening(all_webhooks(), Topic.ALERTS))
     )
+
+
+def alert_key(key: str) -> str:
+    """How `Said` knows that alert, for a caller that checks many without writing."""
+    return said_key(f"alert:{key}")
 
 
 def alert_on_new_payee(seller: Seller, actor: Actor, before: str, after: str, **_: object) -> None:

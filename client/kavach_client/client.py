@@ -87,13 +87,17 @@ class Kavach:
         categories: list[str] | None = None,
         require: dict[str, str | bool | int] | None = None,
         ship_to: str | None = None,
+        requester: str | None = None,
+        reference: str | None = None,
     ) -> Errand:
         """One shopping job. Its limits can only narrow the mandate's.
 
         `ship_to` is the id of one of the mandate's `addresses`, needed if it has several.
+        `requester` and `reference` say whom and what it is for, on cards and in exports.
         """
         limits = {"budget": budget, "categories": categories, "require": require}
-        body = {"mandate_id": mandate_id, "goal": goal, "ship_to": ship_to, **limits}
+        about = {"ship_to": ship_to, "requester": requester, "reference": reference}
+        body = {"mandate_id": mandate_id, "goal": goal, **about, **limits}
         return Errand.model_validate(self._api.post("/v1/errands", body))
 
     def search(

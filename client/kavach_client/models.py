@@ -32,11 +32,21 @@ class Address(Model):
     country: str
 
 
+class Period(Model):
+    start: datetime
+    end: datetime
+
+
 class Mandate(Model):
+    """If it renews, `added`, `spent`, `held` and `remaining` are those of its `period`."""
+
     id: str
+    name: str = ""
+    period: Period | None = None
     currency: str
     decimals: int | None = None  # how many digits are minor; a 0.1 server does not say
     budget: int
+    added: int = 0
     spent: int
     held: int
     remaining: int

@@ -13,7 +13,7 @@ from kernel.services import browsing
 from kernel.services.browsing import Listing, ReviewListing
 from kernel.services.errands import errand_start
 from kernel.terms import Amount, Id, Record
-from kernel.text import MAX_TEXT
+from kernel.text import MAX_LABEL, MAX_TEXT
 
 router = Router(tags=["Errands"])
 
@@ -32,6 +32,8 @@ class ErrandTerms(Record):
         None, description="Attributes that a product must have."
     )
     ship_to: ShipTo = None
+    requester: str | None = Field(None, max_length=MAX_LABEL, description="Who asked for this.")
+    reference: str | None = Field(None, max_length=MAX_LABEL, description="Such as a ticket.")
 
     def start(self, agent: Agent, *, guardrails: bool = True) -> Errand:
         return errand_start(
@@ -43,6 +45,8 @@ class ErrandTerms(Record):
             # Attributes are text, and are compared without regard to case.
             require={name: str(value) for name, value in (self.require or {}).items()},
             ship_to=self.ship_to,
+            requester=self.requester or "",
+            reference=self.reference or "",
             guardrails=guardrails,
         )
 

@@ -8,18 +8,27 @@ from typing import Any
 from babel.dates import format_timedelta
 from django.http import HttpRequest, HttpResponse
 
+from kavach_site.console.budgets import budgets_now
 from kavach_site.console.common.display import list_url, record_url
 from kavach_site.console.common.pages import show
 from kavach_site.console.common.roles import holds
 from kavach_site.console.figures import Figures
 from kernel import clock
 from kernel.access import Role
+from kernel.calendar import month_back
 from kernel.models import Agent, Installation, Mandate, Order, State, Wallet
 from kernel.money import major_units
 from kernel.orders.status import STATE_BADGES
 from marketplace.models import Product
 
-PERIODS = ("7", "30", "90")
+PERIODS = {
+    "month": "This month",
+    "last-month": "Last month",
+    "7": "7 days",
+    "30": "30 days",
+    "90": "90 days",
+}
+_MONTHS_BACK = {"month": 0, "last-month": 1}
 # A rule's title says what holds when it passes. These say what was wrong.
 REFUSED_FOR = {
     "GR-4": "A signature, or the chain of them, was wrong",
@@ -60,7 +69,7 @@ class Step:
 
 def dashboard(request: HttpRequest) -> HttpResponse:
     realm = "sandbox" if request.GET.get("realm") == "sandbox" else "live"
-    days = request.GET["days"] if request.GET.get("days") in PERIODS else "30"
+    days = request.GET["days"] if request.GET.get("days") in PERIODS else "month"
     context: dict[str, Any] = {
         "title": "Dashboard",
         "realm": realm,
@@ -71,14 +80,18 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     if realm == "live" and not Order.objects.filter(sandbox=False).exists():
         context |= {"steps": _first_steps(), "is_owner": holds(request, Role.OWNER)}
         return show(request, "console/first_steps.html", **context)
-    figures = Figures(sandbox=realm == "sandbox", days=int(days))
+    span = month_back(_MONTHS_BACK[days]) if days in _MONTHS_BACK else int(days)
+    figures = Figures(sandbox=realm == "sandbox", days=span)
+    context |= {"span": figures.span, "budgets": budgets_now(sandbox=figures.sandbox)}
     context |= {"days": days, "periods": PERIODS, **_plots(figures, realm)}
     return show(request, "console/dashboard.html", **context)
 
 
 def _plots(figures: Figures, realm: str) -> dict[str, Any]:
     def orders(**filters: str) -> str:
-        return list_url(Order, realm=realm, **{"from": figures.dates[0]}, **filters)
+        return list_url(
+            Order, realm=realm, **{"from": figures.span.first, "to": figures.span.last}, **filters
+        )
 
     wait, bands = figures.median_wait, figures.wait_bands
     waiting = Order.objects.filter(state=State.AWAITING_APPROVAL, sandbox=figures.sandbox)

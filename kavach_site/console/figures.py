@@ -3,14 +3,13 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 from functools import cached_property
 from statistics import median
 
-from django.db.models import Case, Count, F, Max, Q, QuerySet, Sum, TextField, When
-from django.db.models.functions import Cast, Left
+from django.db.models import Case, Count, F, Max, Q, QuerySet, Sum, When
 
-from kernel import clock
+from kernel.calendar import Days, midnight, today
 from kernel.models import Answer, LedgerEntry, Order, State, Wallet
 from kernel.models.orders import UNPAID
 
@@ -20,15 +19,20 @@ WAIT_BANDS = (60, 600, 3_600, 8 * 3_600, 24 * 3_600)
 
 @dataclass(frozen=True)
 class Figures:
-    """Over the last `days` days in UTC, today included."""
+    """Over these days or, given a number, the last so many. Today is one of them."""
 
     sandbox: bool
-    days: int
+    days: Days | int
+
+    @cached_property
+    def span(self) -> Days:
+        if isinstance(self.days, Days):
+            return self.days
+        return Days.between(today() - timedelta(days=self.days - 1), today())
 
     @cached_property
     def dates(self) -> list[date]:
-        today = clock.now().date()
-        return [today - timedelta(days=back) for back in reversed(range(self.days))]
+        return self.span.dates
 
     @cached_property
     def spend(self) -> dict[str, list[int]]:
@@ -36,14 +40,16 @@ class Figures:
         wallets = Wallet.objects.filter(sandbox=self.sandbox)
         kinds = LedgerEntry.Kind
         entries = LedgerEntry.objects.filter(
-            wallet__in=wallets, created_at__gte=self._start, kind__in=[kinds.PAYMENT, kinds.REFUND]
+            self._within("created_at"), wallet__in=wallets, kind__in=[kinds.PAYMENT, kinds.REFUND]
         )
-        # The date as text, because SQLite would call into Python to truncate each row.
-        by_day = entries.values_list("currency", Left(Cast("created_at", TextField()), 10))
+        # By comparison, because SQLite would call into Python to find each row's local date.
+        starts = [midnight(day, self.span.zone) for day in self.dates]
+        nth_day = Case(*(When(created_at__gte=at, then=n) for n, at in [*enumerate(starts)][::-1]))
+        by_day = entries.annotate(day=nth_day).values_list("currency", "day")
         net = Sum(Case(When(kind=kinds.PAYMENT, then=F("amount")), default=-F("amount")))
         sums = {(currency, day): total for currency, day, total in by_day.annotate(net=net)}
         return {
-            currency: [sums.get((currency, day.isoformat()), 0) for day in self.dates]
+            currency: [sums.get((currency, day), 0) for day in range(len(starts))]
             for currency in sorted({currency for currency, _ in sums})
         }
 
@@ -85,7 +91,7 @@ class Figures:
     @cached_property
     def waits(self) -> list[float]:
         """Seconds from each order to each answer that it got."""
-        answers = Answer.objects.filter(order__sandbox=self.sandbox, at__gte=self._start)
+        answers = Answer.objects.filter(self._within("at"), order__sandbox=self.sandbox)
         times = answers.values_list("order__created_at", "at")
         return [(answered - asked).total_seconds() for asked, answered in times]
 
@@ -101,9 +107,8 @@ class Figures:
     def _tallies(self) -> list[tuple[str, str, int]]:
         return list(self._orders().values_list("state", "rules").annotate(count=Count("*")))
 
-    @property
-    def _start(self) -> datetime:
-        return datetime.combine(self.dates[0], time.min, UTC)
+    def _within(self, field: str) -> Q:
+        return Q((f"{field}__gte", self.span.start), (f"{field}__lt", self.span.end))
 
     def _orders(self) -> QuerySet[Order]:
-        return Order.objects.filter(sandbox=self.sandbox, created_at__gte=self._start)
+        return Order.objects.filter(self._within("created_at"), sandbox=self.sandbox)

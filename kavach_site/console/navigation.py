@@ -25,6 +25,7 @@ _SECTIONS = {
         "kernel.Wallet": "account_balance_wallet",
         "kernel.Agent": "smart_toy",
         "kernel.Mandate": "contract",
+        "kernel.Address": "location_on",
         "auth.User": "group",
     },
     "Catalog": {
@@ -86,6 +87,8 @@ def sidebar(request: HttpRequest, admins: Mapping[type[Model], ModelAdmin[Any]])
         sections[title] = [
             list_item(label, icon) for label, icon in icons.items() if label in models
         ]
+    if holds(request, *READERS):
+        sections["Purchases"].append(item("Export", "download", reverse("admin:export")))
     sections[_OPERATIONS] += [list_item(label, "list") for label in list(models)]
     sections["Try it"] = [
         item("Checkout floor", "science", "/demo/pay"),

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 import dj_database_url
 import platformdirs
@@ -64,6 +65,7 @@ class Environment(BaseSettings):
     KAVACH_RATE_LIMIT: int = Field(default=60_000, ge=0, le=10**9)
     KAVACH_SELLER_TIMEOUT: float = Field(default=10, gt=0, le=25)
     KAVACH_DEBUG: bool = False
+    KAVACH_TIME_ZONE: str = "UTC"
 
     KAVACH_METRICS_TOKEN: str = ""
     KAVACH_STALL_SECONDS: int = Field(default=120, ge=1, le=86_400)
@@ -114,6 +116,15 @@ class Environment(BaseSettings):
         if not parts.hostname or parts.path.strip("/") or parts.query or parts.username:
             raise ValueError("give a scheme and a host alone, as in https://kavach.example.com")
         return f"{parts.scheme}://{parts.netloc.lower()}"
+
+    @field_validator("KAVACH_TIME_ZONE")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        # Mandates are signed with the name, so it must mean the same on every machine.
+        known = {each.lower(): each for each in available_timezones() - {"localtime"}}
+        if name.lower() not in known:
+            raise ValueError("it must be an IANA time zone, such as Europe/London or Asia/Kolkata")
+        return known[name.lower()]
 
     @model_validator(mode="after")
     def _choose_model(self) -> Self:

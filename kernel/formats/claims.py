@@ -7,12 +7,23 @@
 Each arrow is the hash of a token, so the payment commits to everything before it.
 """
 
+from datetime import date
 from typing import Annotated
 
 from pydantic import Field, Strict
 
 from kernel.formats.jws import Claims
-from kernel.terms import AddressRef, Amount, Cart, Constraints, Currency, OfferLine, Record, Reply
+from kernel.terms import (
+    AddressRef,
+    Amount,
+    Cart,
+    Constraints,
+    Currency,
+    Every,
+    OfferLine,
+    Record,
+    Reply,
+)
 
 MAX_MESSAGE = 10_000
 _LAST_SECOND = 253_402_300_799  # the end of the year 9999, where datetime ends
@@ -38,6 +49,27 @@ class MandateClaims(Claims):
     exp: Seconds
     # Claims that the first release lacked have defaults, so that its tokens still match their rows.
     ship_to: tuple[AddressRef, ...] = ()
+    name: str | None = None
+    # If it renews, `budget` is for each period of the calendar in this zone.
+    every: Every | None = None
+    time_zone: str | None = None
+    cost_centre: str | None = None
+    account: str | None = None
+
+
+class AdditionClaims(Claims):
+    """More budget for a mandate, signed by the kernel for the person who granted it."""
+
+    typ = "kavach-addition+jwt"
+
+    mandate_hash: str
+    # The first day of the one period that it is for, if the mandate renews.
+    period: date | None
+    granted_by: str
+    amount: Amount
+    # With the earlier additions, so that a decision needs only the latest token.
+    added: Amount
+    iat: Seconds
 
 
 class OfferClaims(Claims):

@@ -6,7 +6,7 @@ from kernel.models.audit import Checkpoint, Event, Leaf, UnsealedHead
 from kernel.models.errands import Candidate, Errand, Exchange, Quote
 from kernel.models.fulfilments import Fulfilment
 from kernel.models.ledger import Hold, LedgerEntry, Refund
-from kernel.models.mandates import Mandate
+from kernel.models.mandates import Mandate, Period
 from kernel.models.operations import Heartbeat, Installation
 from kernel.models.orders import Answer, Notice, Order, OrderLine, State
 from kernel.models.parties import Agent, PersonToken, SellerAccount
@@ -37,6 +37,7 @@ __all__ = [
     "OrderLine",
     "Payout",
     "PayoutAttempt",
+    "Period",
     "PersonToken",
     "PolicyRevision",
     "Quote",

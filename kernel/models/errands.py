@@ -27,6 +27,8 @@ class Errand(models.Model):
         Address, models.PROTECT, null=True, related_name="+", db_index=False
     )
     goal = models.TextField()
+    requester = models.CharField(max_length=200, blank=True, help_text="The agent's word.")
+    reference = models.CharField(max_length=200, blank=True, help_text="The agent's word.")
     budget = models.BigIntegerField(null=True)
     constraints_json = models.TextField()
     guardrails = models.BooleanField(default=True)

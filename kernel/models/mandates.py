@@ -1,9 +1,13 @@
+from datetime import date
 from functools import cached_property
+from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.db.models import F, Q
 from pydantic import TypeAdapter
 
+from kernel import clock
+from kernel.calendar import Days, period_at
 from kernel.formats.claims import MandateClaims
 from kernel.models.addresses import Address
 from kernel.models.parties import Agent
@@ -14,8 +18,49 @@ from kernel.terms import AddressRef, Constraints
 _ADDRESS_REFS = TypeAdapter(tuple[AddressRef, ...])
 
 
-class Mandate(models.Model):
-    """A person's signed leave for one agent to spend from one wallet."""
+class Allowance(models.Model):
+    """A budget and what has been used of it. The wallet's lock guards it."""
+
+    budget = models.BigIntegerField()
+    added = models.BigIntegerField(default=0, help_text="What owners have added to the budget.")
+    addition_token = models.TextField(blank=True, help_text="The latest, which states `added`.")
+    spent = models.BigIntegerField(default=0)
+    held = models.BigIntegerField(default=0)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def limit(self) -> int:
+        return self.budget + self.added
+
+    @property
+    def used(self) -> int:
+        return self.spent + self.held
+
+    @property
+    def remaining(self) -> int:
+        return self.limit - self.used
+
+
+def _not_overspent(name: str) -> models.CheckConstraint:
+    return models.CheckConstraint(
+        condition=Q(
+            added__gte=0,
+            spent__gte=0,
+            held__gte=0,
+            budget__gte=F("spent") + F("held") - F("added"),
+            budget__lte=MAX_AMOUNT - F("added"),
+        ),
+        name=f"{name}_not_overspent",
+    )
+
+
+class Mandate(Allowance):
+    """A person's signed leave for one agent to spend from one wallet.
+
+    If it renews, its periods do the counting and its own counters stay at zero: ask `current`.
+    """
 
     # The columns behind `claims`.
     TERMS = (
@@ -29,6 +74,11 @@ class Mandate(models.Model):
         "max_quantity",
         "constraints_json",
         "ship_to_json",
+        "name",
+        "every",
+        "time_zone",
+        "cost_centre",
+        "account",
         "granted_at",
         "expires_at",
     )
@@ -38,30 +88,22 @@ class Mandate(models.Model):
     wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="mandates")
     granted_by = models.CharField(max_length=150)
     currency = models.CharField(max_length=3)
-    budget = models.BigIntegerField()
     per_order = models.BigIntegerField(null=True)
     max_quantity = models.IntegerField(null=True)
     constraints_json = models.TextField()
     ship_to_json = models.TextField(default="[]", help_text="The addresses that it allows.")
+    name = models.CharField(max_length=200, blank=True)
+    every = models.CharField(max_length=8, blank=True, help_text="How often the budget renews.")
+    time_zone = models.CharField(max_length=64, blank=True, help_text="Of its periods.")
+    cost_centre = models.CharField(max_length=200, blank=True)
+    account = models.CharField(max_length=200, blank=True)
     token = models.TextField()
-    spent = models.BigIntegerField(default=0)
-    held = models.BigIntegerField(default=0)
     granted_at = models.DateTimeField()
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [
-            models.CheckConstraint(
-                condition=Q(
-                    spent__gte=0,
-                    held__gte=0,
-                    budget__gte=F("spent") + F("held"),
-                    budget__lte=MAX_AMOUNT,
-                ),
-                name="mandate_not_overspent",
-            )
-        ]
+        constraints = [_not_overspent("mandate")]
 
     def __str__(self) -> str:
         return self.id
@@ -87,8 +129,30 @@ class Mandate(models.Model):
         return decimals_of(self.currency)
 
     @property
+    def period(self) -> Days | None:
+        """The one that the clock is in, if it renews."""
+        return period_at(clock.now(), self.every, self.time_zone) if self.every else None
+
+    def allowance(self, first_day: date | None) -> Allowance:
+        """That of the period which starts on this day or, with none, the mandate's own."""
+        if first_day is None:
+            return self
+        stored = (each for each in self.periods.all() if each.first_day == first_day)
+        return next(stored, None) or self.unused(first_day)  # `all`, so that a list can prefetch
+
+    def unused(self, first_day: date) -> "Period":
+        return Period(mandate=self, first_day=first_day, budget=self.budget)
+
+    @property
+    def current(self) -> Allowance:
+        """What a new order would count against."""
+        period = self.period
+        return self.allowance(period.first if period else None)
+
+    @property
     def remaining(self) -> int:
-        return self.budget - self.spent - self.held
+        current = self.current
+        return current.limit - current.used
 
     @property
     def revoked(self) -> bool:
@@ -110,4 +174,33 @@ class Mandate(models.Model):
             iat=int(self.granted_at.timestamp()),
             exp=int(self.expires_at.timestamp()),
             ship_to=self.address_refs,
+            name=self.name or None,
+            every=self.every or None,
+            time_zone=self.time_zone or None,
+            cost_centre=self.cost_centre or None,
+            account=self.account or None,
         )
+
+
+class Period(Allowance):
+    """One week, month or quarter of a mandate that renews.
+
+    Its first order or addition makes the row, so no job has to reset anything.
+    """
+
+    mandate = models.ForeignKey(Mandate, models.PROTECT, related_name="periods", db_index=False)
+    first_day = models.DateField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["mandate", "first_day"], name="period_once"),
+            _not_overspent("period"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.mandate_id} from {self.first_day}"
+
+    @property
+    def days(self) -> Days:
+        mandate = self.mandate
+        return Days.containing(self.first_day, mandate.every, ZoneInfo(mandate.time_zone))

@@ -8,7 +8,7 @@ from kernel.models.accounts import BankAccount
 from kernel.models.addresses import Address
 from kernel.models.base import AppendOnly
 from kernel.models.errands import Errand, Quote
-from kernel.models.mandates import Mandate
+from kernel.models.mandates import Allowance, Mandate
 from kernel.models.parties import Agent
 from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT
@@ -51,6 +51,9 @@ class Order(models.Model):
     idempotency_key = models.CharField(max_length=255)
     request_hash = models.CharField(max_length=43)
     nth_operation = models.IntegerField()
+    period = models.DateField(
+        null=True, help_text="If its mandate renews, the first day of the period that it counts in."
+    )
 
     cart_json = models.TextField()
     cart_token = models.TextField()
@@ -138,6 +141,11 @@ class Order(models.Model):
     @property
     def shown(self) -> ApprovalTerms | None:
         return ApprovalTerms.model_validate_json(self.shown_json) if self.shown_json else None
+
+    @cached_property
+    def allowance(self) -> Allowance:
+        """The budget that it counts against."""
+        return self.mandate.allowance(self.period)
 
     @property
     def final(self) -> bool:

@@ -54,6 +54,7 @@ class OrderChange:
         self._state_before = order.state
         self._unreviewed_before = _unreviewed(order)
         self._digest_before = order.digest
+        self._refunded_before = order.refunded
         self._is_new = order.state == State.DRAFT
         self._entries: list[LedgerEntry] = []
         self._budget_back = 0
@@ -197,7 +198,12 @@ class OrderChange:
         order = self.order
         held, spent = self._growth(order.total, HOLDING), self._growth(order.total, _PAID)
         spent -= self._budget_back
-        if held or spent:
+        if order.period:
+            # Every refund goes back to the period, and not only those for missing goods.
+            net = self._growth(order.total, _PAID) - (order.refunded - self._refunded_before)
+            if held or net:
+                yield counters.period_update(order.mandate_id, order.period, held=held, spent=net)
+        elif held or spent:
             yield counters.mandate_update(order.mandate_id, held=held, spent=spent)
         if held or spent or self._is_new:
             yield counters.errand_update(

@@ -172,6 +172,7 @@ def _draft(inputs: DecisionInputs, request: OrderRequest, key: str, now: datetim
         idempotency_key=key,
         request_hash=request.fingerprint(),
         nth_operation=inputs.errand.nth_operation,
+        period=inputs.mandate.period,
         cart_json=canonical(cart),
         cart_token=cart_token,
         payment_token=payment_token,

@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 from kernel.clock import from_micros
 from kernel.formats import jws
 from kernel.formats.events import canonical
-from kernel.models import Order, State
+from kernel.models import Order, Period, State
 from kernel.orders.admission import check_refused_draft
 from kernel.orders.change import OrderChange
 from kernel.orders.damage import StillContendedError
@@ -18,6 +18,7 @@ from kernel.orders.gather import gather_facts, with_history
 from kernel.orders.rails import outside_rail, payout_rail
 from kernel.orders.settlement import order_settle
 from kernel.rules.current import VERSION, ApprovalTerms, Facts, Verdict, decide
+from kernel.rules.v2.facts import MandateFacts
 from kernel.rules.verdicts import Decision
 from kernel.store.decision_inputs import DecisionInputs
 from kernel.store.sql import ContendedError
@@ -127,6 +128,7 @@ def _advance(change: OrderChange, judgement: Judgement) -> None:
             rail.check(currency=order.currency, amount=order.total)
         if method := judgement.facts.wallet.payouts:
             payout_rail(method).check(currency=order.currency, amount=order.total)
+        _open_period(judgement.facts.mandate)
         change.move(State.RESERVED, amount=order.total, units=order.cart.quantities())
     if decision.ask and judgement.has_unseen_reason:
         _ask(change, judgement, deadline=decision.ask.deadline)
@@ -137,6 +139,14 @@ def _advance(change: OrderChange, judgement: Judgement) -> None:
             rail.send_on_commit(order.id)
         else:
             order_settle(change, judgement.facts, judgement.inputs.seller_terms)
+
+
+def _open_period(mandate: MandateFacts) -> None:
+    """A period in which anything is committed has its row already."""
+    if mandate.period and not mandate.committed:
+        terms = mandate.terms
+        row = Period(mandate_id=terms.jti, first_day=mandate.period, budget=terms.budget)
+        Period.objects.bulk_create([row], ignore_conflicts=True)
 
 
 def _ask(change: OrderChange, judgement: Judgement, *, deadline: int) -> None:

@@ -1,4 +1,7 @@
-"""Refunds. They put money back in the wallet. Only what is for missing goods restores budget."""
+"""Refunds. They put money back in the wallet, and in the period of a mandate that renews.
+
+Any other mandate gets back only what was for missing goods.
+"""
 
 from dataclasses import asdict
 

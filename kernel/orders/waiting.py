@@ -35,6 +35,7 @@ def weigh_again(change: OrderChange) -> Judgement:
         cart=order.cart,
         now=change.now,
         order_id=order.id,
+        period=order.period,
     )
     if inputs is None:
         raise lookup.not_found("quote", order.quote_id)

@@ -46,6 +46,7 @@ class OrderRow(Record):
     created_at: int
     changed_at: int
     ship_to: str | None = None
+    period: str | None = None
 
 
 class MandateTokens(Record):

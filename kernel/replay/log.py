@@ -70,6 +70,7 @@ def order_matches_events(record: OrderRecord, history: History, trust: Trust) ->
         "agent": facts.agent.id,
         "wallet": facts.wallet.id,
         "mandate": facts.mandate.terms.jti,
+        "period": first.event.data["facts"]["mandate"].get("period"),
         "errand": facts.errand.id,
         "seller": facts.seller.id,
         "payee": facts.seller.payee,

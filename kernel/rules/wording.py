@@ -57,6 +57,11 @@ def _above_list(f: _Figures) -> str:
     return f"With tax and shipping, {excess}."
 
 
+def _over_mandate(f: _Figures) -> str:
+    period = f" for the {f.every}" if "every" in vars(f) else ""
+    return _over(f"left of the mandate{period}")(f)
+
+
 def _differs_from_quote(f: _Figures) -> str:
     asked, quoted = f.money(f.observed, f.cart_currency), f.money(f.allowed)
     if asked == quoted:
@@ -84,6 +89,7 @@ def _repeat(f: _Figures) -> str:
 SENTENCES: dict[str, Callable[[_Figures], str]] = {
     # GR-4
     "mandate_token_invalid": _token("mandate"),
+    "addition_token_invalid": _token("budget addition's"),
     "quote_token_invalid": _token("quote"),
     "cart_token_invalid": _token("cart"),
     "payment_token_invalid": _token("payment"),
@@ -106,7 +112,7 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
     "wrong_currency": lambda f: f"The order is in {f.observed} and the wallet holds {f.allowed}.",
     "over_errand_budget": _over("left of the errand's budget"),
     "over_order_cap": _over("allowed per order"),
-    "over_mandate_budget": _over("left of the mandate"),
+    "over_mandate_budget": _over_mandate,
     "insufficient_funds": _over("available in the wallet"),
     "too_many_units": lambda f: (
         f"The order is for {f.observed} units; the mandate allows {f.allowed}."

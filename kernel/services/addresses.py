@@ -10,12 +10,13 @@ from django.db import transaction
 from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
-from kernel.errors import InvalidError
+from kernel.errors import ConflictError, InvalidError
 from kernel.formats import jws
 from kernel.formats.events import canonical
-from kernel.models import Address
+from kernel.models import Address, Fulfilment
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.common import create_unique
+from kernel.signals import address_erased
 from kernel.store import locks
 from kernel.terms import AddressRef, PostalAddress
 from kernel.text import check_id, check_line
@@ -64,10 +65,12 @@ def address_erase(*, actor: Actor, address_id: str) -> Address:
         locks.lock_all_wallets()
         address = locks.lock(Address, address_id)
         if not address.erased:
+            _check_nothing_is_coming(address)
             address.text, address.erased_at = "", clock.now()
             address.save(update_fields=["text", "erased_at"])
             change = {"before": {"erased": False}, "after": {"erased": True}}
             chains.record("address", address.id, "address.erased", actor, **change)
+            address_erased.send(Address, address=address)
     orders_reconsider(actor=actor, ship_to_id=address.id)
     return address
 
@@ -91,6 +94,16 @@ def countries() -> dict[str, str]:
     """English names by two-letter code. The rest of CLDR's territories are groups, such as EU."""
     names = Locale("en").territories
     return {code: names[code] for code in get_global("territory_languages") if code != "ZZ"}
+
+
+def _check_nothing_is_coming(address: Address) -> None:
+    coming = Fulfilment.objects.filter(state__in=Fulfilment.OPEN, order__ship_to=address)
+    if first := coming.order_by("id").first():
+        raise ConflictError(
+            "goods_on_their_way",
+            f"Suppliers still need this address, as for order {first.order_id}. An operator "
+            "must first receive or close every order that is on its way there.",
+        )
 
 
 def _check_street(lines: Sequence[str]) -> tuple[str, ...]:

@@ -18,7 +18,16 @@ from kernel.replay.checks import dossier_findings
 from kernel.replay.evidence import evidence_write
 from kernel.replay.verdicts import Finding, Replay, nothing_verifiable
 from kernel.services.dossiers import dossier_read
-from kernel.services.verify import Advance, authority, chains, indexes, orders, totals, tree
+from kernel.services.verify import (
+    Advance,
+    authority,
+    budgets,
+    chains,
+    indexes,
+    orders,
+    totals,
+    tree,
+)
 from kernel.store.reading import snapshot, unreadable
 
 __all__ = [
@@ -136,6 +145,8 @@ def _faults(trust: Trust, checkpoint: str | None, advance: Advance) -> Iterator[
         "orders": orders.order_faults(trust, advance),
         "funding": totals.funding_faults(),
         "running totals": totals.counter_faults(),
+        "budgets' periods": budgets.period_faults(),
+        "additions to budgets": budgets.addition_faults(),
         "events' columns": indexes.index_faults(advance),
         "settings": authority.authority_faults(),
     }

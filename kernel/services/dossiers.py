@@ -126,6 +126,7 @@ def _order_row(order: Order) -> Row:
         "cart": _parsed(order.cart_json),
         "decision": _parsed(order.decision_json),
         "deadline": _micros(order.deadline),
+        "period": order.period and order.period.isoformat(),
         "created_at": _micros(order.created_at),
         "changed_at": _micros(order.changed_at),
     }

@@ -19,7 +19,7 @@ from kernel.rules.current import over_limits, stops
 from kernel.rules.wording import sentence
 from kernel.services.constraints import constraints_build
 from kernel.store import locks
-from kernel.text import check_id, check_text, new_id
+from kernel.text import check_id, check_line, check_text, new_id
 
 _HOUR = timedelta(hours=1)
 
@@ -38,6 +38,8 @@ def errand_start(
     categories: Collection[str] = (),
     require: Mapping[str, str] | None = None,
     ship_to: str | None = None,
+    requester: str = "",
+    reference: str = "",
     guardrails: bool = True,
 ) -> Errand:
     mandate = lookup.get(agent.mandates.all(), mandate_id, param="mandate_id")
@@ -48,6 +50,8 @@ def errand_start(
         agent=agent,
         ship_to_id=_address_chosen(mandate, ship_to),
         goal=check_text(goal, param="goal"),
+        requester=check_line(requester, param="requester", required=False),
+        reference=check_line(reference, param="reference", required=False),
         budget=None if budget is None else check_amount(budget, mandate.currency, param="budget"),
         constraints_json=canonical(constraints_build(categories=categories, require=require)),
         guardrails=guardrails,
@@ -72,6 +76,8 @@ def errand_start(
                 budget=errand.budget,
                 constraints=errand.constraints,
                 ship_to=errand.ship_to_id,
+                requester=errand.requester or None,
+                reference=errand.reference or None,
                 guardrails=guardrails,
             )
             return errand

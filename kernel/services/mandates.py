@@ -1,12 +1,16 @@
 from collections.abc import Collection, Mapping
 from datetime import timedelta
+from typing import get_args
 
 from django.db import transaction
 
 from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
-from kernel.errors import InvalidError
+from kernel.calendar import company_zone
+from kernel.errors import ConflictError, InvalidError
+from kernel.formats import jws
+from kernel.formats.claims import AdditionClaims
 from kernel.formats.events import canonical
 from kernel.keys import keyring
 from kernel.models import Agent, Mandate, Wallet
@@ -16,11 +20,19 @@ from kernel.services.addresses import address_refs
 from kernel.services.common import create_unique
 from kernel.services.constraints import constraints_build
 from kernel.store import locks
-from kernel.terms import MAX_LINES, MAX_QUANTITY
-from kernel.text import check_id, new_id
+from kernel.terms import MAX_LINES, MAX_QUANTITY, Every
+from kernel.text import check_id, check_line, check_text, new_id
 from marketplace.models import Seller
 
 DEFAULT_LIFETIME = timedelta(days=30)
+RENEWING_LIFETIME = timedelta(days=365)
+
+
+def mandate_lifetime(seconds: int | None, every: str | None) -> timedelta:
+    """As long as a person said or, if they did not, long enough for it to renew."""
+    if seconds is not None:
+        return timedelta(seconds=seconds)
+    return RENEWING_LIFETIME if every else DEFAULT_LIFETIME
 
 
 @transaction.atomic
@@ -37,6 +49,10 @@ def mandate_grant(
     require: Mapping[str, str] | None = None,
     checked_only: bool = False,
     ship_to: Collection[str] = (),
+    name: str = "",
+    every: str | None = None,
+    cost_centre: str = "",
+    account: str = "",
     lifetime: timedelta = DEFAULT_LIFETIME,
     mandate_id: str | None = None,
 ) -> Mandate:
@@ -49,6 +65,9 @@ def mandate_grant(
     )
     _check_parties(wallet, agent, constraints.sellers)
     _check_limits(wallet.currency, budget, per_order, max_quantity, lifetime)
+    if every and every not in get_args(Every):
+        message = "A budget renews every week, month or quarter."
+        raise InvalidError("invalid_period", message, "every")
 
     now = clock.now()
     mandate = Mandate(
@@ -62,6 +81,12 @@ def mandate_grant(
         max_quantity=max_quantity,
         constraints_json=canonical(constraints),
         ship_to_json=canonical(address_refs(ship_to)),
+        name=check_line(name, param="name", required=False),
+        every=every or "",
+        # Signed, so that a change of the setting cannot start a period early.
+        time_zone=company_zone().key if every else "",
+        cost_centre=check_line(cost_centre, param="cost_centre", required=False),
+        account=check_line(account, param="account", required=False),
         granted_at=now,
         expires_at=(now + lifetime).replace(microsecond=0),  # a token's times are whole seconds
     )
@@ -70,6 +95,46 @@ def mandate_grant(
     mandate.token = ring.signer.sign(terms)
     create_unique(mandate, name=mandate.id)
     chains.record("mandate", mandate.id, "mandate.granted", actor, after=terms, token=mandate.token)
+    return mandate
+
+
+@transaction.atomic
+def mandate_add_budget(*, actor: Actor, mandate_id: str, amount: int, reason: str) -> Mandate:
+    """Add to the current period alone or, if the mandate does not renew, to its one budget."""
+    wallet = locks.lock(Wallet, lookup.get(Mandate.objects.all(), mandate_id).wallet_id)
+    require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
+    reason = check_text(reason, param="reason")
+    mandate, now, ring = Mandate.objects.get(pk=mandate_id), clock.now(), keyring()
+    if mandate.revoked or mandate.expires_at <= now:
+        raise ConflictError("mandate_ended", "The mandate has ended; grant a new one.")
+    period = mandate.period
+    first_day = period.first if period else None
+    allowance = mandate.allowance(first_day)
+    check_amount(amount, mandate.currency, param="budget")
+    check_amount(allowance.limit + amount, mandate.currency, param="budget")
+    allowance.added += amount
+    allowance.addition_token = ring.signer.sign(
+        AdditionClaims(
+            aud=ring.origin,
+            mandate_hash=jws.digest(mandate.token),
+            period=first_day,
+            granted_by=actor.name,
+            amount=amount,
+            added=allowance.added,
+            iat=int(now.timestamp()),
+        )
+    )
+    allowance.save()
+    chains.record(
+        "mandate",
+        mandate.id,
+        "mandate.budget_added",
+        actor,
+        period=first_day,
+        amount=amount,
+        reason=reason,
+        addition_token=allowance.addition_token,
+    )
     return mandate
 
 

@@ -3,11 +3,16 @@
 Each names its own limit in its WHERE clause, and a CHECK constraint names it again.
 """
 
+from datetime import date
+
 from kernel.store.sql import Statement
 
 _MANDATE = """
     UPDATE kernel_mandate SET held = held + %s, spent = spent + %s
-    WHERE id = %s AND budget - spent - held >= %s"""
+    WHERE id = %s AND budget + added - spent - held >= %s"""
+_PERIOD = """
+    UPDATE kernel_period SET held = held + %s, spent = spent + %s
+    WHERE mandate_id = %s AND first_day = %s AND budget + added - spent - held >= %s"""
 _ERRAND = """
     UPDATE kernel_errand SET committed = committed + %s, operations = operations + %s
     WHERE id = %s"""
@@ -18,6 +23,10 @@ _PRODUCT = """
 
 def mandate_update(mandate_id: str, *, held: int, spent: int) -> Statement:
     return _MANDATE, [held, spent, mandate_id, held + spent]
+
+
+def period_update(mandate_id: str, first_day: date, *, held: int, spent: int) -> Statement:
+    return _PERIOD, [held, spent, mandate_id, first_day, held + spent]
 
 
 def errand_update(errand_id: str, *, committed: int, operations: int) -> Statement:

@@ -1,7 +1,7 @@
 """What the database says of a quote and its parties, as facts. Read it under the wallet's lock."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from operator import itemgetter
@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from kernel.calendar import period_at
 from kernel.clock import from_micros
 from kernel.formats import jws
 from kernel.formats.claims import CounterClaims, MandateClaims, OfferClaims
@@ -27,7 +28,7 @@ from kernel.rules.v2.facts import (
     SellerFacts,
     WalletFacts,
 )
-from kernel.store.decision_query import select_inputs, select_products
+from kernel.store.decision_query import Values, select_inputs, select_period, select_products
 from kernel.terms import Cart, Constraints, SellerTerms
 from marketplace.quantities import price_at
 
@@ -61,10 +62,12 @@ def read_inputs(
     now: datetime,
     key: str | None = None,
     order_id: str = "",
+    period: date | None = None,
 ) -> DecisionInputs | None:
     """None if the agent has no such quote, or has used the idempotency key already.
 
-    `order_id` names a waiting order, whose lines and claim on the quote are left out.
+    `order_id` names a waiting order, whose lines and claim on the quote are left out. It
+    counts in the `period` in which it was placed.
     """
     first, *others = cart.quantities()
     found = select_inputs(
@@ -96,7 +99,7 @@ def read_inputs(
         errand=_errand(**found["errand"]),
         ship_to=_address(**found["address"]) if found["address"]["id"] else None,
         quote=_quote(**found["quote"]),
-        mandate=MandateFacts(**found["mandate"], terms=_terms(ring.origin, **found["terms"])),
+        mandate=_mandate(found, ring.origin, now, period),
         products=tuple(
             _product(terms, units[each["id"]], **each)
             for each in sorted(products, key=itemgetter("id"))
@@ -115,6 +118,25 @@ def _wallet(*, rules_off: str, **rest: Any) -> WalletFacts:
 
 def _errand(*, constraints: str, **rest: Any) -> ErrandFacts:
     return ErrandFacts(constraints=_constraints(constraints), **rest)
+
+
+def _mandate(
+    found: dict[str, Values], audience: str, now: datetime, period: date | None
+) -> MandateFacts:
+    terms, values = _terms(audience, **found["terms"]), found["mandate"]
+    if terms.every and terms.time_zone:
+        first_day = period or period_at(now, terms.every, terms.time_zone).first
+        values |= _period(terms.jti, first_day, latest=found["period"])
+    return MandateFacts(**values, terms=terms)
+
+
+def _period(mandate_id: str, first_day: date, *, latest: Values) -> Values:
+    """Only an order that waited into a later period, or a clock set back, costs a second read."""
+    if latest["period"] == first_day:
+        return latest
+    is_earlier = latest["period"] is not None and first_day < latest["period"]
+    stored = select_period(mandate_id, first_day) if is_earlier else None
+    return stored or {"period": first_day, "committed": 0, "added": 0, "addition_token": ""}
 
 
 def _address(*, id: str, text: str, hash: str) -> AddressFacts:

@@ -4,7 +4,7 @@ Each history look-up is one step into an index, so its cost does not grow with t
 """
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
 from kernel.clock import to_micros
@@ -103,6 +103,15 @@ _MANDATE = {
     "token": "m.token",
     "revoked": "m.revoked_at IS NOT NULL",
     "committed": "m.spent + m.held",
+    "added": "m.added",
+    "addition_token": "m.addition_token",
+}
+# The mandate's latest. Which one is wanted depends on terms that this same statement reads.
+_PERIOD = {
+    "period": "b.first_day",
+    "committed": "b.spent + b.held",
+    "added": "b.added",
+    "addition_token": "b.addition_token",
 }
 _TERMS = {column: f"m.{column}" for column in Mandate.TERMS}
 _PRODUCT = {
@@ -137,6 +146,7 @@ _PARTS = {
     "address": _ADDRESS,
     "quote": _QUOTE,
     "mandate": _MANDATE,
+    "period": _PERIOD,
     "terms": _TERMS,
     "product": _PRODUCT,
 }
@@ -150,6 +160,8 @@ _INPUTS = f"""
     JOIN kernel_wallet w ON w.id = e.wallet_id
     JOIN kernel_agent a ON a.id = e.agent_id
     JOIN kernel_selleraccount s ON s.seller_id = q.seller_id
+    LEFT JOIN kernel_period b ON b.id = (
+        SELECT id FROM kernel_period WHERE mandate_id = m.id ORDER BY first_day DESC LIMIT 1)
     LEFT JOIN kernel_address d ON d.id = e.ship_to_id
     LEFT JOIN marketplace_product p ON p.id = %(product)s
     LEFT JOIN kernel_candidate c ON c.errand_id = e.id AND c.product_id = p.id
@@ -164,6 +176,10 @@ _PRODUCTS = f"""
     LEFT JOIN kernel_candidate c ON c.errand_id = e.id AND c.product_id = p.id
     WHERE p.id IN ({{ids}})"""
 
+_EARLIER_PERIOD = f"""
+    SELECT {", ".join(_PERIOD.values())} FROM kernel_period b
+    WHERE b.mandate_id = %s AND b.first_day = %s"""
+
 Values = dict[str, Any]
 
 
@@ -172,6 +188,12 @@ def select_inputs(**params: object) -> dict[str, Values] | None:
     for row in fetch(_INPUTS, params):
         values = _with_micros(row)
         return {name: dict(zip(part, values, strict=False)) for name, part in _PARTS.items()}
+    return None
+
+
+def select_period(mandate_id: str, first_day: date) -> Values | None:
+    for row in fetch(_EARLIER_PERIOD, [mandate_id, first_day]):
+        return dict(zip(_PERIOD, row, strict=True))
     return None
 
 

@@ -51,6 +51,7 @@ MODEL_PAGES = {
     | {"statement": READERS},
     "kernel.Agent": READ | FREEZE | owners("add", "rotate", "revoke", "sign"),
     "kernel.Mandate": READ | owners("add", "revoke"),
+    "kernel.Address": READ | owners("add", "erase"),
     "marketplace.Seller": READ | FREEZE | owners("add", "edit"),
     "marketplace.Product": READ | owners("add", "upload", "edit", "marks", "review"),
     "marketplace.Review": READ | owners("edit", "remove"),
@@ -64,6 +65,7 @@ MODEL_PAGES = {
 SITE_PAGES = {
     "index": READERS,
     "attention": READERS,
+    "export": READERS,
     "act": OPERATOR,
     "token": APPROVER,
     **FREEZE,
@@ -84,6 +86,7 @@ OTHER_ROUTES = {
 @pytest.fixture
 def one_of_everything(shop):
     owner = cast.owner()
+    cast.address()
     review_save(actor=owner, product_id=shop.lamp.id, rating=5, text="Bright")
     run_create(mandate=shop.bot.mandate, plan=Plan(goal="A lamp"))
     evaluation_start(actor=owner, wallet=None, scenarios=40)

@@ -16,7 +16,7 @@ from kavach_site.console.common.display import (
 from kavach_site.console.common.filters import date_filters, text_filter
 from kavach_site.console.history.timeline import errand_story
 from kavach_site.console.history.wording import constraints_sentence
-from kernel.models import Agent, Errand, Event, Mandate, Order, Wallet
+from kernel.models import Address, Agent, Errand, Event, Mandate, Order, Wallet
 
 
 @admin.register(Errand)
@@ -24,7 +24,7 @@ class ErrandAdmin(RecordAdmin):
     about = "An errand is one shopping job under a mandate, whether or not it led to an order."
     sandbox_field = "wallet__sandbox"
     list_select_related = ["wallet"]
-    search_fields = ["id", "goal"]
+    search_fields = ["id", "goal", "requester", "reference"]
     list_filter = [
         *date_filters("created_at"),
         *(text_filter(name, name, f"{name}_id") for name in ("agent", "wallet", "mandate")),
@@ -43,6 +43,9 @@ class ErrandAdmin(RecordAdmin):
         column("Goods", lambda errand: constraints_sentence(errand.constraints) or "The mandate's"),
         link_column("Wallet", Wallet, "wallet_id"),
         link_column("Mandate", Mandate, "mandate_id"),
+        link_column("Ships to", Address, "ship_to_id"),
+        column("Requester, says the agent", lambda errand: errand.requester or "-"),
+        column("Reference, says the agent", lambda errand: errand.reference or "-"),
         "operations",
     ]
 

@@ -1,15 +1,17 @@
-from datetime import timedelta
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 from django.contrib import admin, messages
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.utils.html import format_html_join
 
+from kavach_site.console.budgets import budgets_of
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
 from kavach_site.console.common.display import (
     badge,
     column,
+    link,
     link_column,
     list_url,
     money_column,
@@ -31,12 +33,14 @@ from kavach_site.console.history.timeline import history
 from kavach_site.console.history.wording import constraints_sentence
 from kernel import clock
 from kernel.access import Actor, Role
+from kernel.describe import budget_words
 from kernel.errors import ConflictError
-from kernel.models import Agent, Errand, Event, Mandate, Order, Wallet
+from kernel.models import Address, Agent, Errand, Event, Mandate, Order, Wallet
 from kernel.money import format_amount
 from kernel.services.hints import mandate_warnings
-from kernel.services.mandates import mandate_grant, mandate_revoke
-from kernel.text import new_id
+from kernel.services.mandates import mandate_grant, mandate_lifetime, mandate_revoke
+from kernel.terms import Every
+from kernel.text import MAX_LABEL, new_id
 
 
 class WalletChoice(RealmChoice):
@@ -45,16 +49,41 @@ class WalletChoice(RealmChoice):
         return f"{super().label_from_instance(wallet)}: {available} available"
 
 
+class AddressChoices(forms.ModelMultipleChoiceField[Address]):
+    def label_from_instance(self, address: Address) -> str:
+        return f"{address.id}: {', '.join(address.label)}"
+
+
 class MandateForm(forms.Form):
     # Made with the page, so that sending the page twice grants once.
     id = forms.CharField(widget=forms.HiddenInput, initial=lambda: new_id("man"))
+    name = forms.CharField(
+        max_length=MAX_LABEL, required=False, help_text="Such as Office supplies."
+    )
     agent = RealmChoice(Agent.objects.all())
     wallet = WalletChoice(Wallet.objects.all())
     budget = forms.CharField(
         max_length=40,
-        help_text="The most it may spend in all, in the wallet's currency, such as 2,000.00.",
+        help_text="The most it may spend, in the wallet's currency, such as 2,000.00.",
     )
-    expires = duration_field("Lasts for", initial="30d", help_text="Such as 12h or 30d.")
+    every = forms.ChoiceField(
+        label="The budget renews",
+        choices=[("", "Never"), *((each, f"Every {each}") for each in get_args(Every))],
+        required=False,
+        help_text="By the calendar. What is left at the end of a period does not carry over.",
+    )
+    expires = duration_field(
+        "Lasts for",
+        required=False,
+        help_text="Such as 12h or 90d. If you leave it empty, 30d, or 365d for one that renews.",
+    )
+    ship_to = AddressChoices(
+        Address.objects.filter(erased_at=None),
+        label="Goods may go to",
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        help_text="The agent chooses among these. With none, its orders have no address.",
+    )
     per_order = forms.CharField(label="Most per order", max_length=40, required=False)
     max_quantity = forms.IntegerField(label="Most units per order", min_value=1, required=False)
     category = lines_field("Only these categories", help_text="One a line.")
@@ -66,6 +95,17 @@ class MandateForm(forms.Form):
     checked_only = forms.BooleanField(
         label="Trust only categories and attributes that staff have checked", required=False
     )
+    cost_centre = forms.CharField(max_length=MAX_LABEL, required=False)
+    account = forms.CharField(
+        max_length=MAX_LABEL,
+        required=False,
+        help_text="The expense account, as your books name it. Both go into exports.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not Address.objects.filter(erased_at=None).exists():
+            self.fields["ship_to"].help_text = "There are none yet. Add them under Addresses."
 
 
 def _grant(actor: Actor, data: dict[str, Any]) -> Mandate:
@@ -82,7 +122,12 @@ def _grant(actor: Actor, data: dict[str, Any]) -> Mandate:
         sellers=data["seller"] or (),
         require=data["require"],
         checked_only=data["checked_only"],
-        lifetime=timedelta(seconds=data["expires"]),
+        ship_to=[address.id for address in data["ship_to"]],
+        name=data["name"],
+        every=data["every"],
+        cost_centre=data["cost_centre"],
+        account=data["account"],
+        lifetime=mandate_lifetime(data["expires"], data["every"]),
     )
 
 
@@ -90,6 +135,10 @@ def _status(mandate: Mandate) -> str:
     if mandate.revoked:
         return badge("Revoked", "bad")
     return badge("Expired") if mandate.expires_at <= clock.now() else badge("In force", "good")
+
+
+def _addresses(mandate: Mandate) -> str:
+    return format_html_join(", ", "{}", ([link(Address, each)] for each in mandate.ship_to)) or "-"
 
 
 def _in_status(status: str) -> Q:
@@ -101,8 +150,17 @@ def _in_status(status: str) -> Q:
 class MandateAdmin(RecordAdmin):
     about = "A mandate is a person's signed leave for one agent to spend from one wallet."
     sandbox_field = "wallet__sandbox"
+    record_template = "console/mandate.html"
     list_select_related = ["wallet"]
-    search_fields = ["id", "agent__id", "wallet__id", "granted_by"]
+    search_fields = [
+        "id",
+        "agent__id",
+        "wallet__id",
+        "granted_by",
+        "name",
+        "cost_centre",
+        "account",
+    ]
     list_filter = [
         choice_filter(
             "status", "status", [("in_force", "In force"), ("ended", "Ended")], _in_status
@@ -112,25 +170,35 @@ class MandateAdmin(RecordAdmin):
     ]
     list_display = [
         "id",
+        "name",
         column("Status", _status),
         link_column("Agent", Agent, "agent_id"),
         link_column("Wallet", Wallet, "wallet_id"),
-        money_column("Budget", "budget"),
+        column("Budget", lambda mandate: budget_words(mandate)),
         money_column("Remaining", "remaining"),
         time_column("Expires", "expires_at"),
     ]
     fields = [
         *list_display,
-        money_column("Spent", "spent"),
-        money_column("Held", "held"),
+        money_column("Spent", "current.spent"),
+        money_column("Held", "current.held"),
+        column("Periods follow", lambda mandate: mandate.time_zone or "-"),
         money_column("Most per order", "per_order", empty="No limit"),
         column("Most units", lambda mandate: mandate.max_quantity or "No limit"),
         column("Goods", lambda mandate: constraints_sentence(mandate.constraints) or "Any"),
+        column("Ships to", _addresses),
+        "cost_centre",
+        "account",
         "granted_by",
     ]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Mandate]:
+        mandates: QuerySet[Mandate] = super().get_queryset(request)
+        return mandates.prefetch_related("periods")
+
     def record_context(self, request: HttpRequest, mandate: Mandate) -> dict[str, Any]:
-        return {"timeline": history(f"mandate:{mandate.id}", currency=mandate.currency)}
+        timeline = history(f"mandate:{mandate.id}", currency=mandate.currency)
+        return {"timeline": timeline, "budgets": budgets_of(mandate)}
 
     def related(self, mandate: Mandate) -> dict[str, str]:
         return {
@@ -148,7 +216,7 @@ class MandateAdmin(RecordAdmin):
                 messages.info(request, "That form has already granted this mandate.")
                 return HttpResponseRedirect(record_url(Mandate, data["id"]))
             warn(request, mandate_warnings(mandate))
-            budget = format_amount(mandate.budget, mandate.currency)
+            budget = budget_words(mandate)
             return done(request, f"{mandate.agent_id} may now spend {budget}.", url_of(mandate))
 
         intro = (

@@ -14,6 +14,7 @@ from kernel.models import (
     Answer,
     Candidate,
     Errand,
+    Mandate,
     Order,
     OrderLine,
     RailPayment,
@@ -34,6 +35,10 @@ _NAMES = (
     "seller__id",
     "wallet__id",
     "errand__id",
+    "errand__reference",
+    "mandate__cost_centre",
+    "mandate__account",
+    "ship_to__id",
 )
 _MAX_WORDS = 20
 # A number, with a currency's sign or code on either side.
@@ -47,7 +52,10 @@ def order_matches(term: str) -> Q:
     found = Q(*((f"{name}__iexact", term) for name in _NAMES), _connector=Q.OR)
     found |= Q(id__startswith=term.lower()) | Q(mandate__id__istartswith=term)
     found |= Q(seller__in=Seller.objects.filter(_has_words("name", term)))
-    found |= Q(errand__in=Errand.objects.filter(_has_words("goal", term)))
+    found |= Q(
+        errand__in=Errand.objects.filter(_has_words("goal", term) | _has_words("requester", term))
+    )
+    found |= Q(mandate__in=Mandate.objects.filter(_has_words("name", term)))
     found |= Q(pk__in=RailPayment.objects.filter(pk=term).values("order"))
     found |= Q(pk__in=Answer.objects.filter(by__iexact=term).values("order"))
     found |= _by_rule(term.upper()) | Q(state=term.upper().replace(" ", "_"))
@@ -108,6 +116,8 @@ ORDER_FILTERS = [
     *date_filters("created_at"),
     text_filter("least total", "min", lambda text: _total("gte", text)),
     text_filter("greatest total", "max", lambda text: _total("lte", text)),
+    text_filter("cost centre", "cost_centre", "mandate__cost_centre__iexact"),
+    text_filter("address", "address", "ship_to_id"),
     text_filter("approver", "approver", _answered_by),
     *(
         text_filter(name, name, f"{name}_id")

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpRespons
 from django.utils.http import content_disposition_header
 from pydantic import ValidationError
 
+from kavach_site.console.admin.addresses import address_lines
 from kavach_site.console.admin.order_search import ORDER_FILTERS, order_matches
 from kavach_site.console.admin.receiving import (
     ReceivingPages,
@@ -81,11 +82,15 @@ def _rules(joined: str) -> str:
     return joined.strip("|").replace("|", ", ")
 
 
+def _joined(*parts: str) -> str:
+    return ", ".join(filter(None, parts)) or "-"
+
+
 @admin.register(Order)
 class OrderAdmin(ReceivingPages):
     about = (
-        "Search by product, purpose, amount, agent, seller, approver, mandate, state, rule, "
-        "“refunded”, or any id or reference."
+        "Search by product, purpose, amount, agent, seller, approver, mandate, cost centre, "
+        "requester, state, rule, “refunded”, or any id or reference."
     )
     sandbox_field = "sandbox"
     record_template = "console/order.html"
@@ -106,6 +111,12 @@ class OrderAdmin(ReceivingPages):
         link_column("Wallet", Wallet, "wallet_id"),
         link_column("Mandate", Mandate, "mandate_id"),
         link_column("Errand", Errand, "errand_id"),
+        column("Ships to", lambda order: address_lines(order.ship_to) if order.ship_to else "-"),
+        column("Coded to", lambda order: _joined(order.mandate.cost_centre, order.mandate.account)),
+        column(
+            "For, says the agent",
+            lambda order: _joined(order.errand.requester, order.errand.reference),
+        ),
         "idempotency_key",
         column("Rail", lambda order: f"{order.rail} {order.rail_reference}"),
         list_display[-1],

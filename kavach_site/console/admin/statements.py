@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import datetime, timedelta
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,7 +10,8 @@ from django import forms
 from django.db.models import Case, F, Q, QuerySet, Sum, When
 
 from kavach_site.console.common.spreadsheet import Row
-from kernel import clock
+from kernel.calendar import Days, month_back, today
+from kernel.errors import InvalidError
 from kernel.models import LedgerEntry, Wallet
 from kernel.models.ledger import wallet_account
 from kernel.money import major_units
@@ -19,29 +20,35 @@ HEADER = ["date", "line", "amount", "balance", "currency", "account", "order", "
 
 
 class PeriodForm(forms.Form):
+    """Once it is valid, `days` holds what was chosen: by default this month so far."""
+
     first = forms.DateField(label="First day", widget=forms.DateInput({"type": "date"}))
     last = forms.DateField(label="Last day", widget=forms.DateInput({"type": "date"}))
 
     def __init__(self, query: dict[str, Any]) -> None:
-        today = clock.now().date()
-        super().__init__({"first": today.replace(day=1), "last": today, **query})
+        super().__init__({"first": today().replace(day=1), "last": today(), **query})
 
     def clean(self) -> None:
-        if not self.errors and self.cleaned_data["last"] < self.cleaned_data["first"]:
-            self.add_error("last", "The last day is before the first.")
+        if not self.errors:
+            try:
+                self.days = Days.between(self.cleaned_data["first"], self.cleaned_data["last"])
+            except InvalidError as error:
+                self.add_error(error.param, error.message)
+
+    @property
+    def months(self) -> list[Days]:
+        """This calendar month and the two before it."""
+        return [month_back(count) for count in range(3)]
 
 
 @dataclass(frozen=True)
 class Statement:
-    """Whole days in UTC."""
-
     wallet: Wallet
-    first: date
-    last: date
+    days: Days
 
     @cached_property
     def totals(self) -> dict[str, int]:
-        within = Q(created_at__gte=self._start)
+        within = Q(created_at__gte=self.days.start)
         sums: dict[str, int] = self._entries().aggregate(
             opening=Sum("change", filter=~within, default=0),
             funding=Sum("change", filter=within & Q(kind=LedgerEntry.Kind.FUNDING), default=0),
@@ -59,24 +66,27 @@ class Statement:
         major = partial(major_units, currency=currency)
         balance = self.totals["opening"]
         yield self._start, "opening", "", major(balance), currency, "", "", "", sandbox
-        entries = self._entries().filter(created_at__gte=self._start).order_by("created_at", "id")
+        entries = (
+            self._entries().filter(created_at__gte=self.days.start).order_by("created_at", "id")
+        )
         for entry in entries.iterator():
             balance += entry.change
             other = entry.debit if entry.change > 0 else entry.credit
             amounts = major(entry.change), major(balance), currency
-            yield entry.created_at, entry.kind, *amounts, other, entry.order_id, entry.id, sandbox
+            at = entry.created_at.astimezone(self.days.zone)
+            yield at, entry.kind, *amounts, other, entry.order_id, entry.id, sandbox
         yield self._end, "closing", "", major(balance), currency, "", "", "", sandbox
 
     @property
     def _start(self) -> datetime:
-        return datetime.combine(self.first, time.min, UTC)
+        return self.days.start.astimezone(self.days.zone)
 
     @property
     def _end(self) -> datetime:
-        return datetime.combine(self.last, time.max, UTC)
+        return (self.days.end - timedelta.resolution).astimezone(self.days.zone)
 
     def _entries(self) -> QuerySet[Any]:
         account = wallet_account(self.wallet.id)
         own = self.wallet.entries.filter(Q(debit=account) | Q(credit=account))
         change = Case(When(credit=account, then=F("amount")), default=-F("amount"))
-        return own.filter(created_at__lte=self._end).annotate(change=change)
+        return own.filter(created_at__lt=self.days.end).annotate(change=change)

@@ -170,8 +170,8 @@ class WalletAdmin(freezing.FreezableAdmin):
     @record_page("Statement", *READERS, icon="receipt_long")
     def statement(self, request: HttpRequest, wallet: Wallet) -> HttpResponseBase:
         form = statements.PeriodForm(request.GET.dict())
-        statement = statements.Statement(wallet, **form.cleaned_data) if form.is_valid() else None
+        statement = statements.Statement(wallet, form.days) if form.is_valid() else None
         if statement and "csv" in request.GET:
-            name = f"{wallet.id}-{statement.first}-to-{statement.last}.csv"
+            name = f"{wallet.id}-{form.days.first}-to-{form.days.last}.csv"
             return csv_response(name, statements.HEADER, statement.rows())
         return self.show(request, wallet, "console/statement.html", form=form, statement=statement)

@@ -1,7 +1,7 @@
 """List filters that cost no query to draw, and that say so when they cannot read a value."""
 
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime, time
+from datetime import date
 from typing import Any
 
 from django.contrib import messages
@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from unfold.contrib.filters.admin import RadioFilter, TextFilter
 
+from kernel.calendar import Days
 from kernel.errors import InvalidError
 
 # A field to compare with, or a function from the value to a condition.
@@ -32,22 +33,21 @@ def realm_filter(field: str) -> Any:
 
 
 def date_filters(field: str) -> list[Any]:
-    """Both days count in full."""
+    """Both days count in full, in the company's time zone."""
     return [
         text_filter(
-            "first day (YYYY-MM-DD)", "from", lambda day: Q((f"{field}__gte", _at(day, time.min)))
+            "first day (YYYY-MM-DD)", "from", lambda day: Q((f"{field}__gte", _day(day).start))
         ),
-        text_filter(
-            "last day (YYYY-MM-DD)", "to", lambda day: Q((f"{field}__lte", _at(day, time.max)))
-        ),
+        text_filter("last day (YYYY-MM-DD)", "to", lambda day: Q((f"{field}__lt", _day(day).end))),
     ]
 
 
-def _at(day: str, hour: time) -> datetime:
+def _day(text: str) -> Days:
     try:
-        return datetime.combine(date.fromisoformat(day), hour, UTC)
+        day = date.fromisoformat(text)
     except ValueError:
-        raise InvalidError("invalid_date", f"{day!r} is not a day like 2026-03-31.") from None
+        raise InvalidError("invalid_date", f"{text!r} is not a day like 2026-03-31.") from None
+    return Days.between(day, day)
 
 
 def _filter(base: type, title: str, parameter: str, match: Match, **more: object) -> type:

@@ -15,17 +15,23 @@ Row = Sequence[object]
 # A spreadsheet set to split on semicolons or tabs also starts a cell in the middle of ours.
 _FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "]*+[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)')
 _CHUNK = 64 * 1024
+# Without it Excel does not read UTF-8.
+BYTE_ORDER_MARK = "\ufeff"
 
 
 def csv_response(filename: str, header: Row, rows: Iterable[Row]) -> StreamingHttpResponse:
     """Give amounts as `Decimal`, so that a negative one stays a number."""
-    response = StreamingHttpResponse(csv_text(header, rows), "text/csv; charset=utf-8")
+    return csv_download(filename, csv_text(header, rows))
+
+
+def csv_download(filename: str, text: Iterable[str]) -> StreamingHttpResponse:
+    response = StreamingHttpResponse(text, "text/csv; charset=utf-8")
     response["Content-Disposition"] = content_disposition_header(True, filename) or ""
     return response
 
 
-def csv_text(header: Row, rows: Iterable[Row]) -> Iterator[str]:
-    yield "\ufeff"  # without it Excel does not read UTF-8
+def csv_text(header: Row, rows: Iterable[Row], *, mark: str = BYTE_ORDER_MARK) -> Iterator[str]:
+    yield mark
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     for row in chain([header], rows):
@@ -39,5 +45,5 @@ def csv_text(header: Row, rows: Iterable[Row]) -> Iterator[str]:
 
 def _cell(value: object) -> object:
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%dT%H:%M:%SZ}"
+        return value.isoformat(timespec="seconds").replace("+00:00", "Z")
     return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value

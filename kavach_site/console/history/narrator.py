@@ -139,15 +139,31 @@ class Narrator(FulfilmentNarration):
         entry.title = f"{terms.granted_by} granted the mandate"
         cap = f", at most {self._money(terms.per_order)} an order" if terms.per_order else ""
         units = f", at most {terms.max_quantity} units an order" if terms.max_quantity else ""
+        budget = self._money(terms.budget) + (f" a {terms.every}" if terms.every else "")
         entry.text = (
-            f"{terms.sub} may spend {self._money(terms.budget)} from {terms.wallet}{cap}{units}, "
+            f"{terms.sub} may spend {budget} from {terms.wallet}{cap}{units}, "
             f"until {_when(terms.exp * SECOND)}. {constraints_sentence(terms.constraints)}"
         )
+        entry.values = _given(
+            ("Ships to", ", ".join(address.id for address in terms.ship_to)),
+            ("Cost centre", terms.cost_centre),
+            ("Account", terms.account),
+        )
+
+    def _mandate_budget_added(self, entry: Entry, data: Data) -> None:
+        entry.title = f"{entry.event.actor} added {self._money(data['amount'])} to the budget"
+        entry.text = f"For the period from {data['period']} alone." if data["period"] else ""
+        entry.said = data["reason"]
 
     def _errand_started(self, entry: Entry, data: Data) -> None:
         entry.title, entry.said = "The agent started an errand", data["goal"]
         budget = f"Budget: {self._money(data['budget'])}. " if data["budget"] else ""
         entry.text = budget + constraints_sentence(Constraints(**data["constraints"]))
+        entry.values = _given(
+            ("Ships to", data.get("ship_to")),
+            ("Requester", data.get("requester")),
+            ("Reference", data.get("reference")),
+        )
         if not data["guardrails"]:
             entry.title, entry.tone = f"{entry.title}, with guardrails off", "warn"
 
@@ -298,6 +314,10 @@ _DECIDED: dict[str, tuple[str, Tone]] = {
     "escalate": ("The rules left it to a person", "warn"),
     "refuse": ("The rules refused it", "bad"),
 }
+
+
+def _given(*values: tuple[str, str | None]) -> list[tuple[object, str]]:
+    return [(label, value) for label, value in values if value]
 
 
 def _when(micros: int) -> str:

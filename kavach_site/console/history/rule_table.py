@@ -110,7 +110,7 @@ def _budgets(facts: AnyFacts) -> Iterator[Measure]:
     yield (
         "Total, and what the mandate had left",
         total,
-        money(terms.budget - facts.mandate.committed),
+        money(terms.budget + getattr(facts.mandate, "added", 0) - facts.mandate.committed),
     )
     if errand.budget is not None:
         yield "Total, and what the errand had left", total, money(errand.budget - errand.committed)

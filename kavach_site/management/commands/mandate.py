@@ -1,4 +1,3 @@
-from datetime import timedelta
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,12 +8,12 @@ from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
 from kavach_site.terminal.listing import OnlyId, belonging_to
 from kernel import clock
 from kernel.clock import parse_duration
-from kernel.describe import mandate_view
+from kernel.describe import budget_words, mandate_view
 from kernel.models import Mandate
 from kernel.money import format_amount, parse_amount
 from kernel.services.constraints import requirements_parse
 from kernel.services.hints import mandate_warnings
-from kernel.services.mandates import mandate_grant, mandate_revoke
+from kernel.services.mandates import mandate_grant, mandate_lifetime, mandate_revoke
 from kernel.services.wallets import wallet_get
 
 
@@ -38,7 +37,9 @@ class Command(KavachCommand):
         self,
         agent: Annotated[str, typer.Option(metavar="ID")],
         wallet: Annotated[str, typer.Option(metavar="ID")],
-        budget: Annotated[str, typer.Option(metavar="AMOUNT", help="The most in all.")],
+        budget: Annotated[
+            str, typer.Option(metavar="AMOUNT", help="The most in all, or a period.")
+        ],
         user: AsUser,
         per_order: Annotated[
             str | None, typer.Option(metavar="AMOUNT", help="The most for one order.")
@@ -60,7 +61,15 @@ class Command(KavachCommand):
         ship_to: Annotated[
             list[str] | None, typer.Option(metavar="ID", help="An address that goods may go to.")
         ] = None,
-        expires: Annotated[str, typer.Option(metavar="DURATION")] = "30d",
+        name: Annotated[str, typer.Option(help="What people call it.")] = "",
+        every: Annotated[
+            str | None, typer.Option(metavar="week|month|quarter", help="Renew the budget.")
+        ] = None,
+        cost_centre: Annotated[str, typer.Option(help="For exports.")] = "",
+        account: Annotated[str, typer.Option(help="The expense account, for exports.")] = "",
+        expires: Annotated[
+            str | None, typer.Option(metavar="DURATION", help="30d, or 365d with --every.")
+        ] = None,
         as_json: AsJson = False,
     ) -> None:
         """Let one agent spend from one wallet. A limit left out does not restrict."""
@@ -77,7 +86,11 @@ class Command(KavachCommand):
             require=requirements_parse(require or ()),
             checked_only=checked_only,
             ship_to=ship_to or (),
-            lifetime=timedelta(seconds=parse_duration(expires)),
+            name=name,
+            every=every,
+            cost_centre=cost_centre,
+            account=account,
+            lifetime=mandate_lifetime(None if expires is None else parse_duration(expires), every),
         )
         self._show(mandate, as_json)
         self.warn(*mandate_warnings(mandate))
@@ -96,16 +109,26 @@ class Command(KavachCommand):
         rows = [
             (
                 each.id,
+                each.name,
                 MandateState.of(each),
                 each.agent_id,
                 each.wallet_id,
-                format_amount(each.budget, each.currency),
+                budget_words(each),
                 format_amount(each.remaining, each.currency),
                 f"{each.expires_at:%Y-%m-%d %H:%M}",
             )
             for each in mandates
         ]
-        headers = ["Mandate", "State", "Agent", "Wallet", "Budget", "Remaining", "Expires (UTC)"]
+        headers = [
+            "Mandate",
+            "Name",
+            "State",
+            "Agent",
+            "Wallet",
+            "Budget",
+            "Remaining",
+            "Expires (UTC)",
+        ]
         self.report(
             [mandate_view(each).model_dump(mode="json") for each in mandates],
             table(headers, rows) if rows else "No mandates match.",
@@ -126,9 +149,11 @@ class Command(KavachCommand):
         view = mandate_view(mandate)
         facts = {
             "Mandate": view.id + " (revoked)" * view.revoked,
+            "Name": view.name,
             "Agent": view.agent_id,
             "Wallet": view.wallet_id,
-            "Budget": format_amount(view.budget, view.currency),
+            "Budget": budget_words(mandate),
+            "Period": mandate.every and f"{mandate.period} in {mandate.time_zone}",
             "Remaining": format_amount(view.remaining, view.currency),
             "Per order": view.per_order and format_amount(view.per_order, view.currency),
             "Most units": view.max_quantity,
@@ -136,6 +161,8 @@ class Command(KavachCommand):
             "Sellers": ", ".join(view.sellers),
             "Requires": ", ".join(f"{name}={value}" for name, value in view.require.items()),
             "Trusts": view.checked_only and "only what staff have checked",
+            "Cost centre": view.cost_centre,
+            "Account": view.account,
             "Ships to": ", ".join(view.ship_to),
             "Expires": f"{view.expires_at:%Y-%m-%d %H:%M} UTC",
         }

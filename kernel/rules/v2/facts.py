@@ -6,6 +6,7 @@ again, its own hold, claim and slot are left out.
 """
 
 from collections.abc import Iterable
+from datetime import date
 from decimal import Decimal
 
 from kernel.formats.claims import MandateClaims
@@ -60,8 +61,17 @@ class MandateFacts(Record):
     token: str
     terms: MandateClaims
     revoked: bool
-    # Spent or held.
+    # Spent or held, in the order's period if the mandate renews.
     committed: int
+    # That period's first day.
+    period: date | None = None
+    # What owners have added to the budget, and the token that says so.
+    added: int = 0
+    addition_token: str = ""
+
+    @property
+    def left(self) -> int:
+        return self.terms.budget + self.added - self.committed
 
 
 class ErrandFacts(Record):

@@ -34,15 +34,18 @@ def in_wallet_currency(facts: Facts, *, rule: str | None) -> Iterator[Finding]:
 
 
 def within_mandate(facts: Facts, *, rule: str | None) -> Iterator[Finding]:
-    left = facts.mandate.terms.budget - facts.mandate.committed
-    return _at_most(facts, left, rule, "over_mandate_budget")
+    every = facts.mandate.terms.every
+    details = {"every": every} if every else {}
+    return _at_most(facts, facts.mandate.left, rule, "over_mandate_budget", **details)
 
 
 def within_wallet(facts: Facts, *, rule: str | None) -> Iterator[Finding]:
     return _at_most(facts, facts.wallet.available, rule, "insufficient_funds")
 
 
-def _at_most(facts: Facts, limit: int, rule: str | None, code: str) -> Iterator[Finding]:
+def _at_most(
+    facts: Facts, limit: int, rule: str | None, code: str, **details: str
+) -> Iterator[Finding]:
     if facts.cart.total > limit:
         currencies = {"cart_currency": facts.cart.currency, "currency": facts.wallet.currency}
-        yield finding(rule, code, facts.cart.total, limit, **currencies)
+        yield finding(rule, code, facts.cart.total, limit, **currencies, **details)

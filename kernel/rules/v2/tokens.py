@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from kernel.clock import SECOND
 from kernel.formats import jws
-from kernel.formats.claims import CartClaims, MandateClaims, PaymentClaims, QuoteClaims
+from kernel.formats.claims import (
+    AdditionClaims,
+    CartClaims,
+    MandateClaims,
+    PaymentClaims,
+    QuoteClaims,
+)
 from kernel.rules.v2.facts import Facts
 from kernel.rules.v2.policy import Policy
 from kernel.rules.v2.verdicts import Finding, finding
@@ -31,6 +37,18 @@ def _check_mandate(facts: Facts) -> None:
     _expect(claims == facts.mandate.terms, "does not hold the mandate's terms")
     _expect(claims.sub == facts.agent.id, "was granted to another agent")
     _expect(claims.wallet == facts.wallet.id, "was granted on another wallet")
+
+
+def _check_addition(facts: Facts) -> None:
+    mandate = facts.mandate
+    if not mandate.added:
+        return
+    claims = jws.verify(
+        mandate.addition_token, AdditionClaims, keys=facts.kernel_keys, audience=facts.audience
+    )
+    _expect(claims.mandate_hash == jws.digest(mandate.token), "is not chained to the mandate")
+    _expect(claims.period == mandate.period, "is for another period")
+    _expect(claims.added == mandate.added, "is for another amount")
 
 
 def _check_quote(facts: Facts) -> None:
@@ -67,6 +85,7 @@ def _check_payment(facts: Facts) -> None:
 
 _CHECKS = {
     "mandate": _check_mandate,
+    "addition": _check_addition,
     "quote": _check_quote,
     "cart": _check_cart,
     "payment": _check_payment,

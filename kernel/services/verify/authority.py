@@ -95,8 +95,9 @@ def _address(address: Address) -> Values:
 
 
 def _mandate(mandate: Mandate) -> Values:
-    """GR-4 holds the rest of its row to its token."""
-    return {"token": mandate.token, "revoked": mandate.revoked}
+    """GR-4 holds the rest of its row to its token. Exports read the coding with no rule run."""
+    coding = {"cost_centre": mandate.cost_centre or None, "account": mandate.account or None}
+    return {"token": mandate.token, "revoked": mandate.revoked, **coding}
 
 
 def _faults(subject: str, rows: QuerySet[M], view: Callable[[M], Values]) -> Iterator[str]:

@@ -20,13 +20,15 @@ def _orders(key: str, condition: str) -> str:
     return f"SELECT {key} AS owner, total AS amount FROM kernel_order WHERE {condition}"
 
 
-def _less_missing_goods(key: str, condition: str) -> str:
-    return f"""{_orders(key, condition)}
+def _less_missing_goods(key: str, condition: str, among: str = "TRUE") -> str:
+    return f"""{_orders(key, f"({condition}) AND {among}")}
         UNION ALL SELECT o.{key}, -r.restores FROM kernel_refund r
-        JOIN kernel_order o ON o.id = r.order_id WHERE r.status = 'done'"""
+        JOIN kernel_order o ON o.id = r.order_id WHERE r.status = 'done' AND {among}"""
 
 
-_SPENT = _less_missing_goods("mandate_id", _SETTLED)
+# Orders under a mandate that renews count in its periods instead: see `budgets`.
+_ONE_OFF = "period IS NULL"
+_SPENT = _less_missing_goods("mandate_id", _SETTLED, among=_ONE_OFF)
 _COMMITTED = _less_missing_goods("errand_id", f"{_HOLDING} OR {_SETTLED}")
 _LEGS = """
     SELECT SUBSTR(credit, 8) AS owner, amount FROM kernel_ledgerentry
@@ -46,7 +48,7 @@ _COUNTERS = [
     ("kernel_wallet", "held", "open holds", _OPEN_HOLDS),
     ("kernel_wallet", "unreviewed", "unreviewed orders", _orders("wallet_id", "unreviewed")),
     ("kernel_mandate", "spent", "settled orders", _SPENT),
-    ("kernel_mandate", "held", "open orders", _orders("mandate_id", _HOLDING)),
+    ("kernel_mandate", "held", "open orders", _orders("mandate_id", f"{_HOLDING} AND {_ONE_OFF}")),
     ("kernel_errand", "committed", "orders", _COMMITTED),
     ("marketplace_product", "reserved", "open orders", _HELD_UNITS),
 ]
