@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from kernel.access import Role, groups_of
 from kernel.models import Answer, Mandate, State
+from kernel.models.mandates import periods_prefetch
 from kernel.money import format_amount
 from kernel.orders.waiting import waiting_orders
 from kernel.rules.current import may_answer
@@ -93,10 +94,16 @@ class Board:
     def left(self) -> dict[str, str]:
         """What each mandate and wallet has left. A page writes it on all its cards at once."""
         mandates = Mandate.objects.filter(pk__in=waiting_orders().values("mandate"))
+        mandates = mandates.select_related("wallet")
+        periods_prefetch(mandates)
         left = {}
-        for mandate in mandates.select_related("wallet"):
+        for mandate in mandates:
             wallet = mandate.wallet
             left[f"mandate:{mandate.id}"] = format_amount(mandate.remaining, wallet.currency)
+            for period in mandate.periods.all() if mandate.every else ():
+                if period.held:  # an order waits in the period in which it was placed
+                    key = f"mandate:{mandate.id}:{period.first_day}"
+                    left[key] = format_amount(period.remaining, wallet.currency)
             left[f"wallet:{wallet.id}"] = format_amount(wallet.available, wallet.currency)
         return left
 

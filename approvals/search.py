@@ -14,7 +14,20 @@ from kernel.models import Answer, Order, OrderLine, State, Wallet
 from kernel.money import decimals_of
 from kernel.orders.waiting import waiting_orders
 
-_TEXTS = ("seller__id", "seller__name", "payee", "agent__id", "wallet__id", "errand__goal")
+_TEXTS = (
+    "seller__id",
+    "seller__name",
+    "payee",
+    "agent__id",
+    "wallet__id",
+    "errand__goal",
+    "errand__requester",
+    "errand__reference",
+    "mandate__name",
+    "mandate__cost_centre",
+    "mandate__account",
+    "ship_to__id",
+)
 _AMOUNT = re.compile(r"[^\w.]?(\d[\d,]*(?:\.\d+)?)[^\w.]?")
 _OUTCOMES = {
     "Charged or paid": Q(state=State.SETTLED, refunded=0),

@@ -38,6 +38,23 @@ class Card:
         order = self.order
         return f"{format_amount(order.total, order.currency)} to {order.seller.name}"
 
+    @property
+    def stated(self) -> dict[str, str]:
+        """Whom and what the agent says that it is for."""
+        errand = self.order.errand
+        return _given({"Requester": errand.requester, "Reference": errand.reference})
+
+    @property
+    def coding(self) -> dict[str, str]:
+        mandate = self.order.mandate
+        return _given(
+            {
+                "Mandate": mandate.name,
+                "Cost centre": mandate.cost_centre,
+                "Account": mandate.account,
+            }
+        )
+
     @cached_property
     def decision(self) -> Decision:
         return self.order.decision
@@ -124,3 +141,7 @@ class Card:
         order = self.order
         rounds = Exchange.objects.filter(errand_id=order.errand_id, seller_id=order.seller_id)
         return list(rounds.select_related("quote").order_by("-round")[:_ROUNDS])[::-1]
+
+
+def _given(values: dict[str, str]) -> dict[str, str]:
+    return {label: value for label, value in values.items() if value}

@@ -14,6 +14,7 @@ from approvals.cards.card import Card
 from approvals.selectors import decided_orders, escalated_orders, is_readable
 from kernel import clock
 from kernel.models import Order
+from kernel.models.mandates import periods_prefetch
 
 RECENT = 6
 
@@ -62,19 +63,21 @@ def cards_page(orders: QuerySet[Order], size: int) -> tuple[list[Card], str | No
 def _cards(orders: Iterable[Order]) -> list[Card]:
     """Orders that cannot be read are left out."""
     readable = list(filter(is_readable, orders))
+    periods_prefetch(order.mandate for order in readable if order.waiting)
     batch = Batch(readable)
     return [Card(order, batch) for order in readable]
 
 
 def _loaded(orders: QuerySet[Order]) -> QuerySet[Order]:
-    return orders.select_related("seller", "errand").prefetch_related("answers")
+    loaded = orders.select_related("seller", "errand", "mandate", "ship_to")
+    return loaded.prefetch_related("answers")
 
 
 def draw(order_ids: Collection[str], *, in_full: bool = False) -> dict[str, Drawing]:
     """The background is half of a card's cost and is seldom opened, so lists go without it."""
     orders = escalated_orders().filter(pk__in=order_ids)
     drawings = {}
-    for card in cards_of(orders.prefetch_related("wallet", "mandate")):
+    for card in cards_of(orders.prefetch_related("wallet")):
         html = render_to_string("inbox/card.html", {"card": card, "in_full": in_full})
         drawings[card.order.id] = Drawing(card, html)
     return drawings

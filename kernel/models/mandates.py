@@ -1,9 +1,10 @@
+from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import F, Q, prefetch_related_objects
 from pydantic import TypeAdapter
 
 from kernel import clock
@@ -204,3 +205,8 @@ class Period(Allowance):
     def days(self) -> Days:
         mandate = self.mandate
         return Days.containing(self.first_day, mandate.every, ZoneInfo(mandate.time_zone))
+
+
+def periods_prefetch(mandates: Iterable[Mandate]) -> None:
+    """One query for the allowances of a whole list, or none if no mandate in it renews."""
+    prefetch_related_objects([each for each in mandates if each.every], "periods")
