@@ -3,6 +3,7 @@
 from kernel.models.accounts import BankAccount
 from kernel.models.addresses import Address
 from kernel.models.audit import Checkpoint, Event, Leaf, UnsealedHead
+from kernel.models.bank import BankEntry, BankStatement, PayoutBatch, PayoutFile
 from kernel.models.errands import Candidate, Errand, Exchange, Quote
 from kernel.models.fulfilments import Fulfilment
 from kernel.models.ledger import Hold, LedgerEntry, Refund
@@ -19,6 +20,8 @@ __all__ = [
     "Agent",
     "Answer",
     "BankAccount",
+    "BankEntry",
+    "BankStatement",
     "Candidate",
     "Checkpoint",
     "Currency",
@@ -37,6 +40,8 @@ __all__ = [
     "OrderLine",
     "Payout",
     "PayoutAttempt",
+    "PayoutBatch",
+    "PayoutFile",
     "Period",
     "PersonToken",
     "PolicyRevision",

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from kernel.models.accounts import BankAccount
+from kernel.models.bank import PayoutBatch
 from kernel.models.orders import Order
 from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT
@@ -83,6 +84,7 @@ class PayoutAttempt(models.Model):
     key = models.CharField(primary_key=True, max_length=35)
     payout = models.ForeignKey(Payout, models.PROTECT, related_name="attempts", db_index=False)
     number = models.PositiveSmallIntegerField()
+    batch = models.ForeignKey(PayoutBatch, models.PROTECT, null=True, related_name="attempts")
     amount = models.BigIntegerField()
     account = models.ForeignKey(
         BankAccount, models.PROTECT, null=True, related_name="+", db_index=False
@@ -113,6 +115,7 @@ class UnmatchedPayment(models.Model):
     key = models.CharField(max_length=35, blank=True, help_text="The attempt that it names.")
     purchase_id = models.CharField(max_length=35, blank=True, db_index=True)
     debit = models.BooleanField(help_text="Money left the company's account.")
+    pending = models.BooleanField(default=False, help_text="It is to leave, and has not yet.")
     amount = models.BigIntegerField()
     currency = models.CharField(max_length=3)
     detail = models.TextField(blank=True)

@@ -35,9 +35,19 @@ class Movement:
     amount: int
     currency: str
     detail: str = ""
+    # The rail has undertaken it and not yet made it. It holds a payout back, and pays none.
+    pending: bool = False
 
 
-def attempt_start(change: OrderChange, **data: object) -> PayoutAttempt:
+def purchase_named(key: str) -> str:
+    """The purchase that an attempt's key is of. Empty for any other text."""
+    ours = _KEY.fullmatch(key)
+    return ours[1] if ours else ""
+
+
+def attempt_start(
+    change: OrderChange, *, batch: str | None = None, **data: object
+) -> PayoutAttempt:
     """Commit this before anything is sent. It raises `ConflictError` if nothing may be."""
     payout = change.order.payout
     if altered := why_altered(payout):
@@ -52,7 +62,7 @@ def attempt_start(change: OrderChange, **data: object) -> PayoutAttempt:
     number = _next_number(payout)
     if number > MAX_ATTEMPTS:
         raise ConflictError("too_many_attempts", f"It has been tried {MAX_ATTEMPTS} times.")
-    return _attempt(change, number, **data)
+    return _attempt(change, number, batch, **data)
 
 
 def attempt_paid(
@@ -111,8 +121,8 @@ def unmatched_record(wallet_id: str, movement: Movement) -> bool:
     A debit for a failed attempt, or for one that a restore forgot, then holds that purchase's
     payout, until `payout_meet` books it as the payment or an operator has dealt with it.
     """
-    ours = _KEY.fullmatch(movement.key)
-    details = {**vars(movement), "key": movement.key[:35], "purchase_id": ours[1] if ours else ""}
+    purchase = purchase_named(movement.key)
+    details = {**vars(movement), "key": movement.key[:35], "purchase_id": purchase}
     _, is_new = UnmatchedPayment.objects.get_or_create(
         wallet_id=wallet_id,
         rail_id=details.pop("rail_id"),
@@ -127,7 +137,8 @@ def payout_meet(change: OrderChange) -> bool:
     No hold applies, since this sends nothing.
     """
     payout = change.order.payout
-    debit = _debits_for(payout).filter(amount=payout.amount, currency=change.order.currency).first()
+    booked = _debits_for(payout).filter(pending=False, currency=change.order.currency)
+    debit = booked.filter(amount=payout.amount).first()
     if debit is None or not payout.unsent or _came_back(debit):
         return False
     forgotten = not PayoutAttempt.objects.filter(pk=debit.key).exists()
@@ -142,6 +153,9 @@ def payout_meet(change: OrderChange) -> bool:
 
 def why_in_doubt(payout: Payout) -> ConflictError | None:
     for debit in _debits_for(payout):
+        if debit.pending:
+            message = f"The bank has accepted {debit.key} for this purchase, and may yet pay it."
+            return ConflictError("debit_pending", message)
         if not _came_back(debit):
             return ConflictError(
                 "already_debited",
@@ -192,18 +206,21 @@ def _came_back(debit: UnmatchedPayment) -> bool:
     return credits.filter(key=debit.key, amount=debit.amount).exists()
 
 
-def _attempt(change: OrderChange, number: int, **data: object) -> PayoutAttempt:
+def _attempt(
+    change: OrderChange, number: int, batch: str | None = None, /, **data: object
+) -> PayoutAttempt:
     payout = change.order.payout
     attempt = PayoutAttempt(
         key=f"{payout.purchase_id}-{number}",
         payout=payout,
         number=number,
+        batch_id=batch,
         amount=payout.amount,
         account_id=payout.account_id,
         state=State.SENT,
         sent_at=change.now,
     )
-    _record(change, attempt, **data)
+    _record(change, attempt, **data, **({"batch": batch} if batch else {}))
     return attempt
 
 

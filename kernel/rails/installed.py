@@ -2,12 +2,13 @@
 
 from contextlib import ExitStack
 
+from kernel.rails.bank.rail import BankPayouts
 from kernel.rails.base import Adapter, PayoutAdapter
 from kernel.rails.external import ExternalPayouts
 from kernel.rails.razorpay.rail import RazorpayRail
 
 ADAPTERS: dict[str, Adapter] = {each.name: each for each in [RazorpayRail()]}
-PAYOUT_ADAPTERS: list[PayoutAdapter] = [ExternalPayouts()]
+PAYOUT_ADAPTERS: list[PayoutAdapter] = [ExternalPayouts(), BankPayouts()]
 
 
 def rails_sweep() -> None:

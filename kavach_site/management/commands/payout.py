@@ -1,3 +1,6 @@
+import os
+from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,10 +13,16 @@ from kernel.models import Payout
 from kernel.money import format_amount
 from kernel.orders.payout_view import payout_view
 from kernel.orders.payouts import payouts_fall_due
+from kernel.rails.bank import batches
+from kernel.rails.bank.accounts import EUR
+from kernel.rails.bank.importing import bank_file_import
+from kernel.rails.bank.reading import MAX_BYTES
 from kernel.services import payouts
 
 PayoutId = Annotated[str, typer.Argument(metavar="ID", help="The payout's id, or its order's.")]
 WalletId = Annotated[str, typer.Argument(metavar="WALLET")]
+BatchId = Annotated[str, typer.Argument(metavar="BATCH", help="As `payout batches` lists it.")]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE")]
 
 
 class Command(KavachCommand):
@@ -79,7 +88,7 @@ class Command(KavachCommand):
         ] = False,
         as_json: AsJson = False,
     ) -> None:
-        """Record that a sent payout never left. The supplier is owed it again."""
+        """Record that a sent payout never left. By bank, that withdraws its whole file."""
         payout = payouts.payout_fail(
             actor=self.actor(user), payout_id=payout_id, reason=reason, returned=returned
         )
@@ -105,6 +114,64 @@ class Command(KavachCommand):
         self._show(
             payouts.payout_redirect(actor=actor, payout_id=payout_id, account_id=account), as_json
         )
+
+    @command()
+    def batch(
+        self, wallet_id: WalletId, output: Output, user: AsUser, as_json: AsJson = False
+    ) -> None:
+        """Put all that is due into a payment file, for you to upload to the bank."""
+        if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
+            self.fail(f"{output} cannot be written, so no batch was made.")
+        made = batches.batch_make(actor=self.actor(user), wallet_id=wallet_id)
+        held = [f"{count:,} held back: {why}" for why, count in made.held.items()]
+        result = {"id": None, "count": 0, "total": 0, "held": made.held.total()}
+        said = "No payout can be sent now, so no file was written."
+        if batch := made.batch:
+            self._write(batch.id, output)
+            result |= {"id": batch.id, "count": batch.count, "total": batch.total}
+            said = (
+                f"Wrote batch {batch.id} to {output}: {batch.count:,} to pay, "
+                f"{format_amount(batch.total, EUR)} in all. Upload it to the bank."
+            )
+        self.report(result, said, *held, as_json=as_json)
+
+    @command(name="batches")
+    def list_batches(self, wallet: OnlyId = None, as_json: AsJson = False) -> None:
+        """List payment files, newest first."""
+        names = "id", "wallet_id", "state", "count", "sent", "paid", "failed", "returned"
+        found = belonging_to(batches.batches_all(), wallet=wallet)
+        listed = list(found.values(*names, "total", "created_at"))
+        rows = [
+            (*(str(each[name]) for name in names), format_amount(each["total"], EUR))
+            for each in listed
+        ]
+        headers = ["Batch", "Wallet", *map(str.capitalize, names[2:]), "Total"]
+        self.report(listed, table(headers, rows) if rows else "No batches.", as_json=as_json)
+
+    @command()
+    def file(self, batch_id: BatchId, output: Output, as_json: AsJson = False) -> None:
+        """Write a batch's payment file again, byte for byte."""
+        self._write(batch_id, output)
+        self.report({"id": batch_id, "file": str(output)}, f"Wrote {output}.", as_json=as_json)
+
+    @command(name="retry-batch")
+    def retry_batch(self, batch_id: BatchId, user: AsUser, as_json: AsJson = False) -> None:
+        """Retry every payout that failed in a batch, as when the whole file was rejected."""
+        count = batches.batch_retry(actor=self.actor(user), batch_id=batch_id)
+        self.report({"retried": count}, f"Retried {count:,}.", as_json=as_json)
+
+    @command(name="import")
+    def import_file(
+        self,
+        file: Annotated[Path, typer.Argument(help="A pain.002, camt.052, 053, 054 or pacs.004.")],
+        user: AsUser,
+        as_json: AsJson = False,
+    ) -> None:
+        """Read a bank's status report, notice, statement or return. A repeat changes nothing."""
+        with file.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+        result = bank_file_import(actor=self.actor(user), content=content)
+        self.report(asdict(result), result.summary, *result.warnings, as_json=as_json)
 
     @command()
     def reconcile(self, wallet_id: WalletId, user: AsUser, as_json: AsJson = False) -> None:
@@ -136,6 +203,17 @@ class Command(KavachCommand):
         """Say what a movement was that matches no payout."""
         payouts.unmatched_close(actor=self.actor(user), unmatched_id=debit, reason=reason)
         self.report({"id": debit, "closed": True}, "It no longer needs attention.", as_json=as_json)
+
+    def _write(self, batch_id: str, output: Path) -> None:
+        content = batches.batch_content(batch_id)
+        try:
+            output.touch(mode=0o600)
+            output.write_bytes(content)
+        except OSError as error:
+            self.fail(
+                f"{output}: {error.strerror}. The batch is stored; get it with "
+                f"`kavach payout file {batch_id} -o FILE`."
+            )
 
     def _show(self, payout: Payout, as_json: bool) -> None:
         view = payout_view(payout)
