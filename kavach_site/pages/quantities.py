@@ -16,17 +16,17 @@ class QuantitiesForm(forms.Form):
     """Cleans to `lines`, or to None if none was sent. `done` is how many are already counted."""
 
     # Whether each field starts at all that is left, or empty.
-    prefilled = True
+    prefilled = False
 
     def __init__(self, data: QueryDict | None, order: Order, *, done: Units, **options: Any):
         super().__init__(data, **options)
         ordered, quantities = order.cart.quantities(), {}
         for product in order_products(order):
             if left := ordered[product.id] - done.get(product.id, 0):
-                sku = f"{product.sku}: " if product.sku else ""
+                hints = product.sku, product.unit, f"{left:,} of {ordered[product.id]:,} left"
                 quantities[_PREFIX + product.id] = forms.IntegerField(
                     label=product.title,
-                    help_text=f"{sku}{left:,} of {ordered[product.id]:,} left",
+                    help_text=" · ".join(filter(None, hints)),
                     initial=left if self.prefilled else None,
                     required=False,
                     widget=forms.NumberInput({"min": 0, "max": left, "inputmode": "numeric"}),

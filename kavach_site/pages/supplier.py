@@ -14,13 +14,14 @@ from kavach_site.pages.quantities import QuantitiesForm
 from kernel.errors import ConflictError, InvalidError, KavachError
 from kernel.models import Fulfilment
 from kernel.orders import supplier_replies as replies
-from kernel.orders.purchase_orders import fulfilment_by_link, open_fulfilment
+from kernel.orders.purchase_orders import fulfilment_by_link
 from kernel.services.purchase_orders import purchase_order_read
 
 _GONE = 410
 
 
 class ShipmentForm(QuantitiesForm):
+    prefilled = True
     tracking = forms.CharField(
         label="Tracking number", required=False, max_length=replies.MAX_TRACKING
     )
@@ -39,7 +40,7 @@ def supplier_page(request: HttpRequest, token: str) -> HttpResponse:
     try:
         fulfilment = fulfilment_by_link(token)
         request_count(fulfilment.link_hash)
-        open_fulfilment(fulfilment.order)
+        replies.answerable(fulfilment.order)
     except KavachError as error:
         status = _GONE if isinstance(error, ConflictError) else error.status
         return _notice(request, error.message, status)
@@ -52,7 +53,7 @@ def supplier_page(request: HttpRequest, token: str) -> HttpResponse:
         if not isinstance(error, InvalidError):  # it has changed, so what was typed is out of date
             fulfilment.refresh_from_db()
             form = ShipmentForm(fulfilment)
-        if not fulfilment.open or error.code == "unknown_link":
+        if error.code in ("fulfilment_ended", "unknown_link"):
             return _notice(request, error.message, error.status)
         return _page(request, fulfilment, form, error)
     if not fulfilment.open:
@@ -95,4 +96,5 @@ def _page(
 
 
 def _notice(request: HttpRequest, notice: str, status: int) -> HttpResponse:
-    return render(request, "supplier/notice.html", {"notice": notice}, status=status)
+    context = {"notice": notice, "advice": "For anything more, write to the buyer."}
+    return render(request, "supplier/notice.html", context, status=status)

@@ -175,6 +175,8 @@ class PurchaseLine(Record):
     product_id: str
     sku: str
     title: str
+    # What one unit is, such as a case of 12, if the price list said.
+    unit: str
     quantity: int
     unit_price: int
     tax: int

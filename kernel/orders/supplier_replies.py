@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from kernel.access import Actor
 from kernel.errors import ConflictError, InvalidError
 from kernel.goods import Units
-from kernel.models import Fulfilment
+from kernel.models import Fulfilment, Order
 from kernel.orders.change import OrderChange, changing
 from kernel.orders.lines import check_lines, order_goods
 from kernel.orders.purchase_orders import fulfilment_by_link, fulfilment_record, open_fulfilment
@@ -18,6 +18,15 @@ MAX_NOTE = 500
 MAX_TRACKING = 100
 
 Stage = Fulfilment.State
+
+
+def answerable(order: Order) -> Fulfilment:
+    """An order that was refunded in full is off, although an operator has yet to close it."""
+    fulfilment = open_fulfilment(order)
+    if order.refunded == order.total:
+        message = f"Purchase order {fulfilment.number} has been called off by the buyer."
+        raise ConflictError("fulfilment_ended", message)
+    return fulfilment
 
 
 def supplier_accept(*, token: str, note: str = "") -> Fulfilment:
@@ -74,7 +83,7 @@ def _replying(token: str, note: str) -> Iterator[tuple[OrderChange, Fulfilment]]
     order = fulfilment_by_link(token).order
     with changing(order.id, Actor.seller(order.seller_id)) as change:
         fulfilment_by_link(token)  # it may have been reissued while this waited for the lock
-        fulfilment = open_fulfilment(change.order)
+        fulfilment = answerable(change.order)
         fulfilment.note = note
         yield change, fulfilment
         change.save()

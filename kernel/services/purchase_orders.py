@@ -31,6 +31,7 @@ def purchase_order_read(fulfilment: Fulfilment) -> PurchaseOrderClaims:
                 **dict(line),
                 sku=products[line.product_id].sku,
                 title=products[line.product_id].title,
+                unit=products[line.product_id].unit,
                 tax=tax,
             )
             for line, tax in zip(cart.lines, order_line_taxes(order), strict=True)

@@ -40,7 +40,7 @@ def seller_add(
     seller = Seller(id=check_id(seller_id), sandbox=sandbox)
     account = SellerAccount(seller=seller)
     _assign(account, name or seller_id, payee or seller_id, endpoint, public_key)
-    account.terms_json = canonical(terms_changed(account.terms, terms or {}))
+    _assign_terms(account, terms or {})
     _assign_bank_account(account, bank_account)
     create_unique(seller, name=seller_id)
     account.save(force_insert=True)
@@ -72,7 +72,7 @@ def seller_update(
         if public_key is None and endpoint and seller.endpoint:
             public_key = account.public_key
         _assign(account, name or seller.name, payee or account.payee, endpoint, public_key)
-        account.terms_json = canonical(terms_changed(account.terms, terms or {}))
+        _assign_terms(account, terms or {})
         if "shipping" in (terms or {}):
             on_sale = seller.products.filter(listed=True).values_list("currency", flat=True)
             check_shipping(account.terms, on_sale.distinct())
@@ -131,6 +131,14 @@ def _assign_bank_account(account: SellerAccount, details: AccountDetails | None)
     if details and details.id != account.bank_account_id:
         account.account_replaced = account.bank_account_id is not None
         account.bank_account = account_store(details)
+
+
+def _assign_terms(account: SellerAccount, changes: Mapping[str, object]) -> None:
+    terms = terms_changed(account.terms, changes)
+    if terms.order_messages and not account.seller.endpoint:
+        message = "Only a seller with its own service can take order messages; turn them off."
+        raise InvalidError("messages_need_endpoint", message, "order_messages")
+    account.terms_json = canonical(terms)
 
 
 def _check_endpoint(endpoint: str) -> str:

@@ -16,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from kavach_client import Kavach
 from tests.support.model_servers import ClaudeServer, Say, UseTool
-from tests.support.processes import PATIENCE, Process, free_port
+from tests.support.processes import PATIENCE, Process, eventually, free_port
 
 ROOT = Path(__file__).resolve().parents[2]
 SELLER = [sys.executable, ROOT / "examples" / "seller.py"]
@@ -35,7 +35,7 @@ cast.product("Lamp", 4_000, seller="acme")
 cast.product("Desk", 150_000)
 shop = cast.product("Piano", 900_000).seller
 approver = cast.approver().user
-names = "mcp python curl script claude jose runner".split()
+names = "mcp python curl script claude jose runner orders".split()
 keys = {{name: cast.buyer(name, name, per_order=500_000).api_key for name in names}}
 keys["approver"] = user_issue_token(actor=SHELL, user=approver)
 keys["shop"] = shop.account.public_key
@@ -136,6 +136,15 @@ def test_the_python_client_buys(site):
         approve(site, desk.id)
         assert api.verify_receipt(api.wait(desk.id)).total == 150_000
         assert api.mandates()[0].spent == 154_000
+
+
+def test_the_example_seller_takes_a_purchase_order_and_accepts_it(site):
+    site.kavach("seller", "update", "acme", "--order-messages", "--as", "owner")
+    with Kavach(site.url, site.keys["orders"]) as api:
+        order = python_buy(api, "lamp")[1]
+        eventually(lambda: api.get_order(order.id).fulfilment.state == "accepted")
+    site.kavach("seller", "update", "acme", "--no-order-messages", "--as", "owner")
+    assert site.seller.output.count(order.purchase_order) == 1
 
 
 def test_the_python_client_starts_a_run(site):

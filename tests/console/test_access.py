@@ -39,8 +39,9 @@ def owners(*pages):
 
 MODEL_PAGES = {
     "kernel.Order": READ
-    | dict.fromkeys(["replay", "replays", "verdicts", "export"], READERS)
-    | {"evidence": AUDITOR, "refund": OPERATOR},
+    | dict.fromkeys(["replay", "replays", "verdicts", "export", "printed"], READERS)
+    | dict.fromkeys(["refund", "refund_lines", "receive", "repaid", "resend"], OPERATOR)
+    | {"evidence": AUDITOR},
     "kernel.Errand": READ,
     "kernel.Hold": READ,
     "kernel.LedgerEntry": READ | {"export": READERS},

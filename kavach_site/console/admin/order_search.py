@@ -14,6 +14,7 @@ from kernel.models import (
     Answer,
     Candidate,
     Errand,
+    Fulfilment,
     Mandate,
     Order,
     OrderLine,
@@ -112,6 +113,7 @@ ORDER_FILTERS = [
     choice_filter(
         "state", "state", [(s, STATE_BADGES[s].label) for s in State.values[2:]], "state"
     ),
+    choice_filter("fulfilment", "fulfilment", Fulfilment.State.choices, "fulfilment__state"),
     choice_filter("rule", "rule", ((rule, rule) for rule in DECIDING_RULES), _by_rule),
     *date_filters("created_at"),
     text_filter("least total", "min", lambda text: _total("gte", text)),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
 from kavach_site.console.common.base import RecordAdmin, record_page
@@ -12,6 +12,7 @@ from kavach_site.console.common.pages import posted
 from kavach_site.console.common.roles import actor_of
 from kavach_site.pages.quantities import QuantitiesForm
 from kernel.access import READERS, Role
+from kernel.errors import InvalidError
 from kernel.models import Order, State
 from kernel.money import format_amount
 from kernel.orders.fulfilment_status import fulfilment_of, fulfilment_sentence
@@ -24,6 +25,8 @@ from kernel.text import new_id
 
 
 class ReceiptForm(QuantitiesForm):
+    # No quantity starts filled in: a receipt makes money due, so nothing is assumed to have come.
+    everything = forms.BooleanField(label="All that was left has come", required=False)
     close = forms.BooleanField(
         label="No more will come: close the order",
         required=False,
@@ -38,7 +41,7 @@ class RefundForm(ReasonForm):
 
 
 class ReturnForm(QuantitiesForm, RefundForm):
-    prefilled = False
+    """A refund by line."""
 
 
 def refundable(order: Order) -> bool:
@@ -65,7 +68,11 @@ class ReceivingPages(RecordAdmin):
     @record_page("Receive goods", Role.OPERATOR, icon="inventory_2", when=_awaits_goods)
     def receive(self, request: HttpRequest, order: Order) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str:
-            data["lines"] = data["lines"] or {}
+            everything = data.pop("everything")
+            if everything and (data["lines"] or data["close"]):
+                message = "Leave the rest of the form empty, or untick this."
+                raise InvalidError("ambiguous_receipt", message, "everything")
+            data["lines"] = None if everything else data["lines"] or {}
             received = order_receive(actor=actor_of(request), order_id=order.id, **data)
             return fulfilment_sentence(received)
 
@@ -77,6 +84,7 @@ class ReceivingPages(RecordAdmin):
             f"{fulfilment_sentence(order)} Count what has now come as described, leaving out "
             "anything wrong or broken. A receipt cannot be undone."
         )
+        form.order_fields(["everything"])
         return self.form_page(request, order, submit, form, intro=intro, button="Record")
 
     @record_page("Record the repayment", Role.OPERATOR, icon="savings", when=_owed)
@@ -103,7 +111,7 @@ class ReceivingPages(RecordAdmin):
     @record_page("Purchase order", *READERS, icon="print", when=fulfilment_of)
     def printed(self, request: HttpRequest, order: Order) -> HttpResponseBase:
         if (fulfilment := fulfilment_of(order)) is None:
-            raise Http404("This order has no purchase order.")
+            return render(request, "supplier/notice.html", {"notice": "This order has none."})
         context = {"purchase": purchase_order_read(fulfilment), "sandbox": order.sandbox}
         return render(request, "supplier/order.html", context)
 

@@ -22,6 +22,9 @@ def _number(label: str, help_text: str) -> forms.CharField:
 class TermsForm(forms.Form):
     legal_name = forms.CharField(required=False, help_text="On purchase orders and at its bank.")
     email = forms.CharField(required=False, help_text="Where its purchase orders go.")
+    order_messages = forms.BooleanField(
+        label="Send purchase orders to its own service instead", required=False
+    )
     tax_rate = _number("Tax rate (%)", "On goods that state no rate of their own.")
     prices_include_tax = forms.BooleanField(label="Its prices include tax", required=False)
     shipping = _number("Shipping", "For an order, with any tax on it, in its prices' currency.")
@@ -58,6 +61,7 @@ def _payment(terms: SellerTerms) -> str:
 COLUMNS = [
     column("Legal name", lambda seller: seller.account.terms.legal_name or "-"),
     column("Email", lambda seller: seller.account.terms.email or "-"),
+    column("Takes order messages", lambda seller: seller.account.terms.order_messages),
     column("Tax", lambda seller: _tax(seller.account.terms)),
     column("Shipping", lambda seller: _shipping(seller.account.terms)),
     column("Owed its money", lambda seller: _payment(seller.account.terms)),

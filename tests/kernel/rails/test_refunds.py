@@ -6,7 +6,10 @@ from approvals.notify.lanes import due
 from approvals.notify.manage import webhook_set
 from approvals.notify.notices import notices_drain
 from kernel.errors import KavachError
-from kernel.models import Refund
+from kernel.models import Fulfilment, Mandate, Refund
+from kernel.orders.purchase_orders import link_token
+from kernel.orders.supplier_replies import supplier_decline
+from kernel.services.sellers import seller_add
 from tests.support import cast
 from tests.support import razorpay_standin as faults
 
@@ -209,3 +212,15 @@ def test_a_settlement_is_held_until_the_rail_decides_its_full_refund(shop, accou
     account.finish_refund(Refund.objects.get().rail_reference, ending)
     shop.deliver(account.webhooks[-1])
     assert sendable() == [told]
+
+
+def test_declined_goods_restore_the_budget_only_once_the_rail_has_refunded(shop, account):
+    seller_add(actor=cast.owner(), seller_id="shop", terms={"pay": "on-receipt"})
+    order = shop.paid_order()
+    account.refund_status = "failed"
+    supplier_decline(token=link_token(order.fulfilment))
+    assert (Fulfilment.objects.get().owed, Mandate.objects.get().spent) == (shop.price, shop.price)
+    account.refund_status = "processed"
+    assert shop.refund(order).payout.state == "cancelled"
+    assert (Fulfilment.objects.get().owed, Mandate.objects.get().spent) == (0, 0)
+    assert shop.funds() == (shop.opening, 0)
