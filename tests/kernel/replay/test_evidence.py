@@ -15,7 +15,7 @@ from kernel.formats.notes import VerifierKey
 from kernel.formats.trust import kernel_kid, rotation_sign
 from kernel.keys import keyring
 from kernel.models import Event
-from kernel.replay.evidence import evidence_verify, manifest_sign
+from kernel.replay.evidence import Evidence, evidence_verify, manifest_sign
 from kernel.rules.policy import Policy
 from kernel.services.audit import audit_verify, evidence_export, log_seal
 from kernel.services.keys import key_rotate, verifier_key
@@ -72,6 +72,11 @@ def read_policies(part):
         return {revision: Policy.model_validate(each) for revision, each in part.items()}
 
 
+def read_rows(parts):
+    with suppress(ValidationError):
+        return Evidence.model_validate(parts, strict=True)
+
+
 def test_a_part_whose_name_is_not_unicode_fails(parts):
     replay = verify(parts | {"\ud800": 1})
     assert replay.signatures == "fail"
@@ -83,7 +88,7 @@ def test_any_change_anywhere_in_the_file_fails_and_names_its_part(parts, monkeyp
     # The manifest must do this alone, and it is far quicker without the replay that follows.
     monkeypatch.setattr("kernel.replay.evidence.dossier_findings", lambda *_: ())
     for name, part in parts.items():
-        for changed in (*altered(part), None):
+        for changed in [*altered(part), *([] if part is None else [None])]:
             replay = verify(parts | {name: changed})
             assert not replay.ok, (name, changed)
             assert name in replay.problems[0], (name, replay.problems)
@@ -99,6 +104,9 @@ def test_replay_finds_a_change_even_when_the_manifest_is_signed_again(parts):
             changes = [
                 each for each in changes if read_policies(each) != read_policies(parts[name])
             ]
+        if name in ("order", "refunds"):  # and so has a field that older files lack
+            whole = read_rows(parts)
+            changes = [each for each in changes if read_rows(parts | {name: each}) != whole]
         for changed in changes[-1:] + changes[2 :: max(1, len(changes) // 5)]:
             assert not verify(signed_again(parts | {name: changed})).ok, (name, changed)
 
