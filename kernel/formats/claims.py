@@ -180,6 +180,8 @@ class PurchaseLine(Record):
     quantity: int
     unit_price: int
     tax: int
+    # Inside the price, and so in neither `tax`.
+    included_tax: int = 0
 
 
 class PurchaseOrderClaims(Claims):

@@ -9,7 +9,7 @@ from kernel.formats.claims import PurchaseLine, PurchaseOrderClaims
 from kernel.keys import keyring
 from kernel.models import Fulfilment
 from kernel.orders.identity import purchase_id
-from kernel.orders.products import order_line_taxes, order_products
+from kernel.orders.products import order_included_taxes, order_line_taxes, order_products
 from kernel.orders.purchase_orders import link_token
 
 
@@ -33,8 +33,11 @@ def purchase_order_read(fulfilment: Fulfilment) -> PurchaseOrderClaims:
                 title=products[line.product_id].title,
                 unit=products[line.product_id].unit,
                 tax=tax,
+                included_tax=included,
             )
-            for line, tax in zip(cart.lines, order_line_taxes(order), strict=True)
+            for line, tax, included in zip(
+                cart.lines, order_line_taxes(order), order_included_taxes(order), strict=True
+            )
         ),
         tax=cart.tax,
         shipping=cart.shipping,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from marketplace.readers.headers import PRIVATE, WOOCOMMERCE_OPTIONS
 from marketplace.readers.layout import Layout
-from marketplace.readers.text import attribute_name, is_no, is_set, quoted, squeezed
+from marketplace.readers.text import attribute_name, flag_of, is_no, is_set, quoted, squeezed
 from marketplace.readers.values import Draft
 
 _UNPUBLISHED = "The product is not published."
@@ -24,7 +24,7 @@ def _plain(drafts: list[Draft], layout: Layout) -> None:
     for draft in drafts:
         own = ("sku", draft["sku"]) if draft["sku"] else ("title", draft["title"])
         draft.identity = draft.identity or own
-        if is_no(draft["published"]) or (two_is_off and draft["published"] == "2"):
+        if is_no(draft["published"]) or (two_is_off and flag_of(draft["published"]) == "2"):
             draft.skip = draft.skip or _UNPUBLISHED
         elif is_set(draft["discontinued"]):
             draft.skip = (
@@ -92,7 +92,7 @@ def _woocommerce_skip(draft: Draft, parent: Draft) -> str:
     if "external" in types:
         return "The product is external: it is sold on another site."
     flags = (draft["published"].lstrip("'"), parent["published"].lstrip("'"))
-    return _UNPUBLISHED if any(is_no(flag) or flag == "2" for flag in flags) else ""
+    return _UNPUBLISHED if any(is_no(flag) or flag_of(flag) == "2" for flag in flags) else ""
 
 
 def _inherit(draft: Draft, parent: Draft, fields: Iterable[str]) -> None:

@@ -1,13 +1,19 @@
 """A column that may change what is paid, or what is on sale, is never left out in silence."""
 
+import re
 from collections.abc import Sequence
 
 from marketplace.readers.doubts import doubt_about
 from marketplace.readers.layout import Layout
-from marketplace.readers.text import quoted, squeezed
+from marketplace.readers.text import attribute_name, quoted, squeezed, with_word
 from marketplace.readers.values import Draft, ReadOptions
 
 _STOCK_OR_BREAK = ("quantity", "qty", "menge", "quantite", "cantidad")
+_LIST_PRICE = with_word("list|listenpreis|retail")
+_BUYERS_PRICE = re.compile(
+    r"(?:trade|dealer|reseller|distributor|wholesale|partner|agreed|your|nett?o?)"
+    r"(?:price|cost|preis)?"
+)
 
 
 def check_columns(drafts: Sequence[Draft], layout: Layout, options: ReadOptions) -> list[str]:
@@ -32,9 +38,23 @@ def check_columns(drafts: Sequence[Draft], layout: Layout, options: ReadOptions)
             f"{' '.join(questions[:5])} Name its field with --column FIELD=HEADER, work it into "
             "the file's prices and rows, or leave it out with --ignore."
         )
+    if "price" not in options.columns:
+        _check_list_price(layout, options)
     if "stock" not in options.columns and "min_quantity" not in layout.fields:
         _check_quantity(on_sale, layout)
     return notes
+
+
+def _check_list_price(layout: Layout, options: ReadOptions) -> None:
+    """Beside a list price, a trade price is either what we pay or the seller's own cost."""
+    price, ignored = layout.header("price"), set(map(squeezed, options.ignore))
+    for column in layout.columns if _LIST_PRICE.search(attribute_name(price)) else ():
+        name = squeezed(column.header)
+        if column.use != "field" and name not in ignored and _BUYERS_PRICE.fullmatch(name):
+            raise layout.question(
+                f"The price could be {quoted(price)} or {quoted(column.header)}; "
+                "choose with --column price=HEADER."
+            )
 
 
 def _check_quantity(drafts: Sequence[Draft], layout: Layout) -> None:

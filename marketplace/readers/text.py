@@ -35,13 +35,19 @@ _NO = re.compile(
 _UNSET = re.compile(r"|-|0|n|no|false|falsch|faux|falso|nein|non|n/?a|null|none|nan|active|current")
 
 
+def flag_of(cell: str) -> str:
+    """In lower case, and `0` for the `0.0` that a spreadsheet or a data frame makes of it."""
+    number = re.fullmatch(r"(-?\d)[.,]0+(?:e\+0+)?", cell, re.IGNORECASE)
+    return number[1] if number else cell.lower()
+
+
 def is_no(text: str) -> bool:
-    return _NO.fullmatch(text.lower()) is not None
+    return _NO.fullmatch(flag_of(text)) is not None
 
 
 def is_set(flag: str) -> bool:
     """Whether a cell of a column such as `Discontinued` says anything but no."""
-    return _UNSET.fullmatch(flag.lower()) is None
+    return _UNSET.fullmatch(flag_of(flag)) is None
 
 
 @lru_cache(maxsize=4096)

@@ -148,7 +148,13 @@ def test_a_column_that_may_bear_on_the_sale_is_asked_about(header, cell):
     assert values(read(f"Name,Price,{header}\nPen,10.00,\n"), "price") == [1000]
 
 
+def test_flags_that_a_spreadsheet_saved_as_decimals():
+    assert values(read("Name,Price,Active\nA,1,0.0\nB,1,1.0\n"), "title") == ["B"]
+    assert values(read("Name,Price,product_online\nA,1,2.0\nB,1,1.0\n"), "title") == ["B"]
+
+
 def test_other_doubts():
+    assert "'List Price' or 'Trade'" in refusal("Name,List Price,Trade\nPen,1.00,0.70\n")
     assert "min_quantity=" in refusal("SKU,Name,Qty,Price\nA,Pen,1,6.50\nA,Pen,50,5.20\n")
     assert "0.18% or 18%" in refusal("Name,Price,Tax rate\nPen,1.00,0.18\n")
     harmless = "Name,Price,Duty cycle,Shipping weight,Delivery time,HSN\nPump,9.00,50%,2,3,8413\n"
