@@ -6,9 +6,12 @@ import pytest
 
 from agents.suppliers.pricelist import PriceListSeller
 from kernel.errors import InvalidError
-from kernel.models import SellerAccount, State
+from kernel.models import Fulfilment, SellerAccount, State, Wallet
 from kernel.orders.products import order_included_taxes, order_line_taxes
+from kernel.services.audit import order_replay
+from kernel.services.backtest import policy_backtest
 from kernel.services.catalog import catalog_import, product_save
+from kernel.services.purchase_orders import purchase_order_read
 from kernel.services.sellers import seller_update
 from kernel.terms import Cart, Line
 from marketplace.models import Product
@@ -73,10 +76,22 @@ def test_agreed_tax_and_shipping_are_quoted_and_are_no_markup(bot):
 
 
 def test_a_price_that_includes_tax_gets_none_added(bot):
-    lamp = cast.product(price=119_00)
-    agree(tax_rate="19", prices_include_tax=True)
+    lamp = cast.product(price=119_00, unit="pair")
+    agree(tax_rate="19", prices_include_tax=True, email="orders@shop.example")
     order = bot.buy(lamp)
     assert (order.total, order_included_taxes(order)) == (119_00, (19_00,))
+    (line,) = purchase_order_read(Fulfilment.objects.get()).lines
+    assert (line.unit, line.tax, line.included_tax) == ("pair", 0, 19_00)
+
+
+def test_an_order_is_judged_again_on_the_terms_of_its_day(bot):
+    lamp = cast.product()
+    agree(tax_rate="18", shipping="9.00")
+    order = bot.buy(lamp)
+    agree(tax_rate="0", shipping="0")
+    backtest = policy_backtest(wallet_id="main", policy=Wallet.objects.get().current_policy())
+    assert (order.state, backtest.examined, list(backtest.changed)) == (State.SETTLED, 1, [])
+    assert order_replay(order.id).ok
 
 
 @pytest.mark.parametrize(
