@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, Strict
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, Strict
 
 from kernel.money import MAX_AMOUNT, decimals_of
 from kernel.text import ID_PATTERN
@@ -19,6 +19,8 @@ Decimals = Annotated[int, Field(description="How many of the currency's digits a
 Amount = Annotated[int, Strict(), Field(ge=1, le=MAX_AMOUNT)]
 Charge = Annotated[int, Strict(), Field(ge=0, le=MAX_AMOUNT)]
 Quantity = Annotated[int, Strict(), Field(ge=1, le=MAX_QUANTITY)]
+# Dumped as text, so that a record's dump is JSON as it stands.
+Percent = Annotated[Decimal, PlainSerializer(str, return_type=str)]
 Currency = Annotated[str, Field(pattern=r"^[A-Z]{3}$")]
 Every = Literal["week", "month", "quarter"]
 Reply = Literal["accept", "counter", "decline"]

@@ -1,7 +1,6 @@
 """What the API returns. A field that a newer server adds is kept, and breaks nothing."""
 
 from datetime import datetime
-from decimal import Decimal
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -98,8 +97,8 @@ class Product(Model):
     min_quantity: int = 1
     order_multiple: int = 1
     breaks: list[Break] = []
-    discount: Decimal = Decimal(0)  # percent, already taken off the prices
-    tax_rate: Decimal = Decimal(0)  # percent
+    discount: str = "0"  # percent, already taken off the prices
+    tax_rate: str = "0"  # percent, such as "5.5"
     price_includes_tax: bool = False
 
     def price_at(self, quantity: int) -> int:

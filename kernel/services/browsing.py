@@ -14,7 +14,7 @@ from kernel.models import Agent, Candidate, Errand
 from kernel.rules.current import mismatches
 from kernel.services.errands import errand_get, errand_note, operation, operation_check
 from kernel.services.originals import firewall_record
-from kernel.terms import Constraints, Record, plain_number
+from kernel.terms import Constraints, Percent, Record, plain_number
 from kernel.text import check_text
 from marketplace.fulltext.attributes import Required
 from marketplace.models import Product, Review, Seller
@@ -46,8 +46,8 @@ class Listing(Record):
     min_quantity: int = Field(1, description="The fewest units that can be ordered.")
     order_multiple: int = Field(1, description="The quantity must be a multiple of this.")
     breaks: tuple[Break, ...] = Field((), description="Lower unit prices for larger quantities.")
-    discount: Decimal = Field(Decimal(0), description="Percent, already taken off the prices.")
-    tax_rate: Decimal = Field(Decimal(0), description="Percent.")
+    discount: Percent = Field(Decimal(0), description="Percent, already taken off the prices.")
+    tax_rate: Percent = Field(Decimal(0), description="Percent.")
     price_includes_tax: bool = Field(False, description="If not, a quote adds the tax.")
     stock: int | None = Field(description="Null where it is not tracked.")
     weak_match: bool = Field(False, description="It lacks some of the query's words.")

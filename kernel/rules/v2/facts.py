@@ -10,7 +10,7 @@ from datetime import date
 from decimal import Decimal
 
 from kernel.formats.claims import MandateClaims
-from kernel.terms import AddressRef, Cart, Constraints, OfferLine, Record
+from kernel.terms import AddressRef, Cart, Constraints, OfferLine, Percent, Record
 
 
 class WalletFacts(Record):
@@ -125,7 +125,7 @@ class Snapshot(Record):
     # What one unit is, where the price list says: "100 pcs".
     unit: str = ""
     # In percent: the product's own or else its seller's, both of them set by staff.
-    tax_rate: Decimal = Decimal(0)
+    tax_rate: Percent = Decimal(0)
     price_includes_tax: bool = False
 
 

@@ -1,5 +1,6 @@
 """From a supplier's list and staff's terms to a quote, and what the rules make of it."""
 
+import json
 from decimal import Decimal
 
 import pytest
@@ -65,6 +66,8 @@ def test_the_price_follows_the_quantity(bot):
 
 def test_agreed_tax_and_shipping_are_quoted_and_are_no_markup(bot):
     paper, _ = imported("gst_rates")
+    (listing,) = bot.search(bot.errand(), "copier")
+    assert json.loads(json.dumps(listing.model_dump()))["tax_rate"] == "18"
     agree(tax_rate="5%", shipping="40.00", free_shipping_above="530.00")
     order = bot.buy(paper, 2)
     assert (order.state, order.cart.tax, order.cart.shipping) == (State.SETTLED, 95_40, 40_00)
