@@ -16,6 +16,7 @@ from kernel.models.ledger import payee_account, rail_account
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
 from kernel.orders.payouts import payout_fall_due, payout_move, payout_stated, why_held
+from kernel.orders.receiving import shortfall_return
 
 State = PayoutAttempt.State
 # An attempt's key has room for two digits.
@@ -108,6 +109,7 @@ def attempt_failed(
     attempt.reason = reason
     change.order.payout.reference = ""
     _record(change, attempt, *entries, **data)
+    shortfall_return(change)  # so that the next attempt does not pay for goods that never came
     return True
 
 

@@ -16,7 +16,7 @@ from kernel.orders.refunds import refund_start
 
 Stage = Fulfilment.State
 
-_REASONS = {
+_REASONS: dict[str, str] = {
     Stage.DECLINED: "The supplier declined the order.",
     Stage.CLOSED: "Goods that did not come.",
 }
@@ -72,8 +72,14 @@ def fulfilment_end(change: OrderChange, stage: Stage, /, **data: object) -> None
         data |= {"missing": missing, "shortfall": fulfilment.owed, "less": earlier.ids}
         change.restock(missing)
     fulfilment_record(change, f"fulfilment.{stage}", **data)
-    if fulfilment.owed and not money_may_have_left(order):
+    shortfall_return(change)
+    payout_goods_settled(change)
+
+
+def shortfall_return(change: OrderChange) -> None:
+    """Only money that has not left comes back by itself."""
+    order = change.order
+    if order.purchase_order and order.fulfilment.owed and not money_may_have_left(order):
         # A sum that the rail or the wallet cannot take back stays owed, for an operator to see.
         with suppress(KavachError):
-            refund_start(change, claim_owed(order), reason=_REASONS[stage])
-    payout_goods_settled(change)
+            refund_start(change, claim_owed(order), reason=_REASONS[order.fulfilment.state])

@@ -22,6 +22,8 @@ from kernel.orders.supplier_replies import (
 )
 from kernel.replay.evidence import evidence_verify
 from kernel.services.audit import audit_verify, evidence_export, order_replay
+from kernel.services.payout_methods import wallet_set_payouts
+from kernel.services.payouts import payout_claim, payout_fail
 from tests.support import cast, tampering
 from tests.support.purchasing import PAPER, PENS, SHIPPING, TOTAL, Purchase
 
@@ -123,6 +125,16 @@ def test_money_that_may_have_left_is_owed_until_an_operator_says_it_is_back(bot)
     purchase.refund(amount=1_00)
     assert purchase.back() == (FOUR_REAMS + 1_00, FOUR_REAMS, 4)
     assert purchase.fulfilment.owed == 0
+
+
+def test_what_is_owed_comes_back_by_itself_once_the_payout_has_failed(bot):
+    wallet_set_payouts(actor=cast.owner(), wallet_id="main", method="external")
+    purchase = Purchase(bot, email="orders@acme.example")
+    acting = {"actor": cast.operator(), "payout_id": purchase.order.id}
+    payout_claim(**acting)
+    assert purchase.receive(close=True).fulfilment.owed == TOTAL
+    payout = payout_fail(**acting, reason="The bank refused it")
+    assert (payout.state, payout.order.refunded) == ("cancelled", TOTAL)
 
 
 def test_naming_the_missing_lines_pays_off_what_is_owed(bot):
