@@ -12,6 +12,7 @@ from kernel.models import State
 from kernel.orders.describe import order_view
 from kernel.rails.razorpay.entities import OrderId, PaymentId
 from kernel.rails.razorpay.messages import payment_confirm, webhook_receive
+from kernel.rails.razorpayx.news import payout_webhook_receive
 from kernel.terms import Cart, Decimals, Record
 
 router = Router(tags=["Razorpay"], auth=None)
@@ -74,4 +75,6 @@ def confirm_payment(request: HttpRequest, body: Confirmation) -> HttpResponse:
 def receive_webhook(request: HttpRequest) -> HttpResponse:
     """An event from Razorpay, with the signature of its raw bytes in `X-Razorpay-Signature`."""
     signature = request.headers.get("X-Razorpay-Signature", "")
-    return respond(WebhookReceipt(known=webhook_receive(body=request.body, signature=signature)))
+    receivers = webhook_receive, payout_webhook_receive
+    known = any(receive(body=request.body, signature=signature) for receive in receivers)
+    return respond(WebhookReceipt(known=known))

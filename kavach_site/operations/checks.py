@@ -10,7 +10,7 @@ from django.db import DatabaseError, connection
 
 from kernel.errors import KavachError
 from kernel.models import Installation
-from kernel.rails.razorpay.config import configured_account
+from kernel.rails.razorpay.config import configured_account, payout_account
 from kernel.services.installation import installation_missing_triggers
 from kernel.services.keys import key_file, key_origin
 
@@ -49,9 +49,11 @@ def settings_agree(**_: Any) -> Iterator[checks.CheckMessage]:
 
 @checks.register(TAG)
 def rail_has_test_keys(**_: Any) -> Iterator[checks.CheckMessage]:
-    if settings.KAVACH_PAYMENT_RAIL == "razorpay" or settings.RAZORPAY_KEY_ID:
+    for_sandbox = settings.KAVACH_PAYMENT_RAIL == "razorpay"
+    if for_sandbox or settings.RAZORPAY_KEY_ID:
+        account = configured_account if for_sandbox else payout_account
         try:
-            configured_account()
+            account()
         except KavachError as error:
             hint = "Set test-mode keys, or unset RAZORPAY_KEY_ID and KAVACH_PAYMENT_RAIL."
             yield checks.Error(error.message, hint=hint, id="kavach.E004")

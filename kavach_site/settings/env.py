@@ -92,6 +92,7 @@ class Environment(BaseSettings):
     KAVACH_STRICT_CONFIG: bool = False
 
     KAVACH_PAYMENT_RAIL: Annotated[Literal["simulated", "razorpay"], _LOWER] = "simulated"
+    KAVACH_LIVE_PAYMENTS: bool = False
     RAZORPAY_KEY_ID: str = ""
     RAZORPAY_KEY_SECRET: str = ""
     RAZORPAY_WEBHOOK_SECRET: str = ""

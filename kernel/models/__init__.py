@@ -13,6 +13,7 @@ from kernel.models.orders import Answer, Notice, Order, OrderLine, State
 from kernel.models.parties import Agent, PersonToken, SellerAccount
 from kernel.models.payouts import Payout, PayoutAttempt, UnmatchedPayment
 from kernel.models.rails import RailIncident, RailOrder, RailPayment
+from kernel.models.razorpayx import RazorpayxTransfer
 from kernel.models.wallets import Currency, PolicyRevision, Wallet
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "RailIncident",
     "RailOrder",
     "RailPayment",
+    "RazorpayxTransfer",
     "Refund",
     "SellerAccount",
     "State",

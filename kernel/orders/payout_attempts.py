@@ -16,6 +16,7 @@ from kernel.models.ledger import payee_account, rail_account
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
 from kernel.orders.payouts import payout_fall_due, payout_move, payout_stated, why_held
+from kernel.orders.rails import payout_rail
 from kernel.orders.receiving import shortfall_return
 
 State = PayoutAttempt.State
@@ -47,7 +48,7 @@ def purchase_named(key: str) -> str:
 
 
 def attempt_start(
-    change: OrderChange, *, batch: str | None = None, **data: object
+    change: OrderChange, *, batch: str | None = None, at_least: int = 1, **data: object
 ) -> PayoutAttempt:
     """Commit this before anything is sent. It raises `ConflictError` if nothing may be."""
     payout = change.order.payout
@@ -60,7 +61,7 @@ def attempt_start(
         )
     if held := why_held(payout) or why_in_doubt(payout):
         raise held
-    number = _next_number(payout)
+    number = max(_next_number(payout), at_least)
     if number > MAX_ATTEMPTS:
         raise ConflictError("too_many_attempts", f"It has been tried {MAX_ATTEMPTS} times.")
     return _attempt(change, number, batch, **data)
@@ -87,7 +88,7 @@ def attempt_paid(
 
 
 def attempt_failed(
-    change: OrderChange, attempt: PayoutAttempt, reason: str, **data: object
+    change: OrderChange, attempt: PayoutAttempt, reason: str, *fees: LedgerEntry, **data: object
 ) -> bool:
     """The money never left or, if it was paid, has come back. The supplier is owed it again."""
     entries = []
@@ -110,6 +111,7 @@ def attempt_failed(
     change.order.payout.reference = ""
     _record(change, attempt, *entries, **data)
     shortfall_return(change)  # so that the next attempt does not pay for goods that never came
+    _record(change, attempt, *entries, *fees, **data)
     return True
 
 
@@ -145,7 +147,9 @@ def payout_meet(change: OrderChange) -> bool:
         return False
     forgotten = not PayoutAttempt.objects.filter(pk=debit.key).exists()
     number = _number_in(debit.key) if forgotten else _next_number(payout)
-    attempt_paid(change, _attempt(change, number, found=debit.key), debit.rail_id[:140])
+    attempt = _attempt(change, number, found=debit.key)
+    if not payout_rail(payout.method).follow(change, attempt, debit):
+        attempt_paid(change, attempt, debit.rail_id[:140])
     debit.matched = True
     if forgotten:  # a debit for an attempt that was said to have failed is still an incident
         debit.closed_at, debit.closed_by = change.now, change.actor.name

@@ -9,6 +9,7 @@ from kernel.models import Payout
 from kernel.money import decimals_of
 from kernel.orders.payout_attempts import why_in_doubt
 from kernel.orders.payouts import why_held
+from kernel.orders.rails import payout_rail
 from kernel.terms import Record
 
 
@@ -31,7 +32,7 @@ class PayoutView(PayoutSummary):
     account: str | None = Field(description="Masked.")
     attempt: int = Field(description="The number of the last attempt; 0 before the first.")
     reason: str | None = Field(description="Why that attempt failed or came back.")
-    held: str | None = Field(description="Why it cannot be sent now, although it is due.")
+    held: str | None = Field(description="Why a due or sent payout is getting no further.")
 
 
 def payout_summary(payout: Payout) -> PayoutSummary:
@@ -49,6 +50,8 @@ def payout_view(payout: Payout) -> PayoutView:
     order, last = payout.order, max(payout.attempts.all(), key=attrgetter("number"), default=None)
     is_due = payout.state == Payout.State.DUE
     held = (why_held(payout) or why_in_doubt(payout)) if is_due else None
+    under_way = is_due or payout.state == Payout.State.SENT
+    trouble = payout_rail(payout.method).trouble(payout) if under_way else None
     return PayoutView(
         **dict(payout_summary(payout)),
         order=order.id,
@@ -60,5 +63,5 @@ def payout_view(payout: Payout) -> PayoutView:
         account=payout.account.masked if payout.account else None,
         attempt=last.number if last else 0,
         reason=last.reason if last and last.reason else None,
-        held=held.message if held else None,
+        held=held.message if held else trouble,
     )

@@ -11,7 +11,8 @@ from django.db import transaction
 
 from kernel.access import Actor
 from kernel.errors import ConflictError, InvalidError
-from kernel.models import BankAccount, Order, Payout, Wallet
+from kernel.models import BankAccount, Order, Payout, PayoutAttempt, UnmatchedPayment, Wallet
+from kernel.orders.change import OrderChange
 from kernel.rules.current import ACCOUNT_KINDS
 
 # The rail that is no rail: the kernel's own transaction is the payment.
@@ -58,6 +59,14 @@ class PayoutRail(Rail):
         """An operator says that a sent payout never left. Raise unless that word can be taken."""
         message = f"It may still be paid, so only {self.name} can say that it has failed."
         raise ConflictError("rail_must_say", message)
+
+    def trouble(self, payout: Payout) -> str | None:
+        """Why a due or sent payout is getting no further at the service, if it is not."""
+        return None
+
+    def follow(self, change: OrderChange, attempt: PayoutAttempt, debit: UnmatchedPayment) -> bool:
+        """Whether the service will say what became of this debit. If not, it counts as paid."""
+        return False
 
     def catch_up(self, wallet: Wallet) -> None:
         """Record all that the service has paid from the wallet's account, or raise."""

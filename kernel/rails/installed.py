@@ -6,9 +6,10 @@ from kernel.rails.bank.rail import BankPayouts
 from kernel.rails.base import Adapter, PayoutAdapter
 from kernel.rails.external import ExternalPayouts
 from kernel.rails.razorpay.rail import RazorpayRail
+from kernel.rails.razorpayx.rail import RazorpayxPayouts
 
 ADAPTERS: dict[str, Adapter] = {each.name: each for each in [RazorpayRail()]}
-PAYOUT_ADAPTERS: list[PayoutAdapter] = [ExternalPayouts(), BankPayouts()]
+PAYOUT_ADAPTERS: list[PayoutAdapter] = [ExternalPayouts(), BankPayouts(), RazorpayxPayouts()]
 
 
 def rails_sweep() -> None:

@@ -93,7 +93,7 @@ class Account:
                 require(self.repeated_receipt != "reject", "Order receipt should be unique.")
                 if self.repeated_receipt == "same":
                     return earlier
-        order = self._add(
+        order = self.add(
             self.orders,
             "order",
             entity="order",
@@ -157,7 +157,7 @@ class Account:
         require(not self.settled_out or amount <= self.kept() - self.settled_out, LOW_BALANCE)
         speed = body.get("speed", self.default_speed)
         require(speed in ("normal", "optimum"), "The selected speed is invalid.")
-        refund = self._add(
+        refund = self.add(
             self.refunds,
             "rfnd",
             entity="refund",
@@ -172,7 +172,7 @@ class Account:
         if key is not None:
             self._refund_keys[key] = ((payment_id, body), refund)
         self._count_refunded(payment, amount)
-        self._announce("refund.created", refund=refund, payment=payment)
+        self.announce("refund.created", refund=refund, payment=payment)
         if self.refund_status != "pending":
             self.finish_refund(refund["id"], self.refund_status)
         return refund
@@ -194,7 +194,7 @@ class Account:
         statuses = {payment["status"] for payment in self.order_payments(order_id)["items"]}
         require(order["status"] != "paid" and "authorized" not in statuses, "Already paid.")
         order.update(status="attempted", attempts=order["attempts"] + 1)
-        payment = self._add(
+        payment = self.add(
             self.payments,
             "pay",
             entity="payment",
@@ -226,23 +226,23 @@ class Account:
 
     def fail(self, payment_id):
         self.payments[payment_id]["status"] = "failed"
-        self._announce("payment.failed", payment=self.payments[payment_id])
+        self.announce("payment.failed", payment=self.payments[payment_id])
 
     def authorize(self, payment_id):
         """Also for a payment that had failed: the bank may answer days later."""
         payment = self.payments[payment_id]
         payment["status"] = "authorized"
-        self._announce("payment.authorized", payment=payment)
+        self.announce("payment.authorized", payment=payment)
         if self.always_captures or payment["order_id"] not in self._manual:
             self.capture(payment_id)
 
     def capture(self, payment_id):
         payment = self.payments[payment_id]
         payment.update(status="captured", captured=True)
-        self._announce("payment.captured", payment=payment)
+        self.announce("payment.captured", payment=payment)
         if order := self.orders.get(payment["order_id"]):
             order.update(status="paid", amount_paid=payment["amount"], amount_due=0)
-            self._announce("order.paid", payment=payment, order=order)
+            self.announce("order.paid", payment=payment, order=order)
 
     def lapse(self, payment_id):
         """An authorisation that nobody captured goes back to the payer."""
@@ -255,7 +255,7 @@ class Account:
         payment = self.payments[refund["payment_id"]]
         if status == "failed":
             self._count_refunded(payment, -refund["amount"])
-        self._announce(f"refund.{status}", refund=refund, payment=payment)
+        self.announce(f"refund.{status}", refund=refund, payment=payment)
 
     def kept(self):
         """What the account's holder has collected and not given back."""
@@ -276,12 +276,12 @@ class Account:
         partial = "partial" if payment["amount_refunded"] else None
         payment["refund_status"] = "full" if in_full else partial
 
-    def _add(self, table, prefix, **fields):
+    def add(self, table, prefix, **fields):
         entity = {"id": new_id(prefix), **fields, "created_at": int(time.time())}
         table[entity["id"]] = entity
         return entity
 
-    def _announce(self, event, **entities):
+    def announce(self, event, **entities):
         envelope = {
             "entity": "event",
             "account_id": "acc_KavachStandIn1",

@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.razorpay_account import Account, ApiError
+from tests.support.razorpayx_account import PayoutAccount
 
 ROUTES = {
     "create": ("POST", "/v1/orders"),
@@ -21,6 +22,12 @@ ROUTES = {
     "capture": ("POST", "/v1/payments/([^/]+)/capture"),
     "refund": ("POST", "/v1/payments/([^/]+)/refund"),
     "refunds": ("GET", "/v1/payments/([^/]+)/refunds"),
+    "contact": ("POST", "/v1/contacts"),
+    "fund_account": ("POST", "/v1/fund_accounts"),
+    "fund_account_fetch": ("GET", "/v1/fund_accounts/([^/]+)"),
+    "payout": ("POST", "/v1/payouts"),
+    "payout_fetch": ("GET", "/v1/payouts/([^/]+)"),
+    "payouts": ("GET", "/v1/payouts"),
 }
 
 
@@ -81,6 +88,7 @@ class StandIn(ThreadingHTTPServer):
     def reset(self):
         self.release()
         self.account = Account()
+        self.x = PayoutAccount(self.account)
         self.requests = []
         self.standing_fault = None  # applies to every request
         self._faults = defaultdict(deque)
@@ -138,6 +146,14 @@ class StandIn(ThreadingHTTPServer):
             "capture": lambda: account.payment_capture(target, body),
             "refund": lambda: account.refund_create(target, body, key),
             "refunds": lambda: account.refund_list(target, request.query),
+            "contact": lambda: self.x.contact_create(body),
+            "fund_account": lambda: self.x.fund_account_create(body),
+            "fund_account_fetch": lambda: self.x.fund_account_fetch(target),
+            "payout": lambda: self.x.payout_create(
+                body, request.headers.get("X-Payout-Idempotency")
+            ),
+            "payout_fetch": lambda: self.x.payout_fetch(target),
+            "payouts": lambda: self.x.payout_list(request.query),
         }
         credentials = base64.b64encode(f"{account.key_id}:{account.key_secret}".encode()).decode()
         try:

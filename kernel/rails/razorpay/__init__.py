@@ -1,1 +1,1 @@
-"""Razorpay as a payment rail, in test mode."""
+"""Razorpay Checkout as a payment rail, in test mode."""

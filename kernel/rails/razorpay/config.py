@@ -11,6 +11,7 @@ from kernel.money import format_amount
 CURRENCY = "INR"
 MIN_AMOUNT = 100
 _TEST_PREFIX = "rzp_test_"
+_NO_LIVE_KEY = f"Kavach refuses a live Razorpay key; RAZORPAY_KEY_ID must start with {_TEST_PREFIX}"
 _KEY_SETTINGS = ("RAZORPAY_KEY_ID", "RAZORPAY_KEY_SECRET")
 _KEY = re.compile(r"[!-~]{1,100}")
 
@@ -21,19 +22,34 @@ class Account:
     key_secret: str = field(repr=False)
     base_url: str
 
+    @property
+    def live(self) -> bool:
+        return not self.key_id.startswith(_TEST_PREFIX)
+
 
 def configured_account() -> Account:
+    """For Checkout, and so for the sandbox, which no setting lets use a live key."""
+    account = _account()
+    if account.live:
+        raise ConflictError("rail_live_key", f"{_NO_LIVE_KEY}.")
+    return account
+
+
+def payout_account() -> Account:
+    account = _account()
+    if account.live and not settings.KAVACH_LIVE_PAYMENTS:
+        message = f"{_NO_LIVE_KEY}, unless KAVACH_LIVE_PAYMENTS=on lets payouts move real money."
+        raise ConflictError("rail_live_key", message)
+    return account
+
+
+def _account() -> Account:
     unusable = [name for name in _KEY_SETTINGS if not _KEY.fullmatch(getattr(settings, name))]
     if unusable:
         raise ConflictError(
             "rail_not_configured",
             f"The Razorpay rail lacks its keys; an operator must set {' and '.join(unusable)} "
             "exactly as Razorpay's dashboard gives them.",
-        )
-    if not settings.RAZORPAY_KEY_ID.startswith(_TEST_PREFIX):
-        raise ConflictError(
-            "rail_live_key",
-            f"Kavach refuses a live Razorpay key; RAZORPAY_KEY_ID must start with {_TEST_PREFIX}.",
         )
     return Account(
         key_id=settings.RAZORPAY_KEY_ID,

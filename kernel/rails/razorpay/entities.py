@@ -9,6 +9,7 @@ from kernel.terms import Amount, Charge, Currency
 # The SDK puts ids into paths unescaped, so their form is checked wherever one comes in.
 OrderId = Annotated[str, Strict(), Field(pattern=r"^order_[A-Za-z0-9]{14}$")]
 PaymentId = Annotated[str, Strict(), Field(pattern=r"^pay_[A-Za-z0-9]{14}$")]
+PayoutId = Annotated[str, Strict(), Field(pattern=r"^pout_[A-Za-z0-9]{14}$")]
 RefundId = Annotated[str, Strict(), Field(pattern=r"^rfnd_[A-Za-z0-9]{14}$")]
 
 

@@ -21,7 +21,13 @@ from kernel.rails.razorpay.entities import (
     RemotePayment,
     RemoteRefund,
 )
-from kernel.rails.razorpay.failures import OutageError, PutOffError, RejectedError, UnclearError
+from kernel.rails.razorpay.failures import (
+    LowBalanceError,
+    OutageError,
+    PutOffError,
+    RejectedError,
+    UnclearError,
+)
 from kernel.text import MAX_LABEL, make_storable
 
 TIMEOUT_SECONDS = 4.0  # Razorpay gives a webhook five seconds to answer
@@ -30,7 +36,8 @@ _PAGE = 100
 _MAX_PAGES = 10
 _MAX_AUTHORISATION_MINUTES = 7200
 # Only their descriptions tell the 400s that pass from those that are final.
-_PASSING = ("operation is in progress", "does not have enough balance")
+_BUSY = "operation is in progress"
+_LOW_BALANCE = "does not have enough balance"
 
 _in_flight = threading.BoundedSemaphore(MAX_CALLS_IN_FLIGHT)
 _order_id = TypeAdapter[str](OrderId).validate_python
@@ -65,11 +72,11 @@ class Gateway:
             "currency": currency,
             "payment": {"capture": "manual", "capture_options": options},
         }
-        return _read(RemoteOrder, self._sdk.order.create(body))
+        return read(RemoteOrder, self._sdk.order.create(body))
 
     def order_find(self, *, receipt: str, amount: int, currency: str) -> RemoteOrder | None:
         """The oldest exact match. Razorpay's own filter is a "contains" and may give several."""
-        listed = _read_pages(
+        listed = read_pages(
             Collection[RemoteOrder], lambda page: self._sdk.order.all({"receipt": receipt, **page})
         )
         exact = [
@@ -81,10 +88,10 @@ class Gateway:
 
     def order_payments(self, order_id: str) -> list[RemotePayment]:
         reply = self._sdk.order.payments(_order_id(order_id), {})
-        return _read(Collection[RemotePayment], reply).items
+        return read(Collection[RemotePayment], reply).items
 
     def payment_fetch(self, payment_id: str) -> RemotePayment:
-        return _read(RemotePayment, self._sdk.payment.fetch(_payment_id(payment_id), {}))
+        return read(RemotePayment, self._sdk.payment.fetch(_payment_id(payment_id), {}))
 
     def payment_capture(self, payment: RemotePayment) -> RemotePayment:
         """A second capture is a 400 whose wording varies, so the payment's status decides."""
@@ -97,7 +104,7 @@ class Gateway:
             if current.status == "authorized":
                 raise
             return current
-        return _read(RemotePayment, reply)
+        return read(RemotePayment, reply)
 
     def refund_create(self, *, payment_id: str, amount: int, key: str) -> RemoteRefund:
         """The key is also the refund's receipt, by which it is recognised in a listing.
@@ -109,10 +116,10 @@ class Gateway:
             {"amount": amount, "receipt": key, "speed": "normal"},
             headers={"X-Refund-Idempotency": key},
         )
-        return _read(RemoteRefund, reply)
+        return read(RemoteRefund, reply)
 
     def payment_refunds(self, payment_id: str) -> list[RemoteRefund]:
-        return _read_pages(
+        return read_pages(
             Collection[RemoteRefund],
             lambda page: self._sdk.payment.fetch_multiple_refund(_payment_id(payment_id), page),
         )
@@ -159,26 +166,31 @@ def _judge(response: requests.Response) -> None:
     except ValueError as error:
         raise OutageError(f"Razorpay's reply (HTTP {status}) could not be read.") from error
     said = make_storable(problem.description[:MAX_LABEL])
-    if status == 400 and any(words in said.lower() for words in _PASSING):
+    if status == 400 and _LOW_BALANCE in said.lower():
+        raise LowBalanceError(f"Razorpay lacks the funds: {said}")
+    if status == 400 and _BUSY in said.lower():
         raise PutOffError(f"Razorpay put it off: {said}")
     if status in (400, 401) and problem.code == "BAD_REQUEST_ERROR":
         raise RejectedError(f"Razorpay refused: {said}")
     raise OutageError(f"Razorpay answered HTTP {status}: {said}")
 
 
-def _read(kind: type[EntityT], reply: object) -> EntityT:
+def read(kind: type[EntityT], reply: object) -> EntityT:
     try:
         return kind.model_validate(reply)
     except ValidationError as error:
         raise UnclearError("Razorpay's reply was not in the documented form.") from error
 
 
-def _read_pages(
-    kind: type[Collection[EntityT]], fetch: Callable[[dict[str, int]], object]
+def read_pages(
+    kind: type[Collection[EntityT]],
+    fetch: Callable[[dict[str, int]], object],
+    *,
+    max_pages: int = _MAX_PAGES,
 ) -> list[EntityT]:
     found: list[EntityT] = []
-    for _ in range(_MAX_PAGES):
-        page = _read(kind, fetch({"count": _PAGE, "skip": len(found)})).items
+    for _ in range(max_pages):
+        page = read(kind, fetch({"count": _PAGE, "skip": len(found)})).items
         found += page
         if len(page) < _PAGE:
             return found

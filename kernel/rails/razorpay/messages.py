@@ -13,7 +13,7 @@ from kernel.errors import ConflictError, ForbiddenError, KavachError, NotFoundEr
 from kernel.models import Order, RailIncident, RailOrder, RailPayment, State
 from kernel.rails.razorpay.asking import ask
 from kernel.rails.razorpay.config import configured_account
-from kernel.rails.razorpay.entities import OrderId, PaymentId
+from kernel.rails.razorpay.entities import OrderId, PaymentId, PayoutId
 from kernel.rails.razorpay.failures import KeysChangedError
 from kernel.rails.razorpay.payments import payment_take
 from kernel.rails.razorpay.records import RAIL_NAME, rail_orders
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from kernel.rails.razorpay.gateway import Gateway
 
 
-class _Event(BaseModel):
+class WebhookEvent(BaseModel):
     event: str
     payment_id: PaymentId | None = Field(
         None, validation_alias=AliasPath("payload", "payment", "entity", "id")
@@ -34,6 +34,12 @@ class _Event(BaseModel):
     )
     refunded_payment_id: PaymentId | None = Field(
         None, validation_alias=AliasPath("payload", "refund", "entity", "payment_id")
+    )
+    payout_id: PayoutId | None = Field(
+        None, validation_alias=AliasPath("payload", "payout", "entity", "id")
+    )
+    payout_key: str | None = Field(
+        None, validation_alias=AliasPath("payload", "payout", "entity", "reference_id")
     )
 
 
@@ -65,7 +71,7 @@ def payment_confirm(*, reference: str, payment_id: str, signature: str) -> Order
 
 def webhook_receive(*, body: bytes, signature: str) -> bool:
     """Whether the event concerned an order of Kavach's. If asking fails, the sweep takes over."""
-    event = _verified(body, signature)
+    event = event_verified(body, signature)
     if event.refunded_payment_id:
         taken = RailPayment.objects.filter(order__rail=RAIL_NAME).exclude(
             fate=RailPayment.Fate.UNCAPTURED
@@ -81,7 +87,7 @@ def webhook_receive(*, body: bytes, signature: str) -> bool:
     return False
 
 
-def _verified(body: bytes, signature: str) -> _Event:
+def event_verified(body: bytes, signature: str) -> WebhookEvent:
     secret = settings.RAZORPAY_WEBHOOK_SECRET
     if not secret:
         raise ForbiddenError(
@@ -94,7 +100,7 @@ def _verified(body: bytes, signature: str) -> _Event:
             "X-Razorpay-Signature",
         )
     try:
-        return _Event.model_validate_json(body)
+        return WebhookEvent.model_validate_json(body)
     except ValidationError as error:
         raise KavachError("bad_event", "The body is not a Razorpay event.") from error
 

@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kernel.access import Actor
+from kernel.errors import UnavailableError
+from kernel.models import BankAccount, Payout, PayoutAttempt, UnmatchedPayment, Wallet
+from kernel.orders.change import OrderChange
+from kernel.rails.base import PayoutAdapter
+from kernel.rails.razorpay import config
+from kernel.rails.razorpay.failures import GatewayError
+from kernel.rails.razorpayx.asking import connected, razorpayx_sweep
+from kernel.rails.razorpayx.news import wallet_catch_up
+from kernel.rails.razorpayx.records import METHOD, transfer_open, transfers
+from kernel.rails.razorpayx.sending import transfer_give_up, transfer_look
+
+
+class RazorpayxPayouts(PayoutAdapter):
+    """Only the sweep sends, so that no agent waits for RazorpayX."""
+
+    name = METHOD
+    pays_from = BankAccount.Kind.RAZORPAYX
+
+    def check(self, *, currency: str, amount: int | None = None) -> None:
+        config.check_currency(currency)
+        config.payout_account()
+        if amount is not None:
+            config.check_minimum(amount, param="amount")
+
+    def sweep(self) -> None:
+        razorpayx_sweep()
+
+    def trouble(self, payout: Payout) -> str | None:
+        return transfers().filter(pk=payout.pk).values_list("trouble", flat=True).first() or None
+
+    def follow(self, change: OrderChange, attempt: PayoutAttempt, debit: UnmatchedPayment) -> bool:
+        transfer_open(change, attempt, remote_id=debit.rail_id)
+        return True
+
+    def withdraw(self, actor: Actor, payout: Payout, reason: str) -> None:
+        transfer = transfers().get(pk=payout.pk)
+        with _answering(), connected() as gateway:
+            listed = transfer_look(gateway, transfer)
+            if listed or not transfer_give_up(gateway, transfer, reason, actor):
+                super().withdraw(actor, payout, reason)
+
+    def catch_up(self, wallet: Wallet) -> None:
+        with _answering():
+            wallet_catch_up(wallet)
+
+
+@contextmanager
+def _answering() -> Iterator[None]:
+    try:
+        yield
+    except GatewayError as failure:
+        raise UnavailableError("rail_unavailable", str(failure)) from failure
