@@ -109,9 +109,8 @@ def attempt_failed(
         return False
     attempt.reason = reason
     change.order.payout.reference = ""
-    _record(change, attempt, *entries, **data)
-    shortfall_return(change)  # so that the next attempt does not pay for goods that never came
     _record(change, attempt, *entries, *fees, **data)
+    shortfall_return(change)  # so that the next attempt does not pay for goods that never came
     return True
 
 
