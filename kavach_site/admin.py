@@ -12,6 +12,7 @@ from django_celery_beat import models as beat
 
 _PAGES = [
     "orders",
+    "payouts",
     "errands",
     "ledger",
     "events",

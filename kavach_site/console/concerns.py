@@ -1,9 +1,7 @@
 """What needs a person's attention, and the safe, logged thing to do about each."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Any
+from collections.abc import Iterator
+from datetime import timedelta
 
 from celery import current_app
 from django.db.models import QuerySet
@@ -15,7 +13,9 @@ from approvals.cards.card import Card
 from approvals.models import Delivery
 from approvals.notify.manage import delivery_retry
 from approvals.selectors import short_of_approvers, undelivered
+from kavach_site.console.common.concern import Concern, Kind
 from kavach_site.console.common.display import url_of
+from kavach_site.console.payout_concerns import PAYOUT_KINDS
 from kavach_site.operations.health import health_measure
 from kernel import clock
 from kernel.access import Actor, Role, require_role
@@ -34,28 +34,6 @@ _GRACE = timedelta(minutes=1)
 _RUNS_WITHIN = timedelta(days=7)
 _RUN_SEEN = "run.failure_seen"
 _CHECK_TASKS = {"audit": "kernel.audit", "seal": "kernel.seal"}
-
-
-@dataclass(frozen=True)
-class Concern:
-    title: str
-    detail: str
-    since: datetime
-    # Each action's label, by its name.
-    actions: dict[str, str]
-    url: str = ""
-    sandbox: bool = False
-
-
-@dataclass(frozen=True)
-class Kind:
-    heading: str
-    rows: Callable[[], QuerySet[Any]]
-    describe: Callable[[Any], Concern]
-    # Takes the actor, the row, the action's name and a reason. Returns what was done.
-    act: Callable[[Actor, Any, str, str], str] | None = None
-    # Whether the action takes a reason.
-    asks_why: bool = True
 
 
 def _note(actor: Actor, action: str, **data: object) -> None:
@@ -198,6 +176,7 @@ KINDS = {
         _shortfall,
     ),
     "payment": Kind("Payments", rail.open_incidents, _incident, _incident_act),
+    **PAYOUT_KINDS,
     "supplier": Kind(
         "Silent suppliers",
         lambda: overdue_fulfilments().select_related("order").order_by("changed_at"),

@@ -20,7 +20,12 @@ INBOX = "/inbox/"
 _OPERATIONS = "Operations"
 # Each list's icon, by section. A list that is not named here goes under Operations.
 _SECTIONS = {
-    "Purchases": {"kernel.Order": "shopping_bag", "kernel.Errand": "route", "agents.Run": "sprint"},
+    "Purchases": {
+        "kernel.Order": "shopping_bag",
+        "kernel.Payout": "payments",
+        "kernel.Errand": "route",
+        "agents.Run": "sprint",
+    },
     "Authority": {
         "kernel.Wallet": "account_balance_wallet",
         "kernel.Agent": "smart_toy",

@@ -15,7 +15,13 @@ from kernel.models import Event, LedgerEntry, Payout, PayoutAttempt, UnmatchedPa
 from kernel.models.ledger import payee_account, rail_account
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
-from kernel.orders.payouts import payout_fall_due, payout_move, payout_stated, why_held
+from kernel.orders.payouts import (
+    needs_reconciling,
+    payout_fall_due,
+    payout_move,
+    payout_stated,
+    why_held,
+)
 from kernel.orders.rails import payout_rail
 from kernel.orders.receiving import shortfall_return
 
@@ -65,6 +71,19 @@ def attempt_start(
     if number > MAX_ATTEMPTS:
         raise ConflictError("too_many_attempts", f"It has been tried {MAX_ATTEMPTS} times.")
     return _attempt(change, number, batch, **data)
+
+
+def attempt_forgotten(change: OrderChange) -> PayoutAttempt:
+    """One that an operator says was made after the backup. It sends nothing, so no hold applies."""
+    payout = change.order.payout
+    if not (payout.unsent and needs_reconciling(change.order.wallet)):
+        raise ConflictError(
+            "not_forgotten", "Only an unsent payout can be forgotten, and only until reconciling."
+        )
+    if altered := why_altered(payout):
+        raise altered
+    number = _next_number(payout)
+    return _attempt(change, number, found=f"{payout.purchase_id}-{number}")
 
 
 def attempt_paid(

@@ -49,6 +49,8 @@ class PayoutRail(Rail):
 
     # The kind of account that it pays from, if it needs one.
     pays_from: ClassVar[BankAccount.Kind | None] = None
+    # When an operator may say that a sent payout never left. Empty if only the rail can.
+    when_to_withdraw: ClassVar[str] = ""
 
     def check_payee(self, account: BankAccount) -> None:
         if account.kind not in ACCOUNT_KINDS.get(self.name, BankAccount.Kind):

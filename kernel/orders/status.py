@@ -43,7 +43,7 @@ PAYOUT_BADGES: dict[str, Badge] = {
     Payout.State.FAILED: Badge("Payout failed", "bad"),
     Payout.State.RETURNED: Badge("Payout returned", "bad"),
 }
-_PAYOUT_SENTENCES: dict[str, str] = {
+PAYOUT_SENTENCES: dict[str, str] = {
     Payout.State.SCHEDULED: "The supplier's payout is not yet due.",
     Payout.State.DUE: "The supplier's payout is due, and has not been sent.",
     Payout.State.SENT: "The supplier's payout was sent, and is not yet confirmed.",
@@ -155,7 +155,7 @@ def _settled(order: Order, total: str) -> tuple[str, str]:
     else:
         summary = f"{start}, of which {part} was refunded."
         sentence = f"{verb}, then {part} was refunded."
-    payout = _PAYOUT_SENTENCES.get(order.payout_state, "")
+    payout = PAYOUT_SENTENCES.get(order.payout_state, "")
     return f"{summary} {payout}".strip(), f"{sentence} {payout}".strip()
 
 

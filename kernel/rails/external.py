@@ -6,6 +6,7 @@ from kernel.rails.base import PayoutAdapter
 
 class ExternalPayouts(PayoutAdapter):
     name = EXTERNAL
+    when_to_withdraw = "Say this only if you know that it has not left, and never will."
 
     def check(self, *, currency: str, amount: int | None = None) -> None:
         """Any amount of any currency."""

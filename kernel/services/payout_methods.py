@@ -14,6 +14,7 @@ from kernel.services.bank_accounts import (
     iban_account,
     razorpayx_account,
 )
+from kernel.services.revisions import require_revision, revision_of
 from kernel.store import locks
 from kernel.text import check_text
 
@@ -29,12 +30,14 @@ def wallet_set_payouts(
     from_account: str | None = None,
     from_name: str | None = None,
     bic: str | None = None,
+    revision: str | None = None,
 ) -> Wallet:
     """Change what is given. Orders that settled earlier keep the payout that they had, or none."""
     with transaction.atomic():
         wallet = locks.lock(Wallet, wallet_id, param="wallet")
         require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
         before, old_method = payout_settings(wallet), wallet.payout_method
+        require_revision(revision, revision_of(before))
         old_account = wallet.from_account_id
         if method is not None:
             wallet.payout_method = "" if method == NO_PAYOUTS else method

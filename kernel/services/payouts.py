@@ -17,16 +17,18 @@ from kernel.orders.change import OrderChange, changing
 from kernel.orders.payout_attempts import (
     Movement,
     attempt_failed,
+    attempt_forgotten,
     attempt_paid,
     attempt_start,
     live_attempt,
     payout_meet,
     unmatched_record,
 )
-from kernel.orders.payouts import RESTORE, payout_move, payout_record
+from kernel.orders.payouts import RESTORE, payout_move, payout_record, payout_stated
 from kernel.orders.rails import EXTERNAL, payout_rail
 from kernel.services.bank_accounts import account_details
 from kernel.services.heartbeats import heartbeat_record
+from kernel.services.revisions import require_revision, revision_of
 from kernel.store import locks
 from kernel.text import check_text, is_id
 
@@ -43,6 +45,10 @@ def payout_get(payout_id: str) -> Payout:
     """By its own id or its order's."""
     by_order = payouts_all().filter(order=payout_id).first() if is_id(payout_id) else None
     return by_order or lookup.get(payouts_all(), payout_id)
+
+
+def payout_revision(payout: Payout) -> str:
+    return revision_of({**payout_stated(payout), "attempts": payout.attempts.count()})
 
 
 def payout_claim(*, actor: Actor, payout_id: str) -> PayoutAttempt:
@@ -91,11 +97,24 @@ def payout_report(
     return payout
 
 
-def payout_confirm(*, actor: Actor, payout_id: str, reference: str) -> Payout:
-    """An operator's word that the transfer was made: of a sent payout, or by hand of a due one."""
+def payout_confirm(
+    *,
+    actor: Actor,
+    payout_id: str,
+    reference: str,
+    forgotten: bool = False,
+    revision: str | None = None,
+) -> Payout:
+    """An operator's word that the transfer was made: of a sent payout, or by hand of a due one.
+
+    It is `forgotten` if it was made after the backup that has since been restored.
+    """
     reference = check_text(reference, param="reference", limit=_MAX_REFERENCE)
     with _operating(actor, payout_id) as (change, payout):
-        attempt = live_attempt(payout) or attempt_start(change, by_hand=True)
+        require_revision(revision, payout_revision(payout))
+        attempt = live_attempt(payout) or (
+            attempt_forgotten(change) if forgotten else attempt_start(change, by_hand=True)
+        )
         if not attempt_paid(change, attempt, reference) and attempt.reference != reference:
             raise ConflictError(
                 "already_paid", f"It is already paid, with the reference {attempt.reference!r}."
@@ -103,15 +122,24 @@ def payout_confirm(*, actor: Actor, payout_id: str, reference: str) -> Payout:
     return payout
 
 
-def payout_fail(*, actor: Actor, payout_id: str, reason: str, returned: bool = False) -> Payout:
+def payout_fail(
+    *,
+    actor: Actor,
+    payout_id: str,
+    reason: str,
+    returned: bool = False,
+    revision: str | None = None,
+) -> Payout:
     """An operator's word that a sent payout never left or, if `returned`, that one came back."""
     reason = check_text(reason, param="reason")
     require_role(actor, Role.OPERATOR)
     payout = payout_get(payout_id)
+    require_revision(revision, payout_revision(payout))
     if payout.state == State.SENT and payout.method != EXTERNAL and not returned:
         payout_rail(payout.method).withdraw(actor, payout, reason)
         return payout_get(payout_id)
     with _operating(actor, payout_id) as (change, payout):
+        require_revision(revision, payout_revision(payout))
         attempt = live_attempt(payout)
         if attempt is None:
             raise ConflictError("not_sent", f"It has not been sent; it is {payout.state}.")

@@ -20,6 +20,7 @@ from kernel.access import SHELL
 from kernel.models import Agent, Event, Order
 from kernel.services.catalog import review_save
 from kernel.services.heartbeats import heartbeat_record
+from kernel.services.payout_methods import wallet_set_payouts
 from kernel.services.people import user_update
 from tests.console.reading import soup
 from tests.support import cast
@@ -42,13 +43,17 @@ MODEL_PAGES = {
     | dict.fromkeys(["replay", "replays", "verdicts", "export", "printed"], READERS)
     | dict.fromkeys(["refund", "refund_lines", "receive", "repaid", "resend"], OPERATOR)
     | {"evidence": AUDITOR},
+    "kernel.Payout": READ
+    | dict.fromkeys(
+        ["confirm", "forgotten", "fail", "returned", "retry", "redirect", "reconcile"], OPERATOR
+    ),
     "kernel.Errand": READ,
     "kernel.Hold": READ,
     "kernel.LedgerEntry": READ | {"export": READERS},
     "kernel.Event": READ | {"export": READERS},
     "kernel.Wallet": READ
     | FREEZE
-    | owners("add", "fund", "withdraw", "policy")
+    | owners("add", "fund", "withdraw", "policy", "paying")
     | {"statement": READERS},
     "kernel.Agent": READ | FREEZE | owners("add", "rotate", "revoke", "sign"),
     "kernel.Mandate": READ | owners("add", "revoke"),
@@ -88,6 +93,8 @@ OTHER_ROUTES = {
 def one_of_everything(shop):
     owner = cast.owner()
     cast.address()
+    wallet_set_payouts(actor=owner, wallet_id="main", method="external")
+    shop.bot.buy(cast.product("Pen", 100))
     review_save(actor=owner, product_id=shop.lamp.id, rating=5, text="Bright")
     run_create(mandate=shop.bot.mandate, plan=Plan(goal="A lamp"))
     evaluation_start(actor=owner, wallet=None, scenarios=40)

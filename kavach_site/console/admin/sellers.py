@@ -5,6 +5,7 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase
 
 from kavach_site.console.admin import freezing, seller_terms
+from kavach_site.console.admin.accounts import AccountForm, with_account
 from kavach_site.console.admin.seller_terms import TermsForm, with_terms
 from kavach_site.console.common.base import list_page, record_page
 from kavach_site.console.common.display import column, list_url
@@ -14,12 +15,12 @@ from kavach_site.console.common.pages import done, posted
 from kavach_site.console.common.roles import actor_of
 from kavach_site.console.history.timeline import history
 from kernel.access import Role
-from kernel.models import Event, Order
+from kernel.models import Event, Order, Payout
 from kernel.services.sellers import seller_add, seller_revision, seller_update
 from marketplace.models import Product, Seller
 
 
-class SellerForm(TermsForm):
+class SellerForm(AccountForm, TermsForm):
     field_order = ["id", "name", "payee", "endpoint", "public_key"]
 
     name = forms.CharField(required=False, help_text="As approvers will see it.")
@@ -69,6 +70,7 @@ class SellerAdmin(freezing.FreezableAdmin):
     fields = [
         *list_display,
         *seller_terms.COLUMNS,
+        column("Bank account", lambda seller: seller.account.bank_account or "-"),
         column("Public key", lambda seller: seller.account.public_key),
         column("Products", lambda seller: f"{seller.products.count():,}"),
     ]
@@ -80,6 +82,7 @@ class SellerAdmin(freezing.FreezableAdmin):
         return {
             "Products": list_url(Product, seller=seller.id),
             "Orders": list_url(Order, seller=seller.id),
+            "Payouts": list_url(Payout, seller=seller.id),
             "Audit events": list_url(Event, chain=f"seller:{seller.id}"),
         }
 
@@ -87,7 +90,7 @@ class SellerAdmin(freezing.FreezableAdmin):
     def add(self, request: HttpRequest) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
             details = {name: value for name, value in data.items() if name != "id"}
-            details = with_terms(details, details)
+            details = with_account(with_terms(details, details))
             seller = seller_add(actor=actor_of(request), seller_id=data["id"], **details)
             products = list_url(Product, seller=seller.id)
             return done(request, f"{seller.id} was added. Now give it products.", products)
@@ -97,9 +100,8 @@ class SellerAdmin(freezing.FreezableAdmin):
     @record_page("Edit", Role.OWNER, icon="edit")
     def edit(self, request: HttpRequest, seller: Seller) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str:
-            seller_update(
-                actor=actor_of(request), seller_id=seller.id, **with_terms(data, form.changed_data)
-            )
+            changes = with_account(with_terms(data, form.changed_data))
+            seller_update(actor=actor_of(request), seller_id=seller.id, **changes)
             return "The seller was saved."
 
         initial = {
@@ -112,5 +114,5 @@ class SellerAdmin(freezing.FreezableAdmin):
         form = SellerChangeForm(
             posted(request), revision=seller_revision(seller.account), initial=initial
         )
-        intro = "A new payee or key refuses this seller's waiting orders."
+        intro = "A new payee, account or key refuses this seller's waiting orders."
         return self.form_page(request, seller, submit, form, intro=intro, button="Save")

@@ -17,6 +17,12 @@ from kernel.models.ledger import wallet_account
 from kernel.money import major_units
 
 HEADER = ["date", "line", "amount", "balance", "currency", "account", "order", "entry", "sandbox"]
+_OUTSIDE = {
+    LedgerEntry.Kind.PAYOUT: "Paid to suppliers",
+    LedgerEntry.Kind.PAYOUT_RETURN: "Payouts that came back",
+    LedgerEntry.Kind.RECOVERY: "Paid back by suppliers",
+    LedgerEntry.Kind.FEE: "Fees",
+}
 
 
 class PeriodForm(forms.Form):
@@ -59,6 +65,15 @@ class Statement:
             refunds=Sum("change", filter=within & Q(kind=LedgerEntry.Kind.REFUND), default=0),
         )
         return {**sums, "closing": sum(sums.values())}
+
+    @cached_property
+    def outside(self) -> dict[str, int]:
+        """What moved between the company and the world for its orders. No balance changes."""
+        entries = self.wallet.entries.filter(
+            kind__in=_OUTSIDE, created_at__range=(self._start, self._end)
+        )
+        sums = dict(entries.values_list("kind").annotate(Sum("amount")))
+        return {label: sums[kind] for kind, label in _OUTSIDE.items() if kind in sums}
 
     def rows(self) -> Iterator[Row]:
         """The closing balance is that of the rows above it, even while payments go on."""

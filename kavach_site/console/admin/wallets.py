@@ -5,9 +5,10 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase
 
 from kavach_site.console.admin import freezing, statements
+from kavach_site.console.admin.accounts import PayoutMethodForm
 from kavach_site.console.admin.policies import PolicyForm
 from kavach_site.console.common.base import list_page, record_page
-from kavach_site.console.common.display import list_url, money_column, url_of
+from kavach_site.console.common.display import column, list_url, money_column, url_of
 from kavach_site.console.common.fields import (
     ID_HINT,
     ParsedField,
@@ -21,12 +22,14 @@ from kavach_site.console.common.roles import actor_of
 from kavach_site.console.common.spreadsheet import csv_response
 from kavach_site.console.history.timeline import history
 from kernel.access import READERS, Role
-from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, Wallet
+from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, Payout, Wallet
 from kernel.money import format_amount, parse_currency
 from kernel.orders.rails import rail_names
 from kernel.rules.policy import DEFAULT_THRESHOLD_MAJOR, Policy
 from kernel.services.backtest import policy_backtest
+from kernel.services.payout_methods import NO_PAYOUTS, payout_settings, wallet_set_payouts
 from kernel.services.policies import policy_set, policy_warnings
+from kernel.services.revisions import revision_of
 from kernel.services.wallets import wallet_add, wallet_fund, wallet_withdraw
 from kernel.text import new_id
 
@@ -45,7 +48,7 @@ class WalletForm(forms.Form):
     )
     rail = forms.ChoiceField(
         choices=lambda: [(name, name) for name in rail_names()],
-        help_text="On the wallet rail, the ledger entry is the payment.",
+        help_text="On the wallet rail, an order is charged to the wallet at once.",
     )
     sandbox = forms.BooleanField(
         required=False, help_text="A sandbox wallet holds play money and buys from sandbox sellers."
@@ -65,14 +68,16 @@ class WalletAdmin(freezing.FreezableAdmin):
     record_template = "console/wallet.html"
     ordering = ["sandbox", "id"]
     search_fields = ["id"]
-    list_display = fields = [
+    list_display = [
         "id",
         freezing.status,
         money_column("Balance", "balance"),
         money_column("Held", "held"),
         money_column("Available", "available"),
         "rail",
+        column("Payouts", lambda wallet: wallet.payout_method or NO_PAYOUTS),
     ]
+    fields = [*list_display, column("Pays from", lambda wallet: wallet.from_account or "-")]
 
     def record_context(self, request: HttpRequest, wallet: Wallet) -> dict[str, Any]:
         chains = f"wallet:{wallet.id}", f"policy:{wallet.id}"
@@ -85,6 +90,7 @@ class WalletAdmin(freezing.FreezableAdmin):
         return {
             "Mandates": list_url(Mandate, wallet=wallet.id),
             "Orders": list_url(Order, wallet=wallet.id),
+            "Payouts": list_url(Payout, wallet=wallet.id),
             "Open holds": list_url(Hold, wallet=wallet.id, status="open"),
             "Ledger entries": list_url(LedgerEntry, wallet=wallet.id),
             "Policy changes": list_url(Event, chain=f"policy:{wallet.id}"),
@@ -166,6 +172,23 @@ class WalletAdmin(freezing.FreezableAdmin):
             return f"Revision {saved.policy_revision} of the policy is in force."
 
         return self.form_page(request, wallet, submit, form, template=template)
+
+    @record_page("Payout method", Role.OWNER, icon="payments")
+    def paying(self, request: HttpRequest, wallet: Wallet) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            wallet_set_payouts(actor=actor_of(request), wallet_id=wallet.id, **data)
+            return "The payout method was saved."
+
+        form = PayoutMethodForm(
+            posted(request),
+            revision=revision_of(payout_settings(wallet)),
+            initial={"method": wallet.payout_method or NO_PAYOUTS, "from_name": wallet.from_name},
+        )
+        intro = (
+            "How its suppliers are paid, for orders that settle from now on. With a method, they "
+            "send order.placed in place of order.settled."
+        )
+        return self.form_page(request, wallet, submit, form, intro=intro, button="Save")
 
     @record_page("Statement", *READERS, icon="receipt_long")
     def statement(self, request: HttpRequest, wallet: Wallet) -> HttpResponseBase:

@@ -6,6 +6,7 @@ from typing import Any
 
 from kavach_site.console.common.display import Tone
 from kavach_site.console.history.fulfilment import FulfilmentNarration
+from kavach_site.console.history.payouts import PayoutNarration
 from kavach_site.console.history.rule_table import RuleRow, rule_table
 from kavach_site.console.history.wording import constraints_sentence, flattened
 from kernel.clock import SECOND, from_micros
@@ -74,7 +75,7 @@ class Goods:
         return self.name
 
 
-class Narrator(FulfilmentNarration):
+class Narrator(FulfilmentNarration, PayoutNarration):
     """Has a method for each action that deserves its own words, named after it."""
 
     def __init__(self, currency: str) -> None:
@@ -260,7 +261,7 @@ class Narrator(FulfilmentNarration):
         entry.title = "The payment was authorized"
 
     def _order_settled(self, entry: Entry, data: Data) -> None:
-        entry.title = "The hold was captured and the seller paid"
+        entry.title = "The hold was captured and the wallet charged"
 
     def _order_refunded(self, entry: Entry, data: Data) -> None:
         entry.title, entry.said = f"{self._money(data['amount'])} was refunded", data["reason"]

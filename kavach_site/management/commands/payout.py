@@ -69,13 +69,16 @@ class Command(KavachCommand):
         payout_id: PayoutId,
         reference: Annotated[str, typer.Option(help="The transfer's, as the bank shows it.")],
         user: AsUser,
+        forgotten: Annotated[
+            bool, typer.Option("--forgotten", help="It was paid after the backup now restored.")
+        ] = False,
         as_json: AsJson = False,
     ) -> None:
         """Record that the supplier has been paid."""
-        actor = self.actor(user)
-        self._show(
-            payouts.payout_confirm(actor=actor, payout_id=payout_id, reference=reference), as_json
+        payout = payouts.payout_confirm(
+            actor=self.actor(user), payout_id=payout_id, reference=reference, forgotten=forgotten
         )
+        self._show(payout, as_json)
 
     @command(name="fail")
     def fail_payout(

@@ -14,6 +14,7 @@ _MAX_TRANSFER = 999_999_999_99
 class BankPayouts(PayoutAdapter):
     name = BANK
     pays_from = BankAccount.Kind.IBAN
+    when_to_withdraw = "Say this only if its file was never uploaded. The whole file is withdrawn."
 
     def check(self, *, currency: str, amount: int | None = None) -> None:
         if currency != EUR:

@@ -11,7 +11,7 @@ def test_a_payment_and_its_refund_are_told(shop):
     order = shop.refund(shop.paid_order(), amount=4000)
     assert titles(order)[-5:] == [
         "The rail was asked to collect 150.00 INR",
-        "The hold was captured and the seller paid",
+        "The hold was captured and the wallet charged",
         "A refund of 40.00 INR was asked for",
         "The rail accepted the refund",
         "40.00 INR was refunded",
