@@ -8,7 +8,7 @@ from pydantic import Field
 from kernel.models import Address, Errand, Mandate, Quote, Wallet
 from kernel.money import format_amount
 from kernel.services.transcripts import Heard
-from kernel.terms import Cart, Decimals, Every, Record, Reply
+from kernel.terms import Cart, Decimals, Every, QuoteKind, Record, Reply
 
 
 class WalletView(Record):
@@ -77,6 +77,8 @@ class MandateView(Record):
     addresses: tuple[AddressChoice, ...] = Field((), description="Those that are not erased.")
     cost_centre: str = ""
     account: str = ""
+    merchants: tuple[str, ...] = Field((), description="The outside merchants that it allows.")
+    any_merchant: bool = False
     expires_at: datetime
     revoked: bool
     token: str
@@ -103,6 +105,10 @@ class QuoteView(Cart):
     seller_id: str
     errand_id: str
     mandate_id: str
+    kind: QuoteKind = Field(
+        "signed", description="Who vouches for it: the seller, Kavach's reading, or only the agent."
+    )
+    merchant: str | None = Field(None, description="An outside merchant's domain.")
     expires_at: datetime
     token: str
 
@@ -180,7 +186,9 @@ def quote_view(quote: Quote) -> QuoteView:
         id=quote.id,
         seller_id=quote.seller_id,
         errand_id=quote.errand_id,
-        mandate_id=quote.exchange.errand.mandate_id,
+        mandate_id=quote.errand.mandate_id,
+        kind=quote.kind,
+        merchant=None if quote.kind == "signed" else quote.seller.domain,
         expires_at=quote.expires_at,
         token=quote.token,
     )

@@ -24,6 +24,9 @@ Percent = Annotated[Decimal, PlainSerializer(str, return_type=str)]
 Currency = Annotated[str, Field(pattern=r"^[A-Z]{3}$")]
 Every = Literal["week", "month", "quarter"]
 Reply = Literal["accept", "counter", "decline"]
+# Who vouches for a quote: the seller's key, Kavach, which read it at a shop, or only the agent.
+OutsideKind = Literal["observed", "claimed"]
+QuoteKind = Literal["signed", "observed", "claimed"]
 
 
 class Record(BaseModel):

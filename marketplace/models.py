@@ -16,10 +16,18 @@ class Seller(models.Model):
         blank=True,
         help_text="The address of the seller's own service. Empty for a seller that Kavach hosts.",
     )
+    domain = models.CharField(
+        max_length=200, blank=True, help_text="Set for an outside merchant, which signs nothing."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["domain", "sandbox"], condition=~Q(domain=""), name="merchant_once"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name

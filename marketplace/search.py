@@ -90,8 +90,8 @@ def _scope(
     seller_ids: Collection[str],
     categories: Collection[str],
 ) -> Scope | None:
-    """None when nothing can match."""
-    sellers = Seller.objects.filter(sandbox=sandbox)
+    """None when nothing can match. What is kept of outside merchants' goods is no catalog."""
+    sellers = Seller.objects.filter(sandbox=sandbox, domain="")
     if seller_ids:
         sellers = sellers.filter(id__in=seller_ids)
     known_sellers = list(sellers.values_list("id", flat=True))

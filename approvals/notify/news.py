@@ -75,7 +75,8 @@ def reminder(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
 def ended(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
     order, outcome = card.order, card.outcome
     event, topic = f"order.{order.state.lower()}", Topic.ANSWERS if order.digest else Topic.ORDERS
-    if order.payout_state:  # `order.settled` would have a receiver pay it as well
+    # `order.settled` would have a receiver pay it as well.
+    if order.payout_state or (order.outside and order.charged):
         event, topic = "order.placed", Topic.PAYOUTS
     listeners = listening(webhooks, topic, sandbox=order.sandbox)
     addresses = _involved(card) if order.digest and settings.EMAIL_HOST else set()

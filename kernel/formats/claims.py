@@ -21,6 +21,7 @@ from kernel.terms import (
     Currency,
     Every,
     OfferLine,
+    OutsideKind,
     Record,
     Reply,
 )
@@ -49,6 +50,8 @@ class MandateClaims(Claims):
     exp: Seconds
     # Claims that the first release lacked have defaults, so that its tokens still match their rows.
     ship_to: tuple[AddressRef, ...] = ()
+    merchants: tuple[str, ...] = ()
+    any_merchant: bool = False
     name: str | None = None
     # If it renews, `budget` is for each period of the calendar in this zone.
     every: Every | None = None
@@ -111,6 +114,32 @@ class QuoteClaims(CartBearingClaims):
     errand: str
     seller: str
     transcript_hash: str
+    exp: Seconds
+
+
+class StatedProduct(Record):
+    """A claimed line, in the agent's words."""
+
+    title: str
+    url: str
+
+
+class OutsideQuoteClaims(CartBearingClaims):
+    """The kernel's note of terms that no seller signed. `kind` says whose word they are."""
+
+    typ = "kavach-outside-quote+jwt"
+
+    errand: str
+    seller: str
+    merchant: str
+    kind: OutsideKind
+    url: str
+    offer: tuple[OfferLine, ...]
+    # By product id, for a claim.
+    stated: dict[str, StatedProduct]
+    # Of the shop's reply, which the errand's log keeps, for an observed quote.
+    source_hash: str | None
+    iat: Seconds
     exp: Seconds
 
 

@@ -115,7 +115,10 @@ class Exchange(models.Model):
 
 class Quote(AppendOnly):
     id = models.CharField(primary_key=True, max_length=64)
-    exchange = models.OneToOneField(Exchange, models.PROTECT, related_name="quote")
+    kind = models.CharField(max_length=8, default="signed", help_text="Who vouches for it.")
+    # A signed quote comes out of an exchange. Any other has the page at which the shop is paid.
+    exchange = models.OneToOneField(Exchange, models.PROTECT, null=True, related_name="quote")
+    url = models.TextField(blank=True)
     errand = models.ForeignKey(Errand, models.PROTECT, related_name="quotes", db_index=False)
     seller = models.ForeignKey(Seller, models.PROTECT, related_name="+", db_index=False)
     token = models.TextField()

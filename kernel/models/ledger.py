@@ -8,6 +8,8 @@ from kernel.money import MAX_AMOUNT
 
 # Where the money that staff put into a wallet comes from, and where a withdrawal goes.
 FUNDING_ACCOUNT = "outside:funding"
+# Where an unallowed charge goes once an owner has accepted the loss.
+WRITTEN_OFF_ACCOUNT = "outside:written-off"
 
 
 def wallet_account(wallet_id: str) -> str:
@@ -16,6 +18,15 @@ def wallet_account(wallet_id: str) -> str:
 
 def payee_account(payee: str) -> str:
     return f"payee:{payee}"
+
+
+def seller_account(order: Order) -> str:
+    """A payee is owed its money. An outside merchant has had it, so nobody must pay it again."""
+    return f"merchant:{order.payee}" if order.outside else payee_account(order.payee)
+
+
+def unallowed_account(wallet_id: str) -> str:
+    return f"unallowed:{wallet_id}"
 
 
 def rail_account(method: str) -> str:
@@ -43,6 +54,10 @@ class LedgerEntry(AppendOnly):
         PAYOUT_RETURN = "payout_return"
         RECOVERY = "recovery"
         FEE = "fee"
+        # What a shop took without leave, and what became of it. No wallet covers these.
+        UNALLOWED = "unallowed"
+        RECOVERED = "recovered"
+        WRITE_OFF = "write_off"
 
     # Derived from the cause, as in `payment:ord_...`, so that no cause can move money twice.
     id = models.CharField(primary_key=True, max_length=100)

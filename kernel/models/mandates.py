@@ -75,6 +75,8 @@ class Mandate(Allowance):
         "max_quantity",
         "constraints_json",
         "ship_to_json",
+        "merchant_domains",
+        "any_merchant",
         "name",
         "every",
         "time_zone",
@@ -98,6 +100,8 @@ class Mandate(Allowance):
     time_zone = models.CharField(max_length=64, blank=True, help_text="Of its periods.")
     cost_centre = models.CharField(max_length=200, blank=True)
     account = models.CharField(max_length=200, blank=True)
+    merchant_domains = models.TextField(blank=True, help_text="With spaces between them.")
+    any_merchant = models.BooleanField(default=False)
     token = models.TextField()
     granted_at = models.DateTimeField()
     expires_at = models.DateTimeField()
@@ -124,6 +128,10 @@ class Mandate(Allowance):
     @property
     def addresses(self) -> models.QuerySet[Address]:
         return Address.objects.filter(pk__in=self.ship_to)
+
+    @property
+    def merchants(self) -> tuple[str, ...]:
+        return tuple(self.merchant_domains.split())
 
     @property
     def decimals(self) -> int:
@@ -175,6 +183,8 @@ class Mandate(Allowance):
             iat=int(self.granted_at.timestamp()),
             exp=int(self.expires_at.timestamp()),
             ship_to=self.address_refs,
+            merchants=self.merchants,
+            any_merchant=self.any_merchant,
             name=self.name or None,
             every=self.every or None,
             time_zone=self.time_zone or None,

@@ -55,6 +55,7 @@ class Order(models.Model):
         null=True, help_text="If its mandate renews, the first day of the period that it counts in."
     )
 
+    kind = models.CharField(max_length=8, default="signed", help_text="Its quote's.")
     cart_json = models.TextField()
     cart_token = models.TextField()
     payment_token = models.TextField()
@@ -85,6 +86,9 @@ class Order(models.Model):
     purchase_order = models.CharField(
         max_length=24, blank=True, help_text="Its number, if the order has a fulfilment."
     )
+    pay_by = models.DateTimeField(null=True, help_text="When an unpaid outside order expires.")
+    shop_reference = models.CharField(max_length=64, blank=True)
+    uncharged = models.BigIntegerField(default=0, help_text="What a shop left of the total.")
     receipt = models.TextField(blank=True)
     refunded = models.BigIntegerField(default=0)
     # A copy, so that a list of orders can say how each stands without reading payouts.
@@ -125,6 +129,10 @@ class Order(models.Model):
                 condition=Q(total__range=(1, MAX_AMOUNT), refunded__range=(0, F("total"))),
                 name="order_amounts_in_range",
             ),
+            models.CheckConstraint(
+                condition=Q(uncharged__range=(0, F("total") - F("refunded"))),
+                name="order_refunds_within_charge",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -146,6 +154,15 @@ class Order(models.Model):
     def allowance(self) -> Allowance:
         """The budget that it counts against."""
         return self.mandate.allowance(self.period)
+
+    @property
+    def outside(self) -> bool:
+        """It is from an outside merchant, so its total is only the most that may be charged."""
+        return self.kind != "signed"
+
+    @property
+    def charged(self) -> int:
+        return self.total - self.uncharged if self.state == State.SETTLED else 0
 
     @property
     def final(self) -> bool:

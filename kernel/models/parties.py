@@ -36,6 +36,7 @@ class SellerAccount(models.Model):
     public_key = models.CharField(max_length=43)
     payee = models.CharField(max_length=200, help_text="Whom a payment to this seller credits.")
     frozen = models.BooleanField(default=False)
+    blocked = models.BooleanField(default=False, help_text="No mandate may buy from it.")
     terms_json = models.TextField(default="{}")
     bank_account = models.ForeignKey(
         BankAccount, models.PROTECT, null=True, related_name="+", db_index=False

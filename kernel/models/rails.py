@@ -72,6 +72,7 @@ class RailIncident(models.Model):
         KEYS_CHANGED = "keys_changed", "The rail's keys changed"
         UNANSWERED = "unanswered", "The rail cannot be asked"
         PUT_OFF = "put_off", "The rail keeps putting off a capture or a refund"
+        UNALLOWED = "unallowed", "A shop took money that was not allowed"
 
     order = models.ForeignKey(Order, models.PROTECT, related_name="incidents", db_index=False)
     kind = models.CharField(max_length=16, choices=Kind.choices)

@@ -28,7 +28,7 @@ NEXT_STATES: dict[str, Collection[State]] = {
     State.DRAFT: {State.RESERVED, State.REFUSED},
     State.RESERVED: {State.AUTHORIZED, State.AWAITING_APPROVAL},
     State.AWAITING_APPROVAL: {State.AUTHORIZED, *UNPAID},
-    State.AUTHORIZED: {State.SETTLED, State.REFUSED, State.EXPIRED},
+    State.AUTHORIZED: {State.SETTLED, State.REFUSED, State.EXPIRED, State.CANCELLED},
 }
 
 _PAID = {State.SETTLED}
@@ -196,11 +196,11 @@ class OrderChange:
 
     def _budget_updates(self) -> Iterator[sql.Statement]:
         order = self.order
-        held, spent = self._growth(order.total, HOLDING), self._growth(order.total, _PAID)
+        held, spent = self._growth(order.total, HOLDING), self._growth(order.charged, _PAID)
         spent -= self._budget_back
         if order.period:
             # Every refund goes back to the period, and not only those for missing goods.
-            net = self._growth(order.total, _PAID) - (order.refunded - self._refunded_before)
+            net = self._growth(order.charged, _PAID) - (order.refunded - self._refunded_before)
             if held or net:
                 yield counters.period_update(order.mandate_id, order.period, held=held, spent=net)
         elif held or spent:
@@ -233,7 +233,7 @@ class OrderChange:
                 sub=order.agent_id,
                 order=order.id,
                 seller=order.seller_id,
-                total=order.total,
+                total=order.charged,
                 currency=order.currency,
                 payment_hash=jws.digest(order.payment_token),
                 rail=order.rail,
@@ -266,6 +266,9 @@ _CHANGEABLE = (
     "tier",
     "rail_reference",
     "purchase_order",
+    "pay_by",
+    "shop_reference",
+    "uncharged",
     "receipt",
     "refunded",
     "payout_state",
@@ -274,7 +277,7 @@ _CHANGEABLE = (
 
 
 def _unreviewed(order: Order) -> int:
-    return order.total if order.unreviewed else 0
+    return order.total - order.uncharged if order.unreviewed else 0
 
 
 def _hold_status(state: str) -> Hold.Status:

@@ -173,6 +173,7 @@ def _draft(inputs: DecisionInputs, request: OrderRequest, key: str, now: datetim
         request_hash=request.fingerprint(),
         nth_operation=inputs.errand.nth_operation,
         period=inputs.mandate.period,
+        kind=inputs.quote.kind,
         cart_json=canonical(cart),
         cart_token=cart_token,
         payment_token=payment_token,

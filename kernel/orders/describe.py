@@ -18,7 +18,7 @@ from kernel.orders.rails import outside_rail
 from kernel.orders.status import answer_counts, first_of, order_status
 from kernel.rules.verdicts import Decision, Violation
 from kernel.rules.wording import why_this_tier
-from kernel.terms import Cart, Decimals, Record
+from kernel.terms import Cart, Decimals, QuoteKind, Record
 
 Next = Literal["wait", "pay", "requote", "stop"]
 
@@ -79,6 +79,10 @@ class OrderView(Cart):
     payment: dict[str, Any] | None
     payout: PayoutSummary | None = Field(None, description="Null unless Kavach tracks it.")
     receipt: str | None = Field(description="A signed token, once the order is settled.")
+    kind: QuoteKind = Field("signed", description="Who vouches for its quote.")
+    merchant: str | None = Field(None, description="An outside merchant's domain.")
+    pay_by: datetime | None = Field(None, description="When an unpaid outside order expires.")
+    charged: int | None = Field(None, description="What was taken, once it is settled.")
     refunded: int
     purchase_order: str | None = Field(None, description="Its number, if it has a fulfilment.")
     fulfilment: FulfilmentView | None = None
@@ -114,6 +118,10 @@ def order_view(order: Order, *, dry_run: bool = False) -> OrderView:
         payment=payment,
         payout=payout_summary(order.payout) if order.payout_state else None,
         receipt=order.receipt or None,
+        kind=order.kind,
+        merchant=order.payee if order.outside else None,
+        pay_by=order.pay_by,
+        charged=order.charged or None,
         refunded=order.refunded,
         purchase_order=order.purchase_order or None,
         fulfilment=fulfilment_view(order),

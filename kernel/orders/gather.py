@@ -71,7 +71,9 @@ def _related(order: Order, review: ReviewPolicy, now: datetime) -> RelatedFacts:
             "total"
         ]
         bought = recent(review.split_window, State.AUTHORIZED, State.SETTLED)
-        by_tier = bought.values_list("tier").annotate(net=Sum(F("total") - F("refunded")))
+        by_tier = bought.values_list("tier").annotate(
+            net=Sum(F("total") - F("uncharged") - F("refunded"))
+        )
         spend = [(None, waiting), *by_tier.order_by("tier")]
     denied = recent(review.denial_window, State.DENIED).aggregate(tier=Max("tier"))
     return RelatedFacts(

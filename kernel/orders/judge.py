@@ -7,11 +7,12 @@ from typing import TypeVar
 
 from django.db import IntegrityError, transaction
 
-from kernel.clock import from_micros
+from kernel.clock import SECOND, from_micros, to_micros
 from kernel.formats import jws
 from kernel.formats.events import canonical
 from kernel.models import Order, Period, State
 from kernel.orders.admission import check_refused_draft
+from kernel.orders.at_shop import PAY_WINDOW
 from kernel.orders.change import OrderChange
 from kernel.orders.damage import StillContendedError
 from kernel.orders.gather import gather_facts, with_history
@@ -134,10 +135,10 @@ def _advance(change: OrderChange, judgement: Judgement) -> None:
         _ask(change, judgement, deadline=decision.ask.deadline)
     if decision.outcome == "allow":
         order.unreviewed = not decision.approved_by
-        change.move(State.AUTHORIZED, approved_by=decision.approved_by)
+        _authorize(change, judgement)
         if rail:
             rail.send_on_commit(order.id)
-        else:
+        elif not order.outside:
             order_settle(change, judgement.facts, judgement.inputs.seller_terms)
 
 
@@ -147,6 +148,15 @@ def _open_period(mandate: MandateFacts) -> None:
         terms = mandate.terms
         row = Period(mandate_id=terms.jti, first_day=mandate.period, budget=terms.budget)
         Period.objects.bulk_create([row], ignore_conflicts=True)
+
+
+def _authorize(change: OrderChange, judgement: Judgement) -> None:
+    order, deadline = change.order, {}
+    if order.outside:
+        mandate_ends = from_micros(judgement.facts.mandate.terms.exp * SECOND)
+        order.pay_by = min(change.now + PAY_WINDOW, mandate_ends)
+        deadline = {"pay_by": to_micros(order.pay_by)}
+    change.move(State.AUTHORIZED, approved_by=judgement.verdict.approved_by, **deadline)
 
 
 def _ask(change: OrderChange, judgement: Judgement, *, deadline: int) -> None:

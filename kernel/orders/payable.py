@@ -5,13 +5,14 @@ from datetime import datetime
 from kernel import clock
 from kernel.clock import to_micros
 from kernel.models import Installation, Mandate, Order, SellerAccount
-from kernel.rules.current import Authority, address_holds, payee_holds, stops
+from kernel.rules.current import Authority, address_holds, merchant_holds, payee_holds, stops
 from kernel.rules.wording import sentence
 
 
 def why_not_payable(order: Order) -> str | None:
     account = order.seller.account
     findings = list(payee_holds(account.payee, agreed=order.payee))
+    findings += merchant_holds(order.payee, blocked=account.blocked)
     if order.ship_to:
         findings += address_holds(order.ship_to.id, erased=order.ship_to.erased)
     if "GR-5" in order.errand.rules:

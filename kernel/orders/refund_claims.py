@@ -85,7 +85,7 @@ def claim_lines(order: Order, lines: Units) -> Claim:
     returned = (units - missing) & (received - earlier.returned)
     amount = value(units)
     # A return never eats into what is owed for missing goods: that is paid off first.
-    spare = order.total - earlier.amount - earlier.owed
+    spare = order.charged - earlier.amount - earlier.owed
     restores = min(max(value(missing), amount - spare), earlier.owed)
     return Claim(amount, dict(units), dict(returned), restores)
 

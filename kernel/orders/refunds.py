@@ -9,7 +9,7 @@ from kernel.access import Actor, Role, require_role
 from kernel.errors import ConflictError, InvalidError
 from kernel.goods import Units
 from kernel.models import LedgerEntry, Order, Refund, State
-from kernel.models.ledger import payee_account, wallet_account
+from kernel.models.ledger import seller_account, wallet_account
 from kernel.money import check_amount, format_amount
 from kernel.orders.change import OrderChange, changing
 from kernel.orders.lines import check_lines
@@ -84,7 +84,7 @@ def refund_complete(
     order.refunded += refund.amount
     back_from_payee = change.entry(
         LedgerEntry.Kind.REFUND,
-        debit=payee_account(order.payee),
+        debit=seller_account(order),
         credit=wallet_account(order.wallet_id),
         amount=refund.amount,
         cause=refund.id,
@@ -119,7 +119,7 @@ def _claim(order: Order, amount: int | None, lines: Units | None, owed: bool) ->
         raise ConflictError(
             "not_settled", f"Only a settled order can be refunded; this one is {order.state}."
         )
-    left = order.total - Earlier.of(order).amount
+    left = order.charged - Earlier.of(order).amount
     if left <= 0:
         raise ConflictError("fully_refunded", "This order has already been refunded in full.")
     if owed:

@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 
 from django.utils.text import get_text_list
 
-from kernel.clock import rfc3339
-from kernel.models import Answer, Order, Payout, RailPayment, State
+from kernel.clock import rfc3339, to_micros
+from kernel.models import Answer, Order, Payout, RailIncident, RailPayment, State
 from kernel.models.payouts import UNSENT
 from kernel.money import format_amount
+from kernel.orders.rails import WALLET_RAIL
 from kernel.rules.verdicts import Violation
 
 Tone = Literal["good", "bad", "wait", "plain"]
@@ -73,8 +74,8 @@ def order_badge(order: Order) -> Badge:
     if order.payout_state in UNSENT or order.payout_state == Payout.State.SENT:
         return PAYOUT_BADGES[order.payout_state]
     if order.refunded:
-        return Badge("Refunded" if order.refunded == order.total else "Partly refunded", "plain")
-    if order.state == State.SETTLED and (order.sandbox or order.payout_state):
+        return Badge("Refunded" if order.refunded == order.charged else "Partly refunded", "plain")
+    if order.state == State.SETTLED and (order.sandbox or order.payout_state or order.outside):
         return PAYOUT_BADGES[Payout.State.PAID]
     return STATE_BADGES.get(order.state, Badge(order.state, "bad"))
 
@@ -98,10 +99,18 @@ def order_status(order: Order) -> Status:
     total = format_amount(order.total, order.currency)
 
     if order.state == State.SETTLED:
-        summary, sentence = _settled(order, total)
+        summary, sentence = _settled(order, format_amount(order.charged, order.currency))
         return Status(*badge, summary, f"{approved}{sentence}")
     if order.waiting:
         return Status(*badge, _waiting(order, total), f"{approved}Waiting for an answer.")
+    if not order.final and order.pay_by and order.rail == WALLET_RAIL:
+        return Status(
+            "Approved, not yet paid" if approved else badge.label,
+            badge.tone,
+            f"Up to {total} is allowed and held until an operator pays {order.payee}, "
+            f"by {rfc3339(to_micros(order.pay_by))} at the latest.",
+            f"{approved}An operator has yet to pay at the shop.",
+        )
     if not order.final:
         return Status(
             "Approved, not yet paid" if approved else badge.label,
@@ -123,6 +132,8 @@ def why_unpaid(order: Order) -> str:
 
 def stray_money(order: Order) -> str:
     """What became of money that a rail took although it pays for nothing, if there is any."""
+    if order.outside and order.incidents.filter(kind=RailIncident.Kind.UNALLOWED).exists():
+        return "The shop took money that was not allowed, which is booked apart."
     if not order.rail_reference:
         return ""
     sentences = []
@@ -140,17 +151,17 @@ def first_of(violations: tuple[Violation, ...]) -> str:
 
 
 def _settled(order: Order, total: str) -> tuple[str, str]:
-    """Only a payout pays a supplier, but for the sandbox's play money."""
-    verb = "Paid" if order.sandbox and not order.payout_state else "Charged"
-    if order.rail_reference:
+    """Only a payout pays a supplier, but for a shop's own till and the sandbox's play money."""
+    verb = "Paid" if order.outside or (order.sandbox and not order.payout_state) else "Charged"
+    if order.rail_reference and not order.outside:
         where = f"through {order.rail} for an order from"
     else:
         where = "to" if verb == "Paid" else f"to wallet {order.wallet_id} for an order from"
-    start = f"{verb} {total} {where} {order.seller_id}"
+    start = f"{verb} {total} {where} {order.payee if order.outside else order.seller_id}"
     part = format_amount(order.refunded, order.currency)
     if not order.refunded:
-        summary, sentence = f"{start}.", f"{verb} in full."
-    elif order.refunded == order.total:
+        summary, sentence = f"{start}.", f"{verb} {total if order.uncharged else 'in full'}."
+    elif order.refunded == order.charged:
         summary, sentence = f"{start}, then refunded in full.", f"{verb}, then refunded in full."
     else:
         summary = f"{start}, of which {part} was refunded."

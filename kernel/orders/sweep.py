@@ -5,6 +5,7 @@ from django.db.models import Exists, F, OuterRef, Sum
 
 from kernel import clock
 from kernel.models import Order, Wallet
+from kernel.orders.at_shop import orders_to_pay
 from kernel.orders.damage import CORRUPTION_ERRORS
 from kernel.orders.following import follow_recent_changes
 from kernel.orders.payouts import payouts_fall_due
@@ -14,8 +15,11 @@ from kernel.store.decision_inputs import UNREVIEWED_WINDOW
 
 
 def orders_sweep() -> int:
-    """Expire the overdue waiting orders and return how many there were."""
-    overdue = list(waiting_orders().filter(deadline__lte=clock.now()).values_list("id", flat=True))
+    """Expire the orders that nobody answered or paid in time, and return how many there were."""
+    overdue = [
+        *waiting_orders().filter(deadline__lte=clock.now()).values_list("id", flat=True),
+        *orders_to_pay().filter(pay_by__lte=clock.now()).values_list("id", flat=True),
+    ]
     expired, faults = 0, []
     for order_id in overdue:
         try:
@@ -44,6 +48,6 @@ def _retire_unreviewed_spend() -> None:
         with transaction.atomic():
             locks.lock(Wallet, wallet_id)
             orders = old.filter(wallet_id=wallet_id)
-            total = orders.aggregate(total=Sum("total", default=0))["total"]
+            total = orders.aggregate(total=Sum(F("total") - F("uncharged"), default=0))["total"]
             orders.update(unreviewed=False)
             Wallet.objects.filter(pk=wallet_id).update(unreviewed=F("unreviewed") - total)

@@ -13,6 +13,7 @@ from kernel.models import Agent, Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.damage import skipping_damage
 from kernel.orders.judge import Judgement, carry_out, deciding, weigh
+from kernel.orders.rails import WALLET_RAIL
 from kernel.store import locks
 from kernel.store.decision_inputs import read_inputs
 
@@ -47,7 +48,8 @@ def expire_if_overdue(order: Order) -> bool:
     if not _overdue(order):
         return False
     change = OrderChange(order, SYSTEM, clock.now())
-    change.end(State.EXPIRED, "The deadline passed before it was approved.")
+    missed = "approved" if order.waiting else "recorded as paid"
+    change.end(State.EXPIRED, f"The deadline passed before it was {missed}.")
     change.save()
     return True
 
@@ -102,4 +104,7 @@ def order_cancel(*, agent: Agent, order_id: str) -> Order:
 
 
 def _overdue(order: Order) -> bool:
+    """A rail ends its own orders, since only it knows whether a payment is under way."""
+    if order.state == State.AUTHORIZED and order.rail == WALLET_RAIL:
+        return order.pay_by is not None and order.pay_by <= clock.now()
     return order.waiting and order.deadline is not None and order.deadline <= clock.now()

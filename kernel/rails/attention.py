@@ -10,8 +10,9 @@ from kernel.access import Actor, Role, require_role
 from kernel.errors import ConflictError, UnavailableError
 from kernel.models import Order, RailIncident
 from kernel.orders.change import changing
-from kernel.rails.incidents import Action
+from kernel.rails.incidents import Action, Remedies
 from kernel.rails.installed import ADAPTERS
+from kernel.rails.unallowed import UnallowedRemedies
 from kernel.text import check_text
 
 
@@ -44,7 +45,7 @@ def describe(incident: RailIncident) -> Attention:
         kind=incident.kind,
         title=incident.get_kind_display(),
         detail=incident.detail,
-        money=ADAPTERS[incident.order.rail].remedies.whereabouts(incident),
+        money=_remedies(incident).whereabouts(incident),
         reference=incident.reference,
         order=incident.order,
         since=incident.created_at,
@@ -54,11 +55,10 @@ def describe(incident: RailIncident) -> Attention:
 
 def incident_act(*, actor: Actor, incident_id: int, action: str, reason: str = "") -> None:
     """Take one of the incident's `actions`. Releasing a hold takes a reason."""
-    require_role(actor, Role.OPERATOR)
+    require_role(actor, Action(action).role if action in list(Action) else Role.OPERATOR)
     reason = check_text(reason, param="reason", required=action == Action.RELEASE)
     incident = _offering(incident_id, action)
-    adapter = ADAPTERS[incident.order.rail]
-    adapter.remedies.check(incident, Action(action))
+    _remedies(incident).check(incident, Action(action))
     with changing(incident.order_id, actor) as change:
         incident = _offering(incident_id, action)
         change.note(
@@ -68,11 +68,11 @@ def incident_act(*, actor: Actor, incident_id: int, action: str, reason: str = "
             reference=incident.reference,
             reason=reason,
         )
-        adapter.remedies.apply(change, incident, Action(action))
+        _remedies(incident).apply(change, incident, Action(action))
         change.save()
-    if action in (Action.RELEASE, Action.DISMISS):
+    if action in (Action.RELEASE, Action.DISMISS, Action.RECOVERED, Action.ACCEPT):
         return
-    if failure := adapter.reconcile(incident.order_id):
+    if failure := ADAPTERS[incident.order.rail].reconcile(incident.order_id):
         raise UnavailableError("rail_unavailable", f"{failure} Kavach will keep trying.")
 
 
@@ -84,6 +84,12 @@ def _offering(incident_id: int, action: str) -> RailIncident:
     return incident
 
 
+def _remedies(incident: RailIncident) -> Remedies:
+    if incident.kind == RailIncident.Kind.UNALLOWED:
+        return UnallowedRemedies()
+    return ADAPTERS[incident.order.rail].remedies
+
+
 def _actions(incident: RailIncident) -> tuple[Action, ...]:
-    offered = ADAPTERS[incident.order.rail].remedies.offered(incident)
+    offered = _remedies(incident).offered(incident)
     return tuple(action for action in Action if action in offered)

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from kernel.access import Role
 from kernel.models import RailIncident, RailPayment, State
 from kernel.orders.change import OrderChange
 
@@ -16,6 +17,12 @@ class Action(StrEnum):
     ADOPT_KEYS = "adopt_keys"
     RELEASE = "release"
     DISMISS = "dismiss"
+    RECOVERED = "recovered"
+    ACCEPT = "accept"
+
+    @property
+    def role(self) -> Role:
+        return Role.OWNER if self in (Action.RECOVERED, Action.ACCEPT) else Role.OPERATOR
 
     @property
     def label(self) -> str:
@@ -28,6 +35,8 @@ _LABELS = {
     Action.ADOPT_KEYS: "Continue under the new keys",
     Action.RELEASE: "End the order and release its hold",
     Action.DISMISS: "Mark as seen",
+    Action.RECOVERED: "The shop gave it back",
+    Action.ACCEPT: "Accept the charge",
 }
 
 
@@ -51,8 +60,12 @@ class Remedies:
             change.end(State.EXPIRED, "An operator ended it, as its rail could not be asked.")
             incident.delete()
         elif action == Action.DISMISS:
-            incident.closed_at, incident.closed_by = change.now, change.actor.name
-            incident.save()
+            incident_close(change, incident)
+
+
+def incident_close(change: OrderChange, incident: RailIncident) -> None:
+    incident.closed_at, incident.closed_by = change.now, change.actor.name
+    incident.save()
 
 
 def incident_raise(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from kernel.formats.trust import Trust
-from kernel.replay import decision, fulfilment, ledger, log, payouts, signatures
+from kernel.replay import decision, fulfilment, ledger, log, payouts, shops, signatures
 from kernel.replay.dossier import Dossier, OrderRecord
 from kernel.replay.history import History
 from kernel.replay.verdicts import Aspect, Finding, UnverifiableError
@@ -35,6 +35,8 @@ _RECORD_CHECKS: dict[Aspect, list[Check[OrderRecord]]] = {
         ledger.entries_match_events,
         ledger.money_moved_as_allowed,
         ledger.hold_matches_events,
+        shops.charge_matches_events,
+        shops.unallowed_is_kept_apart,
         ledger.refunds_match_events,
         fulfilment.shortfall_reproduces,
         ledger.rail_matches_events,
@@ -43,7 +45,12 @@ _RECORD_CHECKS: dict[Aspect, list[Check[OrderRecord]]] = {
     ],
 }
 _CONTEXT_CHECKS: dict[Aspect, list[Check[Dossier]]] = {
-    "log": [log.chains_hold, log.chains_are_sealed, log.transcript_matches_events],
+    "log": [
+        log.chains_hold,
+        log.chains_are_sealed,
+        log.transcript_matches_events,
+        shops.quote_matches_events,
+    ],
     "signatures": [signatures.transcript_verifies],
 }
 

@@ -26,6 +26,7 @@ MOVES: dict[tuple[str | None, str], set[str | None]] = {
     ("AUTHORIZED", "SETTLED"): {"allow"},
     ("AUTHORIZED", "REFUSED"): {"allow"},
     ("AUTHORIZED", "EXPIRED"): {"allow"},
+    ("AUTHORIZED", "CANCELLED"): {"allow"},
 }
 
 

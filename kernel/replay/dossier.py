@@ -46,6 +46,15 @@ class OrderRow(Record):
     created_at: int
     changed_at: int
     ship_to: str | None = None
+    kind: str = "signed"
+    pay_by: int | None = None
+    shop_reference: str = ""
+    uncharged: int = 0
+
+    @property
+    def charged(self) -> int:
+        return self.total - self.uncharged if self.state == "SETTLED" else 0
+
     period: str | None = None
 
 

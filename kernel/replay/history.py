@@ -55,6 +55,10 @@ class Decided:
     def ship_to(self) -> AddressRef | None:
         return getattr(self.facts, "ship_to", None)  # version 1 had no addresses
 
+    @property
+    def kind(self) -> str:
+        return getattr(self.facts.quote, "kind", "signed")  # as every quote of version 1 was
+
     @cached_property
     def policy(self) -> AnyPolicy:
         return self.version.policy.model_validate(self.event.data["policy"])

@@ -6,6 +6,7 @@ from kernel.formats.trust import Trust
 from kernel.replay.dossier import EntryRow, HoldRow, OrderRecord, RailPaymentRow
 from kernel.replay.history import History
 from kernel.replay.payouts import PAYOUT_ENTRIES
+from kernel.replay.shops import UNALLOWED_ENTRIES
 
 _WALLET_RAIL = "wallet"
 _HOLD_STATUS = {"AWAITING_APPROVAL": "open", "AUTHORIZED": "open", "SETTLED": "captured"}
@@ -30,15 +31,16 @@ def entries_match_events(record: OrderRecord, history: History, trust: Trust) ->
 
 def money_moved_as_allowed(record: OrderRecord, history: History, trust: Trust) -> Iterator[str]:
     order = record.order
-    paid = order.total - order.refunded if order.state == "SETTLED" else 0
-    due = {f"wallet:{order.wallet}": -paid, f"payee:{order.payee}": paid}
+    paid = order.charged - order.refunded if order.state == "SETTLED" else 0
+    seller = f"payee:{order.payee}" if order.kind == "signed" else f"merchant:{order.payee}"
+    due = {f"wallet:{order.wallet}": -paid, seller: paid}
     moved = dict.fromkeys(due, 0)
     for entry in record.entries:
-        if entry.kind in PAYOUT_ENTRIES:  # these discharge the debt, and have checks of their own
+        if entry.kind in (*PAYOUT_ENTRIES, *UNALLOWED_ENTRIES):  # these have checks of their own
             continue
         for account, amount in ((entry.debit, -entry.amount), (entry.credit, entry.amount)):
             # A rail's own accounts tell its story of the money, in whatever currency it took.
-            if order.rail == _WALLET_RAIL or account.startswith(("wallet:", "payee:")):
+            if order.rail == _WALLET_RAIL or account.startswith(("wallet:", "payee:", "merchant:")):
                 moved[account] = moved.get(account, 0) + amount
                 if entry.currency != order.currency:
                     yield f"Ledger entry {entry.id} is not in the order's currency."
@@ -74,7 +76,7 @@ def refunds_match_events(record: OrderRecord, history: History, trust: Trust) ->
     ]
     if sorted(kept) != sorted(recorded):
         yield "The refunds are not those that the events record."
-    if not record.order.refunded == sum(done.values()) <= record.order.total:
+    if not record.order.refunded == sum(done.values()) <= record.order.charged:
         yield "The order's refunded amount is not the sum of the refunds in its events."
 
 
@@ -88,7 +90,7 @@ def rail_matches_events(record: OrderRecord, history: History, trust: Trust) -> 
         yield "The rail payments are not those that the events record."
     settling = [(each.amount, each.currency) for each in taken if each.settles]
     is_due = order.state == "SETTLED" and order.rail != _WALLET_RAIL
-    if settling != ([(order.total, order.currency)] if is_due else []):
+    if settling != ([(order.charged, order.currency)] if is_due else []):
         yield "The rail payments do not collect exactly what the order was settled for."
 
 

@@ -75,6 +75,7 @@ def order_matches_events(record: OrderRecord, history: History, trust: Trust) ->
         "seller": facts.seller.id,
         "payee": facts.seller.payee,
         "ship_to": first.ship_to.id if first.ship_to else None,
+        "kind": first.kind,
         "idempotency_key": drafted.data["idempotency_key"],
         "cart": first.event.data["facts"]["cart"],
         "total": facts.cart.total,
@@ -111,6 +112,8 @@ def answers_match_events(record: OrderRecord, history: History, trust: Trust) ->
 
 
 def transcript_matches_events(dossier: Dossier, history: History, trust: Trust) -> Iterator[str]:
+    if dossier.order.kind != "signed":
+        return
     talk = [
         event
         for event in History(dossier.errand_events).of("errand.offered", "errand.countered")

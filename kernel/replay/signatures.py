@@ -54,7 +54,7 @@ def receipt_verifies(record: OrderRecord, history: History, trust: Trust) -> Ite
         "sub": order.agent,
         "order": order.id,
         "seller": order.seller,
-        "total": order.total,
+        "total": order.total - order.uncharged,
         "currency": order.currency,
         "payment_hash": jws.digest(record.mandates.payment),
         "rail": order.rail,
@@ -69,6 +69,8 @@ def receipt_verifies(record: OrderRecord, history: History, trust: Trust) -> Ite
 
 
 def transcript_verifies(dossier: Dossier, history: History, trust: Trust) -> Iterator[str]:
+    if history.decisions[0].kind != "signed":
+        return
     quote, rounds = history.decisions[0].facts.quote, dossier.transcript
     if [each.round for each in rounds] != list(range(1, len(rounds) + 1)):
         yield "The transcript lacks a round, or has them out of order."

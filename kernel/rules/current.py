@@ -7,6 +7,7 @@ from kernel.rules.v2.decide import decide
 from kernel.rules.v2.facts import Facts, Snapshot, added_tax_rates
 from kernel.rules.v2.goods import mismatches
 from kernel.rules.v2.limits import over_limits
+from kernel.rules.v2.merchants import merchant_allowed, merchant_holds
 from kernel.rules.v2.offers import excesses, shortfalls
 from kernel.rules.v2.preconditions import ACCOUNT_KINDS, address_holds, payee_holds
 from kernel.rules.v2.verdicts import Finding, Verdict
@@ -25,6 +26,8 @@ __all__ = [
     "decide",
     "excesses",
     "may_answer",
+    "merchant_allowed",
+    "merchant_holds",
     "mismatches",
     "over_limits",
     "payee_holds",

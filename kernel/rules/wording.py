@@ -119,6 +119,11 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
     ),
     # GR-7 and GR-8
     "seller_not_allowed": lambda f: f"The {f.source} does not allow buying from {f.observed}.",
+    "merchant_not_allowed": lambda f: (
+        f"The mandate does not allow buying from {f.observed}; it allows "
+        f"{f.allowed or 'no outside merchant'}."
+    ),
+    "merchant_blocked": lambda f: f"An owner has blocked {f.observed}.",
     "address_not_allowed": lambda f: "The order is not for an address that the mandate allows.",
     "category_not_allowed": lambda f: (
         f"Product {f.product} is not in a category that the {f.source} allows."
@@ -181,6 +186,10 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
     ),
     "above_list": _above_list,
     "new_seller": lambda f: "It is this wallet's first order with the seller.",
+    "new_merchant": lambda f: f"This wallet has never paid {f.observed}.",
+    "unproven_limits": lambda f: (
+        "The mandate or errand limits the category or attributes, and a claim cannot prove those."
+    ),
     "new_payee": lambda f: (
         "The seller's bank account has changed, and this wallet's last order was not for the new "
         "one. Confirm the change with the seller, by a way that you trust."

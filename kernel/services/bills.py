@@ -14,6 +14,7 @@ from kernel.formats import jws
 from kernel.formats.claims import BillClaims, BillRequestClaims
 from kernel.keys import keyring
 from kernel.models import Agent, Errand, Quote, SellerAccount
+from kernel.services.common import check_not_merchant
 from kernel.services.errands import errand_note, operation
 from kernel.store import locks
 from kernel.terms import Cart
@@ -28,6 +29,7 @@ class BillRequest:
 def bill_open(*, agent: Agent, quote_id: str) -> BillRequest:
     quotes = Quote.objects.filter(errand__agent=agent)
     quote = lookup.get(quotes.select_related("errand__wallet", "seller"), quote_id)
+    check_not_merchant(quote.seller)
     ring = keyring()
     token = ring.signer.sign(
         BillRequestClaims(

@@ -14,6 +14,7 @@ from kernel.models import SellerAccount
 from kernel.money import check_amount, parse_currency
 from kernel.orders.following import follow_catalog
 from kernel.services.catalog_import import ImportReport, UnreadableCatalogError, catalog_import
+from kernel.services.common import check_not_merchant
 from kernel.services.product_pricing import check_pricing
 from kernel.services.revisions import require_revision, revision_of
 from kernel.store.locks import lock
@@ -179,7 +180,9 @@ def review_delete(*, actor: Actor, review_id: int) -> None:
 
 
 def _lock_seller(actor: Actor, seller_id: str) -> None:
-    require_role(actor, Role.OWNER, sandbox=get(Seller.objects.all(), seller_id).sandbox)
+    seller = get(Seller.objects.all(), seller_id)
+    require_role(actor, Role.OWNER, sandbox=seller.sandbox)
+    check_not_merchant(seller)
     lock(SellerAccount, seller_id)
 
 

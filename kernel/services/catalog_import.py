@@ -17,6 +17,7 @@ from kernel.audit.chains import chain_name, record
 from kernel.errors import InvalidError
 from kernel.models import Event, SellerAccount
 from kernel.orders.following import follow_catalog
+from kernel.services.common import check_not_merchant
 from kernel.services.sellers import seller_add
 from kernel.store.locks import lock
 from kernel.text import MAX_LABEL, check_id, check_text, make_storable, new_id
@@ -80,6 +81,8 @@ def catalog_import(
     """
     seller = Seller.objects.filter(pk=check_id(seller_id, param="seller")).first()
     require_role(actor, Role.OWNER, sandbox=seller is not None and seller.sandbox)
+    if seller:
+        check_not_merchant(seller)
     products = Product.objects.filter(seller_id=seller_id).order_by("id")
     catalog = _read(content, options, products, progress)
     source = {"sha256": hashlib.sha256(content).hexdigest(), "columns": dict(options.columns)}

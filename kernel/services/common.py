@@ -8,6 +8,7 @@ from nacl.bindings import crypto_core_ed25519_is_valid_point
 
 from kernel.errors import ConflictError, InvalidError
 from kernel.formats.jws import b64decode
+from marketplace.models import Seller
 
 
 def create_unique(instance: models.Model, *, name: str, param: str = "id") -> None:
@@ -20,6 +21,17 @@ def create_unique(instance: models.Model, *, name: str, param: str = "id") -> No
         raise ConflictError(
             "already_exists", f"The {noun} {name!r} already exists.", param
         ) from None
+
+
+def check_not_merchant(seller: Seller) -> None:
+    """For whatever would have Kavach keep a catalog, terms or a key in a shop's name."""
+    if seller.domain:
+        raise ConflictError(
+            "outside_merchant",
+            f"{seller.domain} is an outside merchant, so Kavach holds no catalog, terms or key for "
+            "it, and it answers no offer or request for a bill.",
+            "seller_id",
+        )
 
 
 def new_secret(prefix: str) -> tuple[str, str]:

@@ -127,6 +127,7 @@ def _order_row(order: Order) -> Row:
         "decision": _parsed(order.decision_json),
         "deadline": _micros(order.deadline),
         "period": order.period and order.period.isoformat(),
+        "pay_by": _micros(order.pay_by),
         "created_at": _micros(order.created_at),
         "changed_at": _micros(order.changed_at),
     }
@@ -183,12 +184,15 @@ def _transcript(order: Order) -> list[Row]:
 def _errand_end(order: Order, *, rounds: int) -> int | None:
     """The errand's last event that bears on the order, or None if nothing followed it.
 
-    That is the last before the order was placed. But a counter in its transcript is never left
-    out, though it came late or the clock was put back.
+    That is the last before the order was placed. But its quote, or a counter in its transcript, is
+    never left out, though it came late or the clock was put back.
     """
     events = Event.objects.filter(chain=f"errand:{order.errand_id}").order_by("seq")
     counters = events.filter(action="errand.countered").values_list("seq", Left("body", _OPENING))
     needed = 1
+    if order.outside:
+        noted = events.filter(action=f"errand.{order.kind}", body__contains=order.quote_id)
+        needed = noted.values_list("seq", flat=True).first() or 1
     for seq, opening in counters:
         found = _ROUND.search(opening)
         if found and found["seller"] == order.seller_id and int(found["round"]) <= rounds:

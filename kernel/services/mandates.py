@@ -8,6 +8,7 @@ from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.calendar import company_zone
+from kernel.domains import check_merchant
 from kernel.errors import ConflictError, InvalidError
 from kernel.formats import jws
 from kernel.formats.claims import AdditionClaims
@@ -18,7 +19,7 @@ from kernel.money import check_amount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.addresses import address_refs
 from kernel.services.common import create_unique
-from kernel.services.constraints import constraints_build
+from kernel.services.constraints import MAX_CONSTRAINTS, constraints_build
 from kernel.store import locks
 from kernel.terms import MAX_LINES, MAX_QUANTITY, Every
 from kernel.text import check_id, check_line, check_text, new_id
@@ -53,10 +54,15 @@ def mandate_grant(
     every: str | None = None,
     cost_centre: str = "",
     account: str = "",
+    merchants: Collection[str] = (),
+    any_merchant: bool = False,
     lifetime: timedelta = DEFAULT_LIFETIME,
     mandate_id: str | None = None,
 ) -> Mandate:
-    """A limit left out does not restrict. A caller that may repeat itself makes the id first."""
+    """A limit left out does not restrict, but outside merchants must be allowed.
+
+    A caller that may repeat itself makes the id first.
+    """
     wallet = lookup.get(Wallet.objects.all(), wallet_id, param="wallet")
     require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
     agent = lookup.get(Agent.objects.all(), agent_id, param="agent")
@@ -87,6 +93,8 @@ def mandate_grant(
         time_zone=company_zone().key if every else "",
         cost_centre=check_line(cost_centre, param="cost_centre", required=False),
         account=check_line(account, param="account", required=False),
+        merchant_domains=" ".join(_domains(merchants, any_merchant)),
+        any_merchant=any_merchant,
         granted_at=now,
         expires_at=(now + lifetime).replace(microsecond=0),  # a token's times are whole seconds
     )
@@ -152,6 +160,15 @@ def mandate_revoke(*, actor: Actor, mandate_id: str) -> Mandate:
     orders_reconsider(actor=actor, mandate_id=mandate.id)
     mandate.refresh_from_db()
     return mandate
+
+
+def _domains(merchants: Collection[str], any_merchant: bool) -> list[str]:
+    if merchants and any_merchant:
+        message = "Either name the merchants or allow any, not both."
+        raise InvalidError("ambiguous_merchants", message, "merchants")
+    if len(merchants) > MAX_CONSTRAINTS:
+        raise InvalidError("too_many", f"Give at most {MAX_CONSTRAINTS} merchants.", "merchants")
+    return list(dict.fromkeys(check_merchant(each, param="merchants") for each in merchants))
 
 
 def _check_parties(wallet: Wallet, agent: Agent, seller_ids: Collection[str]) -> None:

@@ -13,7 +13,7 @@ from kernel.keys import keyring
 from kernel.models import SellerAccount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.bank_accounts import AccountDetails, account_record, account_store
-from kernel.services.common import check_public_key, create_unique
+from kernel.services.common import check_not_merchant, check_public_key, create_unique
 from kernel.services.revisions import require_revision, revision_of
 from kernel.services.seller_terms import check_shipping, terms_changed
 from kernel.signals import payee_changed
@@ -66,6 +66,7 @@ def seller_update(
         account = seller_lock(seller_id)
         seller = account.seller
         require_role(actor, Role.OWNER, sandbox=seller.sandbox)
+        check_not_merchant(seller)
         require_revision(revision, seller_revision(account))
         before = _view(account)
         endpoint = seller.endpoint if endpoint is None else endpoint

@@ -21,6 +21,7 @@ from kernel.models import Agent, Errand, Exchange, Quote, SellerAccount
 from kernel.rules.current import excesses, shortfalls
 from kernel.rules.wording import sentence
 from kernel.services.browsing import Screening, seller_get
+from kernel.services.common import check_not_merchant
 from kernel.services.errands import errand_get, errand_note, operation
 from kernel.services.originals import firewall_record
 from kernel.store import locks
@@ -49,6 +50,7 @@ def offer_record(
 ) -> Exchange:
     errand = errand_get(agent, errand_id)
     seller = seller_get(errand, seller_id)
+    check_not_merchant(seller)
     message = check_text(message, param="message", required=False)
     product_ids = {line.product_id for line in lines}
     if not 1 <= len(lines) == len(product_ids) <= MAX_LINES:
@@ -179,7 +181,7 @@ def _verified_quote(exchange: Exchange, counter_token: str, token: str) -> Quote
     return Quote(
         id=new_id("quo"),
         exchange=exchange,
-        errand_id=exchange.errand_id,
+        errand=exchange.errand,
         seller_id=exchange.seller_id,
         token=token,
         cart_json=canonical(cart),

@@ -1,6 +1,6 @@
 """What the database says of a quote and its parties, as facts. Read it under the wallet's lock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from kernel.calendar import period_at
 from kernel.clock import from_micros
 from kernel.formats import jws
-from kernel.formats.claims import CounterClaims, MandateClaims, OfferClaims
+from kernel.formats.claims import CounterClaims, MandateClaims, OfferClaims, OutsideQuoteClaims
 from kernel.keys import Keyring, keyring
 from kernel.models import Mandate
 from kernel.models.parties import read_terms
@@ -33,6 +33,8 @@ from kernel.terms import Cart, Constraints, SellerTerms
 from marketplace.quantities import price_at
 
 UNREVIEWED_WINDOW = timedelta(hours=24)
+# The one rail that can pay an outside merchant.
+CARD_RAIL = "card"
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def read_inputs(
     ring, setting = keyring(), found["setting"]
     terms, units = read_terms(setting["seller_terms"]), cart.quantities()
     shipping = terms.shipping_for(cart.goods_total(), found["wallet"]["currency"])
-    return DecisionInputs(
+    inputs = DecisionInputs(
         wallet=_wallet(**found["wallet"]),
         agent=AgentFacts(**found["agent"]),
         seller=SellerFacts(
@@ -109,6 +111,27 @@ def read_inputs(
         policy_revision=setting["policy_revision"],
         all_frozen=bool(setting["all_frozen"]),
         seller_terms=terms,
+    )
+    return inputs if inputs.quote.kind == "signed" else _at_a_shop(inputs)
+
+
+def _at_a_shop(inputs: DecisionInputs) -> DecisionInputs:
+    """With no transcript or price list, the quote's token says what was asked for and claimed."""
+    rail = CARD_RAIL if inputs.wallet.rail == CARD_RAIL else "wallet"
+    inputs = replace(inputs, wallet=inputs.wallet.model_copy(update={"rail": rail, "payouts": ""}))
+    try:
+        claims = jws.read(inputs.quote.token, OutsideQuoteClaims)
+    except jws.TokenError:  # GR-4 refuses it
+        return inputs
+    as_claimed = {
+        line.product_id: {**dict(stated), "list_price": line.unit_price, "listed": True}
+        for line in claims.lines
+        if (stated := claims.stated.get(line.product_id))
+    }
+    return replace(
+        inputs,
+        quote=inputs.quote.model_copy(update={"offer": claims.offer}),
+        products=tuple(each.model_copy(update=as_claimed.get(each.id)) for each in inputs.products),
     )
 
 

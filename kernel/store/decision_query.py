@@ -46,7 +46,7 @@ _WALLET = {
     "available": "w.balance - w.held",
     # The wallet's sum includes old orders until the sweep comes by.
     "unreviewed_spend": """w.unreviewed - (
-        SELECT CAST(COALESCE(SUM(total), 0) AS BIGINT) FROM kernel_order
+        SELECT CAST(COALESCE(SUM(total - uncharged), 0) AS BIGINT) FROM kernel_order
         WHERE wallet_id = w.id AND unreviewed AND created_at <= %(day_ago)s)""",
 }
 _AGENT = {
@@ -63,6 +63,8 @@ _SELLER = {
     "public_key": "s.public_key",
     "payee": "s.payee",
     "frozen": "s.frozen",
+    "merchant": "(SELECT domain FROM marketplace_seller WHERE id = q.seller_id)",
+    "blocked": "s.blocked",
     "last_payee": _last_order("SETTLED", "payee"),
     "account": "s.bank_account_id",
     "account_kind": "(SELECT kind FROM kernel_bankaccount WHERE id = s.bank_account_id)",
@@ -84,14 +86,16 @@ _ADDRESS = {"id": "d.id", "text": "d.text", "hash": "d.hash"}
 _QUOTE = {
     "id": "q.id",
     "token": "q.token",
+    "kind": "q.kind",
+    "url": "q.url",
     "cart": "q.cart_json",
     "expires_at": "q.expires_at",
     "claimed": """(
         SELECT id FROM kernel_order WHERE quote_id = q.id AND NOT (state = 'REFUSED')
         AND id <> %(order)s) IS NOT NULL""",
-    "nth_message": "x.round",
-    "offer_token": "x.offer_token",
-    "counter_token": "x.counter_token",
+    "nth_message": "COALESCE(x.round, 0)",
+    "offer_token": "COALESCE(x.offer_token, '')",
+    "counter_token": "COALESCE(x.counter_token, '')",
     "lowest_rival": """(
         SELECT MIN(r.total) FROM kernel_quote r
         WHERE r.errand_id = e.id AND r.seller_id = q.seller_id AND r.goods = q.goods
@@ -154,7 +158,7 @@ _PARTS = {
 _INPUTS = f"""
     SELECT {", ".join(sql for part in _PARTS.values() for sql in part.values())}
     FROM kernel_quote q
-    JOIN kernel_exchange x ON x.id = q.exchange_id
+    LEFT JOIN kernel_exchange x ON x.id = q.exchange_id
     JOIN kernel_errand e ON e.id = q.errand_id
     JOIN kernel_mandate m ON m.id = e.mandate_id
     JOIN kernel_wallet w ON w.id = e.wallet_id

@@ -1,5 +1,5 @@
 from kernel.rules.v2.facts import Facts, Snapshot
-from kernel.terms import AddressRef, Cart, Record
+from kernel.terms import AddressRef, Cart, QuoteKind, Record
 
 
 class ApprovalTerms(Record):
@@ -15,6 +15,8 @@ class ApprovalTerms(Record):
     account: str | None = None
     reasons: tuple[str, ...]
     ship_to: AddressRef | None = None
+    kind: QuoteKind = "signed"
+    url: str = ""
 
     @classmethod
     def of(cls, order_id: str, facts: Facts, reasons: list[str]) -> "ApprovalTerms":
@@ -34,4 +36,6 @@ class ApprovalTerms(Record):
             account=facts.seller.account,
             reasons=tuple(dict.fromkeys([*earlier, *reasons])),
             ship_to=facts.ship_to.ref if facts.ship_to else None,
+            kind=facts.quote.kind,
+            url=facts.quote.url,
         )

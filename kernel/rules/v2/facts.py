@@ -10,12 +10,13 @@ from datetime import date
 from decimal import Decimal
 
 from kernel.formats.claims import MandateClaims
-from kernel.terms import AddressRef, Cart, Constraints, OfferLine, Percent, Record
+from kernel.terms import AddressRef, Cart, Constraints, OfferLine, Percent, QuoteKind, Record
 
 
 class WalletFacts(Record):
     id: str
     currency: str
+    # For this order. A shop is paid by a card or from the wallet, and never by a payout.
     rail: str
     sandbox: bool
     frozen: bool
@@ -52,6 +53,9 @@ class SellerFacts(Record):
     account_changed: bool = False
     paid_on_receipt: bool = False
     net_days: int = 0
+    # An outside merchant's domain.
+    merchant: str = ""
+    blocked: bool = False
     last_denied_at: int | None
     # What staff's terms let it charge for shipping this cart.
     shipping: int = 0
@@ -107,6 +111,9 @@ class QuoteFacts(Record):
     # The offer that it answers, and whether the seller said that it accepts that.
     offer: tuple[OfferLine, ...]
     accepts: bool
+    # Only a signed quote has a transcript. Any other has the page at which the shop is paid.
+    kind: QuoteKind = "signed"
+    url: str = ""
 
 
 class Snapshot(Record):
@@ -127,6 +134,8 @@ class Snapshot(Record):
     # In percent: the product's own or else its seller's, both of them set by staff.
     tax_rate: Percent = Decimal(0)
     price_includes_tax: bool = False
+    # Its own page, where a claim gave one.
+    url: str = ""
 
 
 def added_tax_rates(products: Iterable[Snapshot]) -> dict[str, Decimal]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Protocol
 
 from kernel.rules.v2.facts import Facts
+from kernel.rules.v2.merchants import merchant_allowed, merchant_holds
 from kernel.rules.v2.policy import Policy
 from kernel.rules.v2.verdicts import Finding, finding
 from kernel.terms import Constraints
@@ -27,14 +28,20 @@ class Described(Protocol):
 
 def meets_constraints(facts: Facts, policy: Policy) -> Iterator[Finding]:
     """GR-7"""
-    sellers = sorted({facts.seller.id, *(product.seller_id for product in facts.products)})
+    sellers = {facts.seller.id, *(product.seller_id for product in facts.products)}
+    if domain := facts.seller.merchant:
+        sellers.remove(facts.seller.id)  # a mandate lists merchants apart from its sellers
+        yield from merchant_allowed(facts.mandate.terms, domain)
+        yield from merchant_holds(domain, blocked=facts.seller.blocked)
+    # A claim has no category or attributes to test, so GR-12 leaves those limits to a person.
+    described = () if facts.quote.kind == "claimed" else facts.products
     sources = {"mandate": facts.mandate.terms.constraints, "errand": facts.errand.constraints}
     for source, constraints in sources.items():
-        for seller_id in sellers:
+        for seller_id in sorted(sellers):
             if constraints.sellers and seller_id not in constraints.sellers:
                 allowed = ", ".join(constraints.sellers)
                 yield finding("GR-7", "seller_not_allowed", seller_id, allowed, source=source)
-        for product in facts.products:
+        for product in described:
             yield from mismatches(product, constraints, source)
     yield from _sent_where_allowed(facts)
 
@@ -83,6 +90,8 @@ def _key(name: str) -> str:
 def found_by_search(facts: Facts, policy: Policy) -> Iterator[Finding]:
     """GR-8"""
     found = {product.id for product in facts.products if product.found}
+    if facts.quote.kind == "claimed":  # the agent's own find, which no search returned
+        found.update(facts.quote.cart.quantities())
     for product_id in facts.cart.quantities():
         if product_id not in found:
             yield finding("GR-8", "product_not_found_by_search", product_id)

@@ -17,6 +17,13 @@ def as_quoted(facts: Facts, policy: Policy) -> Iterator[Finding]:
         currencies = {"cart_currency": cart.currency, "currency": currency}
         yield finding("GR-9", "cart_differs_from_quote", cart.total, quote.cart.total, **currencies)
     yield from unclaimed(facts, rule="GR-9")
+    if quote.kind == "signed":
+        yield from _best_of_this_talk(facts)
+
+
+def _best_of_this_talk(facts: Facts) -> Iterator[Finding]:
+    """An outside merchant has no transcript, and its earlier prices do not bind it."""
+    quote, currency = facts.quote, facts.quote.cart.currency
     claims = jws.read(quote.token, QuoteClaims)
     if (claims.errand, claims.transcript_hash) != (facts.errand.id, quote.transcript_hash):
         yield finding(

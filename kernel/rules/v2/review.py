@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from kernel.clock import SECOND, rfc3339
-from kernel.rules.v2 import offers
+from kernel.rules.v2 import merchants, offers
 from kernel.rules.v2.charges import agreed_charges
 from kernel.rules.v2.facts import Facts
 from kernel.rules.v2.policy import Policy
@@ -14,6 +14,7 @@ from kernel.rules.v2.verdicts import Finding, finding
 def reasons_to_ask(facts: Facts, policy: Policy) -> Iterator[Finding]:
     for reasons in (_by_amount, _by_repeat, _by_denial, _by_markup, _by_offer, _by_seller):
         yield from reasons(facts, policy)
+    yield from merchants.reasons_to_ask(facts, policy)
 
 
 def would_start_waiting(facts: Facts, policy: Policy) -> bool:
@@ -76,7 +77,7 @@ def _by_offer(facts: Facts, policy: Policy) -> Iterator[Finding]:
 
 def _by_seller(facts: Facts, policy: Policy) -> Iterator[Finding]:
     seller = facts.seller
-    watched = policy.review.new_sellers
+    watched = policy.review.new_sellers and not seller.merchant
     if watched and seller.last_payee is None:
         yield finding("GR-12", "new_seller", seller.id)
     if seller.account_changed:

@@ -8,6 +8,7 @@ from kernel.formats.claims import (
     AdditionClaims,
     CartClaims,
     MandateClaims,
+    OutsideQuoteClaims,
     PaymentClaims,
     QuoteClaims,
 )
@@ -52,11 +53,29 @@ def _check_addition(facts: Facts) -> None:
 
 
 def _check_quote(facts: Facts) -> None:
-    keys = {facts.seller.id: facts.seller.public_key}
-    claims = jws.verify(facts.quote.token, QuoteClaims, keys=keys, audience=facts.audience)
+    claims = _signed_quote(facts) if facts.quote.kind == "signed" else _outside_quote(facts)
     _expect(claims.seller == facts.seller.id, "names another seller")
     _expect(claims.bare() == facts.quote.cart, "does not hold the quote's terms")
     _expect(claims.exp * SECOND == facts.quote.expires_at, "does not hold the quote's expiry")
+
+
+def _signed_quote(facts: Facts) -> QuoteClaims:
+    _expect(not facts.seller.merchant, "is signed in an outside merchant's name")
+    keys = {facts.seller.id: facts.seller.public_key}
+    return jws.verify(facts.quote.token, QuoteClaims, keys=keys, audience=facts.audience)
+
+
+def _outside_quote(facts: Facts) -> OutsideQuoteClaims:
+    quote = facts.quote
+    claims = jws.verify(
+        quote.token, OutsideQuoteClaims, keys=facts.kernel_keys, audience=facts.audience
+    )
+    _expect(claims.kind == quote.kind, "is of another kind")
+    _expect(claims.errand == facts.errand.id, "belongs to another errand")
+    _expect(
+        (claims.merchant, claims.url) == (facts.seller.merchant, quote.url), "names another shop"
+    )
+    return claims
 
 
 def _check_cart(facts: Facts) -> None:

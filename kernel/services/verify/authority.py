@@ -33,6 +33,8 @@ Values = dict[str, Any]
 _AT_FIRST: Values = {
     "frozen": False,
     "revoked": False,
+    "domain": "",
+    "blocked": False,
     "groups": [],
     "account": None,
     "payouts": "",
@@ -48,7 +50,7 @@ def authority_faults() -> Iterator[str]:
     yield from _faults("wallet", Wallet.objects.all(), _wallet)
     yield from _faults("policy", Wallet.objects.all(), _policy)
     yield from _faults("agent", Agent.objects.all(), _agent)
-    yield from _faults("seller", SellerAccount.objects.all(), _seller)
+    yield from _faults("seller", SellerAccount.objects.select_related("seller"), _seller)
     yield from _faults("address", Address.objects.all(), _address)
     yield from _faults("mandate", Mandate.objects.all(), _mandate)
 
@@ -86,7 +88,8 @@ def _agent(agent: Agent) -> Values:
 def _seller(account: SellerAccount) -> Values:
     terms = SellerTerms().model_dump(mode="json") | _members(account.terms_json)
     paid_to = {"payee": account.payee, "account": account_record(account.bank_account)}
-    return _frozen(account) | terms | paid_to | {"public_key": account.public_key}
+    merchant = {"domain": account.seller.domain, "blocked": account.blocked}
+    return _frozen(account) | terms | paid_to | merchant | {"public_key": account.public_key}
 
 
 def _address(address: Address) -> Values:

@@ -22,7 +22,11 @@ def period_faults() -> Iterator[str]:
         Order.objects.exclude(period=None)
         .values_list("mandate", "period")
         .annotate(
-            spent=Sum(F("total") - F("refunded"), filter=Q(state=State.SETTLED), default=0),
+            spent=Sum(
+                F("total") - F("uncharged") - F("refunded"),
+                filter=Q(state=State.SETTLED),
+                default=0,
+            ),
             held=Sum("total", filter=Q(state__in=HOLDING), default=0),
         )
     )

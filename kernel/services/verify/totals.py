@@ -17,7 +17,7 @@ _SETTLED = "state = 'SETTLED'"
 
 
 def _orders(key: str, condition: str) -> str:
-    return f"SELECT {key} AS owner, total AS amount FROM kernel_order WHERE {condition}"
+    return f"SELECT {key} AS owner, total - uncharged AS amount FROM kernel_order WHERE {condition}"
 
 
 def _less_missing_goods(key: str, condition: str, among: str = "TRUE") -> str:

@@ -1,0 +1,32 @@
+"""Buying from a shop that nobody imported."""
+
+from kernel.rails.by_hand import order_record
+from kernel.services.claims import Claim, claim_record
+from tests.support.cast import approve, operator
+
+PAGE = "https://www.paperco.example/cart"
+
+
+def claim_body(title="A4 paper, 500 sheets", price=4_000, url=PAGE, **more):
+    lines = [{"title": title, "quantity": 2, "unit_price": price}]
+    total = 2 * price + more.get("tax", 0) + more.get("shipping", 0)
+    return {"url": url, "lines": lines, "total": total, "currency": "USD", **more}
+
+
+def claim(bot, *terms, errand=None, **more):
+    """A claimed quote, by default for 80.00 USD, in a new errand unless one is given."""
+    body = Claim.model_validate(claim_body(*terms, **more))
+    return claim_record(agent=bot.agent, errand_id=(errand or bot.errand()).id, claim=body)
+
+
+def allowed(bot, *terms, **more):
+    """A claimed order that waits to be paid."""
+    order = bot.order(claim(bot, *terms, **more))
+    return approve(order) if order.waiting else order
+
+
+def record(order, amount=None, reference="R-1", **options):
+    amount = amount or order.total
+    return order_record(
+        actor=operator(), order_id=order.id, amount=amount, reference=reference, **options
+    )
