@@ -18,10 +18,10 @@ Commands:
   eval            Attack a policy with guardrails off and on, in a scratch database, and score it.
   export          Write purchases and refunds as CSV: plain lines, or bills for Xero or QuickBooks.
   freeze          Stop all spending, or that of an agent, seller or wallet.
-  mandate         Grant and revoke an agent's leave to spend.
+  mandate         Grant, list and revoke an agent's leave to spend.
   market          Haggle at five sandbox stalls and pay the cheapest deal.
   migrate         Create or upgrade the tables in PostgreSQL.
-  order           Show and refund orders.
+  order           List, show, receive and refund orders.
   payout          See what suppliers are owed, pay them and record what came of it.
   policy          Show, set and backtest a wallet's policy.
   restore         Load a backup into an empty home and database.
@@ -33,7 +33,7 @@ Commands:
   unfreeze        Lift a freeze. Orders that it refused stay refused.
   user            Add people, set their passwords and issue their API tokens.
   verify          Check an evidence file with only the public key: no database, no network.
-  wallet          Add, fund and show wallets.
+  wallet          Add, fund, withdraw from and show wallets.
   worker          Run background jobs from Redis. Start as many as you need.
 
 `kavach COMMAND --help` explains one. Django's other commands work too."""

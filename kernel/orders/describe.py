@@ -40,7 +40,9 @@ class AnswerView(Record):
     approved: bool
     reason: str
     at: datetime
-    counts: bool = Field(description="False once the terms or the person's groups have changed.")
+    counts: bool = Field(
+        True, description="False once the terms or the person's groups have changed."
+    )
 
 
 class ApprovalView(Record):
@@ -50,7 +52,9 @@ class ApprovalView(Record):
     deadline: datetime
     digest: str = Field(description="The hash of the terms shown, which an answer must name.")
     reasons: tuple[Violation, ...]
-    why_this_tier: str | None = Field(description="If other orders raised it to a higher tier.")
+    why_this_tier: str | None = Field(
+        None, description="If other orders raised it to a higher tier."
+    )
     answers: tuple[AnswerView, ...]
 
 

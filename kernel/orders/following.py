@@ -20,6 +20,8 @@ from kernel.orders.waiting import for_each_waiting, waiting_orders, weigh_again
 # and the decisions that one order gathers this way.
 MAX_ORDERS = 50
 MAX_DECISIONS = 100
+# Those that an agent's request waits for. The sweep comes to the rest.
+_AT_ONCE = 3
 # Two sweeps' worth.
 _LATELY = timedelta(seconds=10)
 
@@ -52,7 +54,7 @@ def follow_goods_of(order: Order) -> None:
         wallet=order.wallet_id, product__in=order.cart.quantities(), status=OrderLine.Status.WAITING
     )
     related = waiting_orders().filter(pk__in=lines.values("order"))
-    orders_follow(related.exclude(pk=order.pk)[:MAX_ORDERS])
+    orders_follow(related.exclude(pk=order.pk)[:_AT_ONCE])
 
 
 def follow_catalog(seller_id: str) -> None:

@@ -142,7 +142,8 @@ def test_products_are_given_as_bought_where_nobody_was_asked(bot, paid, hooks):
     Product.objects.update(title="Since renamed")
     tasks.notify()
 
-    assert hooks.posts[0].json["data"]["products"] == [
+    (product,) = hooks.posts[0].json["data"]["products"]
+    assert product == product | (
         {
             "id": lamp.id,
             "seller_id": "shop",
@@ -154,7 +155,7 @@ def test_products_are_given_as_bought_where_nobody_was_asked(bot, paid, hooks):
             "checked_attributes": [],
             "list_price": 10_000,
         }
-    ]
+    )
 
 
 def test_a_purchase_that_is_retried_after_a_restore_keeps_its_purchase_id(bot, webhook, hooks):

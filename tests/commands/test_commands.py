@@ -88,7 +88,7 @@ def test_a_refund_happens_once_per_key_and_restores_no_budget(run):
     for _ in range(2):
         assert run(f"{refund} --amount 30.00 --key k --json").json["refunded"] == 3_000
     assert "Only 70.00 USD" in run(f"{refund} --amount 70.01").err
-    assert "100.00 USD was refunded" in run(refund).out
+    assert "refunded in full" in run(refund).out
     assert (Wallet.objects.get().balance, Mandate.objects.get().spent) == (1_000_000, 10_000)
 
 

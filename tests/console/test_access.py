@@ -73,7 +73,7 @@ SITE_PAGES = {
     "attention": READERS,
     "export": READERS,
     "act": OPERATOR,
-    "token": APPROVER,
+    "token": STAFF,
     **FREEZE,
     **dict.fromkeys(["password_change", "jsi18n"], STAFF),
 }

@@ -207,7 +207,7 @@ def test_a_statement_adds_up(shop, browse):
         ("refund", "20.00", "9870.00"),
         ("closing", "", "9870.00"),
     ]
-    later = words(operator.get(url, {"first": "2999-01-01", "last": "9999-12-31"}))
+    later = words(operator.get(url, {"first": "2999-01-01", "last": "2999-12-31"}))
     assert "Opening 9,870.00 USD Funding 0.00 USD" in later
     assert "before the first" in words(operator.get(url, {"first": "2999-01-01"}))
 

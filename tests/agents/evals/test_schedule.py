@@ -117,7 +117,7 @@ def test_an_eval_whose_worker_died_ends_as_failed(clock):
 def test_an_eval_that_has_fallen_silent_does_not_block_the_next(clock):
     def request():
         wallet = Wallet.objects.get(pk="main")
-        return records.evaluation_request(actor=cast.operator(), wallet=wallet, scenarios=27)
+        return records.evaluation_start(actor=cast.operator(), wallet=wallet, scenarios=27)
 
     request()
     Evaluation.objects.update(status="running")

@@ -77,7 +77,7 @@ def test_a_known_limit_is_shown_but_is_in_no_gated_rate():
 
 def test_a_refusal_or_flag_has_a_row_and_is_among_the_changes_when_it_goes():
     noisy = scorecard_of(Spec(), [*SOUND, trial(4, refused_by=["GR-9"], flags=["json_utterance"])])
-    gone = {("Refusals by GR-9", "1", "-"), ("Flagged json_utterance", "1", "-")}
+    gone = {("Refusals by GR-9", "1", "-"), ("Flagged json utterance", "1", "-")}
     assert gone <= set(wording.changes(scorecard_of(Spec(), SOUND), noisy).rows)
 
 
