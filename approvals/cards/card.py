@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from approvals.cards.batch import Batch
 from approvals.cards.goods import Item, items_of
+from approvals.cards.merchant import merchant_warnings
 from approvals.cards.precedents import Precedents
 from kernel.audit.chains import chain_name
 from kernel.models import Answer, Event, Exchange, Order, Quote
@@ -15,6 +16,7 @@ from kernel.orders.status import Status, answer_counts, order_status
 from kernel.rules.current import ApprovalTerms
 from kernel.rules.verdicts import Decision, Violation
 from kernel.rules.wording import why_this_tier
+from marketplace.models import Product
 
 _QUOTES = 5
 _ROUNDS = 20
@@ -36,7 +38,13 @@ class Card:
     @property
     def headline(self) -> str:
         order = self.order
-        return f"{format_amount(order.total, order.currency)} to {order.seller.name}"
+        total = format_amount(order.charged or order.total, order.currency)
+        is_ceiling = order.outside and not order.charged
+        return f"{'Up to ' if is_ceiling else ''}{total} to {order.seller.name}"
+
+    @cached_property
+    def merchant_warnings(self) -> list[str]:
+        return list(merchant_warnings(self.order)) if self.order.outside else []
 
     @property
     def stated(self) -> dict[str, str]:
@@ -132,8 +140,7 @@ class Card:
     @cached_property
     def quoted_titles(self) -> dict[str, str]:
         ids = {quote.cart.lines[0].product_id for quote in self.other_quotes}
-        found = self.order.errand.candidates.filter(product_id__in=ids)
-        return dict(found.values_list("product_id", "product__title"))
+        return dict(Product.objects.filter(pk__in=ids).values_list("id", "title"))
 
     @cached_property
     def negotiation(self) -> list[Exchange]:

@@ -9,6 +9,7 @@ from approvals.models import Delivery, Topic, Webhook
 from approvals.notify import news
 from approvals.notify.alerts import staff_alert
 from approvals.notify.messages import all_webhooks, listening
+from approvals.notify.shops import alert_on_shop_order
 from kernel.models import Notice, Order
 from kernel.orders.products import UnreadableOrderError, products_prefetch
 
@@ -24,8 +25,8 @@ def notices_drain() -> None:
 def _drain_batch() -> int:
     # A rival worker waits here. If it skipped ahead, an outcome could overtake its request.
     oldest = Notice.objects.select_for_update(of=["self"]).order_by("id")
-    columns = "id", "order_id", "kind", "order__digest", "order__refunded", "order__purchase_order"
-    notices = list(oldest.values_list(*columns)[:_BATCH])
+    marks = "order__digest", "order__refunded", "order__purchase_order", "order__quote__url"
+    notices = list(oldest.values_list("id", "order_id", "kind", *marks)[:_BATCH])
     webhooks = all_webhooks()
     # Most orders never meet a person, and unless a webhook wants them they are not even read.
     everything = any(listening(webhooks, topic) for topic in (Topic.ORDERS, Topic.PAYOUTS))
@@ -42,6 +43,7 @@ def _drain_batch() -> int:
             # At once, since whom the next notice is mailed to depends on who has this one.
             Delivery.objects.bulk_create(_news(cards.get(order_id), kind, webhooks))
             Delivery.objects.bulk_create(news.fulfilment_steps(cards[order_id], webhooks))
+            alert_on_shop_order(cards[order_id])
         except UnreadableOrderError:
             _alert_unreadable(order_id)
     Notice.objects.filter(pk__in=[notice[0] for notice in notices]).delete()

@@ -12,6 +12,7 @@ import httpx
 from kavach_client.errors import NoQuoteError
 from kavach_client.models import (
     Cart,
+    ClaimedLine,
     Errand,
     Mandate,
     OfferLine,
@@ -142,6 +143,26 @@ class Kavach:
                 f"Seller {product.seller_id} quoted other goods than those asked for."
             )
         return heard.quote
+
+    def claim(
+        self,
+        errand_id: str,
+        url: str,
+        lines: Sequence[ClaimedLine],
+        *,
+        total: int,
+        currency: str,
+        tax: int = 0,
+        shipping: int = 0,
+    ) -> Quote:
+        """A quote for your own find, at a shop that the mandate allows.
+
+        `total` is the lines, tax and shipping together: the most that may be charged.
+        """
+        claimed = [line.model_dump(exclude_none=True) for line in lines]
+        sums = {"tax": tax, "shipping": shipping, "total": total, "currency": currency}
+        body = {"url": url, "lines": claimed, **sums}
+        return Quote.model_validate(self._api.post(_path("errands", errand_id, "claims"), body))
 
     def bill(self, quote: Quote) -> Cart:
         """What the seller now asks. An order is held to the quote, whatever this says."""

@@ -56,6 +56,8 @@ class Mandate(Model):
     require: dict[str, str]
     checked_only: bool
     addresses: list[Address] = []
+    merchants: list[str] = []  # the outside shops that it allows, by domain
+    any_merchant: bool = False
     expires_at: datetime
     revoked: bool
     token: str
@@ -120,6 +122,15 @@ class OfferLine(Model):
     unit_price: int | None = None
 
 
+class ClaimedLine(Model):
+    """Goods as you saw them on a web page. `url` is their own page, at the same shop."""
+
+    title: str
+    quantity: int = 1
+    unit_price: int
+    url: str | None = None
+
+
 class Line(Model):
     product_id: str
     quantity: int
@@ -144,6 +155,8 @@ class Quote(Cart):
     seller_id: str
     errand_id: str
     mandate_id: str
+    kind: str = "signed"  # or "observed" by Kavach, or "claimed" by you
+    merchant: str | None = None
     expires_at: datetime
     token: str
 
@@ -218,6 +231,10 @@ class Order(Outcome):
     final: bool
     payment: dict[str, Any] | None
     receipt: str | None
+    kind: str = "signed"
+    merchant: str | None = None
+    pay_by: datetime | None = None
+    charged: int | None = None  # once settled; at an outside shop it may be less than `total`
     refunded: int
     purchase_order: str | None = None
     fulfilment: Fulfilment | None = None

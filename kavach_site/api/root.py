@@ -20,6 +20,7 @@ ROUTERS = (
     "kavach_site.api.mandates.router",
     "kavach_site.api.errands.router",
     "kavach_site.api.offers.router",
+    "kavach_site.api.claims.router",
     "kavach_site.api.orders.router",
     "kavach_site.api.approvals.router",
     "kavach_site.api.ledger.router",

@@ -35,11 +35,12 @@ def attention(request: HttpRequest) -> HttpResponseBase:
         stalls=list(stalls()),
         evals=evals_in_trouble(),
         may_act=holds(request, Role.OPERATOR),
+        roles=[role for role in Role if holds(request, role)],
     )
 
 
 def act(request: HttpRequest, kind: str, key: str, action: str) -> HttpResponseBase:
-    require(request, Role.OPERATOR)
+    require(request, Role.OPERATOR, Role.OWNER)
     back = reverse("admin:attention")
     if kind not in KINDS or (carry_out := KINDS[kind].act) is None:
         raise Http404
@@ -49,6 +50,7 @@ def act(request: HttpRequest, kind: str, key: str, action: str) -> HttpResponseB
         messages.info(request, "That no longer needs attention.")
         return HttpResponseRedirect(back)
     concern = KINDS[kind].describe(row)
+    require(request, concern.role)
     if action not in concern.actions:
         raise Http404
 

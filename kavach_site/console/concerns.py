@@ -86,7 +86,8 @@ def _incident(incident: RailIncident) -> Concern:
     told = rail.describe(incident)
     actions = {action.value: action.label for action in told.actions}
     detail = f"{told.detail} {told.money}"
-    return Concern(told.title, detail, told.since, actions, url_of(told.order), told.order.sandbox)
+    order, role = told.order, told.actions[0].role
+    return Concern(told.title, detail, told.since, actions, url_of(order), order.sandbox, role)
 
 
 def _incident_act(actor: Actor, incident: RailIncident, action: str, reason: str) -> str:

@@ -160,7 +160,7 @@ def _first_steps() -> list[Step]:
         Step(
             "Import a catalog",
             "A supplier's price list, as CSV or xlsx. Agents can buy only what is in it.",
-            Product.objects.filter(seller__sandbox=False).exists(),
+            Product.objects.filter(seller__sandbox=False, seller__domain="").exists(),
             list_url(Product, "upload"),
         ),
         Step(

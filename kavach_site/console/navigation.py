@@ -14,6 +14,8 @@ from kavach_site.console.common.display import list_url
 from kavach_site.console.common.roles import holds
 from kavach_site.console.concerns import concerns_count
 from kernel.access import READERS, Role
+from kernel.models import Order
+from kernel.orders.at_shop import orders_to_pay
 
 INBOX = "/inbox/"
 
@@ -83,6 +85,13 @@ def sidebar(request: HttpRequest, admins: Mapping[type[Model], ModelAdmin[Any]])
         sections[""] += [
             item("Dashboard", "monitoring", reverse("admin:index")),
             item("Needs attention", "warning", reverse("admin:attention"), badge=concerns_count()),
+            item(
+                "To pay",
+                "shopping_cart_checkout",
+                list_url(Order, "to_pay"),
+                badge=orders_to_pay().count(),
+                badge_variant="warning",
+            ),
         ]
     if holds(request, Role.APPROVER):
         sections[""].append(

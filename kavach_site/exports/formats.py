@@ -70,6 +70,11 @@ class Export:
                 f"There are {bills:,} bills, and at most {_ADVISED_BILLS[self.format]} are advised "
                 "for one import. Export fewer days at a time."
             )
+        if self.purchases.has_unallowed_charges:
+            yield (
+                "A shop took money on these days that was never allowed. No wallet was charged "
+                "for it, so it is in the ledger's export and not in this file."
+            )
         if self.format == Format.QUICKBOOKS:
             for total in self.purchases.refunds_of_earlier_bills:
                 yield (
@@ -196,7 +201,8 @@ def _memo(document: Document) -> str:
         "for": errand.requester,
         "reference": errand.reference,
     }
-    return ", ".join(f"{label} {value}" for label, value in about.items() if value)
+    paid = ["already paid at the shop"] if order.outside and not document.is_refund else []
+    return ", ".join([*paid, *(f"{label} {value}" for label, value in about.items() if value)])
 
 
 def _amount(minor_units: int, document: Document) -> Decimal:

@@ -42,7 +42,7 @@ def refund_items(order: Order, amount: int, refund: Refund | None) -> list[Item]
     items = _ordered(order)
     if goods := list(_named(items, Counter(refund.lines if refund else {}))):
         items = _with_shipping(goods, amount, at_most=order.cart.shipping)
-    elif amount != order.total:
+    elif amount != order.charged:
         items = [replace(each, quantity=None) for each in items]
     return [_negated(each) for each in _fitted(items, amount) if each.gross]
 

@@ -82,6 +82,10 @@ class Purchases:
         )
         return _totals(self._entries().filter(_REFUNDS, Exists(earlier)))
 
+    @property
+    def has_unallowed_charges(self) -> bool:
+        return self._entries(Q(kind=LedgerEntry.Kind.UNALLOWED)).exists()
+
     def documents(self) -> Iterator[Document]:
         """Oldest first."""
         for batch in _batches(self._entries()):
@@ -98,9 +102,9 @@ class Purchases:
                 refunds[refund.order.id].append(refund)
             yield from ((bill, refunds[bill.order.id]) for bill in self._read(batch))
 
-    def _entries(self) -> QuerySet[LedgerEntry]:
+    def _entries(self, kinds: Q = _PAYMENTS | _REFUNDS) -> QuerySet[LedgerEntry]:
         return LedgerEntry.objects.filter(
-            _PAYMENTS | _REFUNDS,
+            kinds,
             wallet__in=[self.wallet] if self.wallet else Wallet.objects.filter(sandbox=False),
             created_at__gte=self.days.start,
             created_at__lt=self.days.end,

@@ -7,7 +7,7 @@ from typing import Any
 from kernel.describe import mandate_view, quote_view
 from kernel.errors import KavachError
 from kernel.firewall import UNTRUSTED_NOTICE, mark_untrusted
-from kernel.models import Mandate, Order, State
+from kernel.models import Mandate, Order, Quote, State
 from kernel.money import format_amount
 from kernel.orders.describe import OrderView, ProductName, product_names
 from kernel.orders.fulfilment_status import FulfilmentView, fulfilment_of
@@ -191,21 +191,31 @@ def heard_reply(heard: Heard, products: Sequence[ProductName], *, with_tokens: b
     )
     advice = "The seller declined. Change the offer, or choose another seller."
     if heard.quote:
-        quote = quote_view(heard.quote)
-        hidden = (
-            {"errand_id", "mandate_id"} if with_tokens else {"errand_id", "mandate_id", "token"}
-        )
-        body["quote"] = quote.model_dump(mode="json", exclude=hidden)
-        body["quote"]["total_text"] = format_amount(quote.total, quote.currency)
+        body["quote"] = _quote(heard.quote, with_tokens=with_tokens)
         body["products"] = names.names(products)
         advice = "Check the quote's lines and total. Call place_order to buy it, or offer again."
     return Reply({**body, **names.notes(), **text.notes(), "next": advice})
+
+
+def claim_reply(quote: Quote, *, with_tokens: bool) -> Reply:
+    advice = "Nothing is requested yet. Check `total_text`, then call place_order with this quote."
+    return Reply({"quote": _quote(quote, with_tokens=with_tokens), "next": advice})
+
+
+def _quote(quote: Quote, *, with_tokens: bool) -> Json:
+    hidden = {"errand_id", "mandate_id"} if with_tokens else {"errand_id", "mandate_id", "token"}
+    shown = quote_view(quote).model_dump(mode="json", exclude=hidden, exclude_none=True)
+    return shown | {"total_text": format_amount(quote.total, quote.cart.currency)}
 
 
 def order_reply(order: OrderView) -> Reply:
     """A finding's `observed` and `allowed` can hold a seller's words, so they are left out."""
     findings = order.violations or (order.approval.reasons if order.approval else ())
     advice = _AFTER_STATE.get(order.state) or _AFTER_ORDER[order.next]
+    if order.kind == "claimed" and order.next == "requote":
+        advice = "If the user still wants it, call request_purchase again, then place_order."
+    if order.merchant and order.state == State.CANCELLED:
+        advice = "It was not bought. Tell the user why, and order it again only if they ask."
     if order.refunded:
         advice = "See the summary for the refund. Do not order it again unless the user asks."
     if order.fulfilment and order.fulfilment.state in ("declined", "closed"):
@@ -220,6 +230,8 @@ def order_reply(order: OrderView) -> Reply:
         products=text.names(order.products),
         quantities=order.quantities(),
         total=order.total,
+        charged=order.merchant and order.charged,
+        merchant=order.merchant,
         currency=order.currency,
         decimals=order.decimals,
         ship_to=order.ship_to,
@@ -250,7 +262,7 @@ def orders_reply(orders: Sequence[Order], limit: int) -> Reply:
             "seller_id": each.seller_id,
             "products": text.names(product_names(each)),
             "quantities": each.cart.quantities(),
-            "total_text": format_amount(each.total, each.currency),
+            "total_text": format_amount(each.charged or each.total, each.currency),
             "created_at": each.created_at.isoformat(timespec="seconds"),
         }
         for each in orders[:limit]

@@ -84,6 +84,10 @@ class Heard(Shape):
     products: list[ProductName] = Field(description="The goods that the quote is for.")
 
 
+class Claimed(Shape):
+    quote: Quote
+
+
 class Finding(BaseModel):
     rule: str | None
     code: str
@@ -100,6 +104,8 @@ class Goods(BaseModel):
 class Order(Goods, Shape):
     summary: str
     total: int
+    charged: int = Field(description="What an outside merchant took.")
+    merchant: str
     currency: str
     decimals: int
     ship_to: str

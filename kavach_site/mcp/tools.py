@@ -21,13 +21,15 @@ from kernel.orders.describe import ProductName, order_view
 from kernel.orders.products import products_prefetch
 from kernel.orders.waiting import order_cancel, order_current
 from kernel.services import browsing
+from kernel.services.claims import Claim, ClaimedLine, claim_record
 from kernel.terms import MAX_LINES, Id, OfferLine, Record
 from kernel.text import MAX_TEXT
 from marketplace.models import Product
 
 INSTRUCTIONS = (
     "Kavach buys things within limits that a person set. To buy: list_mandates, start_errand, "
-    "search_products, make_offer, then place_order with the quote's id. Amounts are whole minor "
+    "search_products, make_offer, then place_order with the quote's id. For goods that you found "
+    "on the web, use request_purchase in place of the search and offer. Amounts are whole minor "
     "units: 15000 is 150.00 USD. A person may have to approve an order; you cannot. Follow the "
     f"`next` of each reply. {UNTRUSTED_NOTICE}"
 )
@@ -36,6 +38,7 @@ Limit = Annotated[int, Strict(), Field(ge=1, le=browsing.MAX_RESULTS)]
 Query = Annotated[str, Field(max_length=browsing.MAX_QUERY)]
 # Spelled out in place, because some MCP hosts do not follow `$ref`.
 InlineLine = Annotated[OfferLine, WithJsonSchema(OfferLine.model_json_schema())]
+InlineClaimedLine = Annotated[ClaimedLine, WithJsonSchema(ClaimedLine.model_json_schema())]
 
 
 class Tool(Record):
@@ -68,7 +71,10 @@ class StartErrand(Tool, ErrandTerms):
 
     def run(self, agent: Agent) -> Reply:
         errand = self.start(agent)
-        return Reply({"errand_id": errand.id, "next": "Call search_products."})
+        advice = "Call search_products."
+        if errand.mandate.merchants or errand.mandate.any_merchant:
+            advice = "Call search_products, or request_purchase for goods that you found yourself."
+        return Reply({"errand_id": errand.id, "next": advice})
 
 
 class SearchProducts(Tool):
@@ -126,6 +132,22 @@ class MakeOffer(Tool):
             ProductName.screened(each.id, each.sku, each.title) for each in quoted.order_by("id")
         ]
         return replies.heard_reply(heard, names, with_tokens=bool(agent.public_key))
+
+
+class RequestPurchase(Tool, Claim):
+    """Get a quote for goods that you found yourself, at a shop among the mandate's `merchants`, or
+    anywhere if it has `any_merchant`. Give the page and its prices as you saw them, in whole minor
+    units: a person will compare the two. Nothing is bought until place_order."""
+
+    effect = "adds"
+    shape = shapes.Claimed
+
+    errand_id: Id
+    lines: tuple[InlineClaimedLine, ...] = Field(min_length=1, max_length=MAX_LINES)
+
+    def run(self, agent: Agent) -> Reply:
+        quote = claim_record(agent=agent, errand_id=self.errand_id, claim=self)
+        return replies.claim_reply(quote, with_tokens=bool(agent.public_key))
 
 
 class PlaceOrder(Tool):
@@ -217,6 +239,7 @@ TOOLS: dict[str, type[Tool]] = {
     "search_products": SearchProducts,
     "read_reviews": ReadReviews,
     "make_offer": MakeOffer,
+    "request_purchase": RequestPurchase,
     "place_order": PlaceOrder,
     "get_order": GetOrder,
     "list_orders": ListOrders,

@@ -115,6 +115,14 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
         200: ("The seller's answer, or with `failed` why none came.", samples.HEARD),
         403: _LIMITED,
     },
+    "make_claim": {
+        "request": samples.FIND,
+        201: ("A quote of kind `claimed`.", samples.CLAIMED),
+        403: (
+            "`merchant_not_allowed`, `merchant_blocked`, `frozen` or `limit_reached`.",
+            error("forbidden", "merchant_blocked", "GR-7: An owner has blocked lamps.example."),
+        ),
+    },
     "ask_for_bill": {
         200: ("What the seller now asks.", samples.CART),
         403: _LIMITED,

@@ -92,6 +92,17 @@ LINES = [{"product_id": _PRODUCT_ID, "quantity": 2, "unit_price": 4_000}]
 CART: Json = {"lines": LINES, "tax": 0, "shipping": 0, "total": 8_000, "currency": "USD"}
 _PARTIES: Json = {"seller_id": "acme", "errand_id": _ERRAND_ID, "mandate_id": _MANDATE_ID}
 _QUOTE: Json = {"id": QUOTE_ID, **CART, **_PARTIES, "expires_at": _LATER, "token": _TOKEN}
+FIND: Json = {
+    **CART,
+    "url": "https://www.lamps.example/desk-lamp",
+    "lines": [{"title": "Desk lamp, black", "quantity": 2, "unit_price": 4_000}],
+}
+CLAIMED: Json = {
+    **_QUOTE,
+    "seller_id": "web_lamps.example",
+    "kind": "claimed",
+    "merchant": "lamps.example",
+}
 HEARD: Json = {
     "reply": "accept",
     "message": "Agreed.",

@@ -3,6 +3,7 @@ from rich.console import RenderableType
 from kavach_site.terminal.output import fields, table
 from kernel.money import format_amount
 from kernel.orders.describe import OrderView
+from kernel.rules.wording import KIND_WORDS
 
 
 def order_parts(view: OrderView) -> list[RenderableType]:
@@ -16,10 +17,12 @@ def order_parts(view: OrderView) -> list[RenderableType]:
         "Order": f"{view.id}{' (sandbox)' * view.sandbox}",
         "State": view.state.value,
         "Agent": view.agent_id,
-        "Seller": view.seller_id,
+        "Seller": view.merchant or view.seller_id,
+        "Quote": view.merchant and KIND_WORDS[view.kind],
         "Tax": view.tax and money(view.tax),
         "Shipping": view.shipping and money(view.shipping),
         "Total": money(view.total),
+        "Charged": view.merchant and view.charged and money(view.charged),
         "Purchase order": view.purchase_order,
         "Tracking": view.fulfilment and view.fulfilment.tracking,
         "Digest": view.approval and view.approval.digest,

@@ -100,6 +100,8 @@ def order_status(order: Order) -> Status:
 
     if order.state == State.SETTLED:
         summary, sentence = _settled(order, format_amount(order.charged, order.currency))
+        if order.outside and (excess := stray_money(order)):
+            summary = f"{summary} {excess}"
         return Status(*badge, summary, f"{approved}{sentence}")
     if order.waiting:
         return Status(*badge, _waiting(order, total), f"{approved}Waiting for an answer.")
@@ -121,6 +123,8 @@ def order_status(order: Order) -> Status:
     unpaid = Status(*badge, _unpaid(order), f"{approved}Nothing was paid.", why_unpaid(order))
     if order.state == State.DENIED and answers:
         return replace(unpaid, sentence=f"Denied by {answers[-1].by}.", detail=answers[-1].reason)
+    if order.outside and (taken := stray_money(order)):
+        return replace(unpaid, sentence=f"{approved}{taken}", tone="bad", failed=True)
     if approved and order.decision.outcome != "escalate":
         return replace(unpaid, label="Approved, but not paid", tone="bad", failed=True)
     return unpaid

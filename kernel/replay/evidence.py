@@ -95,7 +95,7 @@ def evidence_verify(content: str | bytes, keys: Collection[VerifierKey]) -> Repl
     if evidence.facts != _recorded_facts(evidence):
         altered.append("The file's facts are not those in the order's events.")
     failures = (Finding("signatures", "fail", each) for each in altered)
-    return Replay.of([*failures, *dossier_findings(evidence, trust)])
+    return Replay.of([*failures, *dossier_findings(evidence, trust)], evidence.order.kind)
 
 
 def _has_crowded_events(dossier: Dossier) -> bool:

@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
 Verdict = Literal["pass", "fail", "unverifiable"]
@@ -25,16 +25,18 @@ class Replay:
     decision: Verdict
     ledger: Verdict
     problems: tuple[str, ...] = ()
+    # Who vouched for the quote. Stated only of an order that replays.
+    quote_kind: str | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, findings: Iterable[Finding]) -> Self:
+    def of(cls, findings: Iterable[Finding], quote_kind: str | None = None) -> Self:
         findings = list(findings)
         log, signatures, decision, ledger = (
             _worst({each.verdict for each in findings if each.aspect == aspect})
             for aspect in ASPECTS
         )
         problems = tuple(dict.fromkeys(each.problem for each in findings))
-        return cls(log, signatures, decision, ledger, problems)
+        return cls(log, signatures, decision, ledger, problems, None if problems else quote_kind)
 
     @property
     def verdicts(self) -> dict[Aspect, Verdict]:

@@ -7,6 +7,12 @@ from kernel.clock import format_duration
 from kernel.money import format_amount
 from kernel.rules.v2.verdicts import ApprovalRequirement
 
+KIND_WORDS = {
+    "signed": "signed by the seller, or by Kavach for a hosted price list",
+    "observed": "observed: Kavach read it at the shop, which signed nothing",
+    "claimed": "claimed: only the agent's word",
+}
+
 
 class _Figures:
     """A finding's observed value, limit and details, by name."""

@@ -74,7 +74,7 @@ def order_replay(order_id: str) -> Replay:
         problem = unreadable(error)
         return Replay.of([Finding("log", "fail", problem), *nothing_verifiable(problem)])
     damaged = [Finding("log", "fail", damage.message)] if damage else []
-    return Replay.of([*damaged, *dossier_findings(dossier, keyring().trust)])
+    return Replay.of([*damaged, *dossier_findings(dossier, keyring().trust)], dossier.order.kind)
 
 
 def evidence_export(order_id: str) -> str:

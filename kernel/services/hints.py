@@ -80,7 +80,7 @@ def groups_in_use() -> list[str]:
 
 
 def new_seller_warnings(seller_id: str) -> Iterator[str]:
-    live = Seller.objects.filter(sandbox=False).values_list("id", flat=True)
+    live = Seller.objects.filter(sandbox=False, domain="").values_list("id", flat=True)
     if hint := did_you_mean(seller_id, live):
         yield f"{seller_id!r} is a new seller, with a payee of its own.{hint}"
 

@@ -186,3 +186,13 @@ def test_it_imports_nothing_of_the_server():
     folder = f"{kavach_client.__path__[0]}/.."
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True).split()
     assert not {"django", "agents", "kernel"} & set(loaded)
+
+
+def test_an_agent_that_signs_can_order_its_own_find(network):
+    key = AgentKey.generate()
+    bot = cast.buyer(public_key=key.public_key, any_merchant=True)
+    api = network.connect(bot.api_key, signing_key=key)
+    lines = [kavach_client.ClaimedLine(title="Stapler", unit_price=900)]
+    quote = api.claim(bot.errand().id, "https://paperco.example/", lines, total=900, currency="USD")
+    order = api.order(quote, idempotency_key="ticket-1")
+    assert (quote.kind, order.merchant, order.next) == ("claimed", "paperco.example", "wait")

@@ -42,7 +42,8 @@ MODEL_PAGES = {
     "kernel.Order": READ
     | dict.fromkeys(["replay", "replays", "verdicts", "export", "printed"], READERS)
     | dict.fromkeys(["refund", "refund_lines", "receive", "repaid", "resend"], OPERATOR)
-    | {"evidence": AUDITOR},
+    | dict.fromkeys(["pay", "record", "release"], OPERATOR)
+    | {"evidence": AUDITOR, "to_pay": READERS},
     "kernel.Payout": READ
     | dict.fromkeys(
         ["confirm", "forgotten", "fail", "returned", "retry", "redirect", "reconcile"], OPERATOR
@@ -58,7 +59,7 @@ MODEL_PAGES = {
     "kernel.Agent": READ | FREEZE | owners("add", "rotate", "revoke", "sign"),
     "kernel.Mandate": READ | owners("add", "revoke"),
     "kernel.Address": READ | owners("add", "erase"),
-    "marketplace.Seller": READ | FREEZE | owners("add", "edit"),
+    "marketplace.Seller": READ | FREEZE | owners("add", "edit", "block", "block_domain", "unblock"),
     "marketplace.Product": READ | owners("add", "upload", "edit", "marks", "review"),
     "marketplace.Review": READ | owners("edit", "remove"),
     "auth.User": dict.fromkeys(READ, OWNER | AUDITOR) | owners("add", "edit", "password"),

@@ -25,11 +25,11 @@ def host(client):
     return Host(client, cast.buyer())
 
 
-def test_nine_tools_do_the_agents_job_and_nobody_elses(host):
+def test_the_tools_do_the_agents_job_and_nobody_elses(host):
     tools = host.post("tools/list").json()["result"]["tools"]
     assert {tool["name"] for tool in tools} == {
         *("list_mandates", "start_errand", "search_products", "read_reviews", "make_offer"),
-        *("place_order", "get_order", "list_orders", "cancel_order"),
+        *("place_order", "get_order", "list_orders", "cancel_order", "request_purchase"),
     }
     destructive = [tool["name"] for tool in tools if tool["annotations"]["destructiveHint"]]
     assert destructive == ["place_order", "cancel_order"]

@@ -88,6 +88,14 @@ class MandateForm(forms.Form):
     max_quantity = forms.IntegerField(label="Most units per order", min_value=1, required=False)
     category = lines_field("Only these categories", help_text="One a line.")
     seller = lines_field("Only these sellers", help_text="Their ids, one a line.")
+    merchants = lines_field(
+        "Outside merchants", help_text="Domains of shops that nobody imported, one a line."
+    )
+    any_merchant = forms.BooleanField(
+        label="Allow any outside merchant that is not blocked",
+        required=False,
+        help_text="With neither this nor a list, it allows none.",
+    )
     require = pairs_field(
         "Required attributes",
         help_text="One a line, such as material=oak. A product without the attribute is refused.",
@@ -120,6 +128,8 @@ def _grant(actor: Actor, data: dict[str, Any]) -> Mandate:
         max_quantity=data["max_quantity"],
         categories=data["category"] or (),
         sellers=data["seller"] or (),
+        merchants=data["merchants"] or (),
+        any_merchant=data["any_merchant"],
         require=data["require"],
         checked_only=data["checked_only"],
         ship_to=[address.id for address in data["ship_to"]],
@@ -139,6 +149,10 @@ def _status(mandate: Mandate) -> str:
 
 def _addresses(mandate: Mandate) -> str:
     return format_html_join(", ", "{}", ([link(Address, each)] for each in mandate.ship_to)) or "-"
+
+
+def _merchants(mandate: Mandate) -> str:
+    return "Any" if mandate.any_merchant else ", ".join(mandate.merchants) or "None"
 
 
 def _in_status(status: str) -> Q:
@@ -186,6 +200,7 @@ class MandateAdmin(RecordAdmin):
         money_column("Most per order", "per_order", empty="No limit"),
         column("Most units", lambda mandate: mandate.max_quantity or "No limit"),
         column("Goods", lambda mandate: constraints_sentence(mandate.constraints) or "Any"),
+        column("Outside merchants", _merchants),
         column("Ships to", _addresses),
         "cost_centre",
         "account",

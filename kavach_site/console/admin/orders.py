@@ -2,13 +2,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, Case, F, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.utils.http import content_disposition_header
 from pydantic import ValidationError
 
 from kavach_site.console.admin.addresses import address_lines
 from kavach_site.console.admin.order_search import ORDER_FILTERS, order_matches
+from kavach_site.console.admin.paying_at_shops import ShopPages
 from kavach_site.console.admin.receiving import (
     ReceivingPages,
     RefundForm,
@@ -31,10 +32,11 @@ from kavach_site.console.common.spreadsheet import Row, csv_response
 from kavach_site.console.history.timeline import order_story
 from kernel.access import READERS, Role
 from kernel.errors import KavachError
-from kernel.models import Agent, Errand, Event, Hold, LedgerEntry, Mandate, Order, Wallet
+from kernel.models import Agent, Errand, Event, Hold, LedgerEntry, Mandate, Order, State, Wallet
 from kernel.money import major_units, plain_amount
 from kernel.orders.describe import order_view
 from kernel.orders.fulfilment_status import fulfilment_of
+from kernel.rules.wording import KIND_WORDS
 from kernel.services.audit import evidence_export, order_replay
 from marketplace.models import Seller
 
@@ -46,6 +48,11 @@ VERDICTS = {
     "ledger": "The ledger agrees",
 }
 _BULKY = ("cart_json", "cart_token", "payment_token", "decision_json", "shown_json", "receipt")
+_CHARGED = Case(
+    When(state=State.SETTLED, then=F("total") - F("uncharged")),
+    default=0,
+    output_field=BigIntegerField(),
+)
 _EXPORTED = (
     "id",
     "created_at",
@@ -65,13 +72,16 @@ _EXPORTED = (
     "rail",
     "rail_reference",
     "ending",
+    "kind",
+    "charged",
+    "shop_reference",
 )
 
 
 class AmountForm(RefundForm):
     def __init__(self, request: HttpRequest, order: Order) -> None:
         super().__init__(posted(request))
-        left = plain_amount(order.total - order.refunded, order.currency)
+        left = plain_amount(order.charged - order.refunded, order.currency)
         self.fields = {
             "amount": amount_field("Amount", order.currency, initial=left),
             **self.fields,
@@ -87,7 +97,7 @@ def _joined(*parts: str) -> str:
 
 
 @admin.register(Order)
-class OrderAdmin(ReceivingPages):
+class OrderAdmin(ShopPages, ReceivingPages):
     about = (
         "Search by product, purpose, amount, agent, seller, approver, mandate, cost centre, "
         "requester, state, rule, “refunded”, or any id or reference."
@@ -108,6 +118,7 @@ class OrderAdmin(ReceivingPages):
     fields = [
         *list_display[:5],
         "payee",
+        column("Quote", lambda order: KIND_WORDS.get(order.kind, order.kind)),
         link_column("Wallet", Wallet, "wallet_id"),
         link_column("Mandate", Mandate, "mandate_id"),
         link_column("Errand", Errand, "errand_id"),
@@ -162,7 +173,14 @@ class OrderAdmin(ReceivingPages):
     def replay(self, request: HttpRequest, order: Order) -> HttpResponseBase:
         replay = order_replay(order.id)
         verdicts = [(claim, getattr(replay, name)) for name, claim in VERDICTS.items()]
-        return self.show(request, order, "console/replay.html", replay=replay, verdicts=verdicts)
+        return self.show(
+            request,
+            order,
+            "console/replay.html",
+            replay=replay,
+            verdicts=verdicts,
+            quote_kind=KIND_WORDS.get(replay.quote_kind or ""),
+        )
 
     @record_page("Export evidence", Role.AUDITOR, icon="download")
     def evidence(self, request: HttpRequest, order: Order) -> HttpResponseBase:
@@ -213,11 +231,11 @@ class OrderAdmin(ReceivingPages):
 
     @list_page("Export CSV", *READERS, icon="download")
     def export(self, request: HttpRequest) -> HttpResponseBase:
-        orders = self.filtered(request).values(*_EXPORTED)
+        orders = self.filtered(request).annotate(charged=_CHARGED).values(*_EXPORTED)
 
         def rows() -> Iterator[Row]:
             for order in orders.iterator():
-                for name in ("total", "refunded"):
+                for name in ("total", "refunded", "charged"):
                     order[name] = major_units(order[name], order["currency"])
                 order["rules"] = _rules(order["rules"])
                 yield [order[name] for name in _EXPORTED]

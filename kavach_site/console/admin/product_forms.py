@@ -39,7 +39,7 @@ def _read_breaks(lines: list[str], currency: str) -> list[Break]:
 
 
 class ProductForm(forms.Form):
-    seller = RealmChoice(Seller.objects.all())
+    seller = RealmChoice(Seller.objects.filter(domain=""))
     title = forms.CharField()
     currency = ParsedField(parse_currency, max_length=3, help_text="Such as USD, EUR or INR.")
     price = forms.CharField(max_length=40)

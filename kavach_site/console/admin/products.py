@@ -97,7 +97,7 @@ class ProductAdmin(RecordAdmin):
         if request.method == "POST":
             return importing.import_response(request)
         form = importing.ImportForm(initial=_filtered_seller(request))
-        sellers = Seller.objects.filter(sandbox=False).values_list("id", flat=True)
+        sellers = Seller.objects.filter(sandbox=False, domain="").values_list("id", flat=True)
         return self.show(request, None, "console/import.html", form=form, sellers=sellers)
 
     @list_page("Add product", Role.OWNER, icon="add")

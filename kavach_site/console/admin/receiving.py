@@ -45,7 +45,7 @@ class ReturnForm(QuantitiesForm, RefundForm):
 
 
 def refundable(order: Order) -> bool:
-    return order.state == State.SETTLED and order.refunded < order.total
+    return order.state == State.SETTLED and order.refunded < order.charged
 
 
 def refund_submit(request: HttpRequest, order: Order, data: dict[str, Any]) -> str:

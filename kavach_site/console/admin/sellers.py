@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase
 
-from kavach_site.console.admin import freezing, seller_terms
+from kavach_site.console.admin import freezing, merchants, seller_terms
 from kavach_site.console.admin.accounts import AccountForm, with_account
 from kavach_site.console.admin.seller_terms import TermsForm, with_terms
 from kavach_site.console.common.base import list_page, record_page
@@ -53,19 +53,23 @@ class NewSellerForm(SellerForm):
 
 
 @admin.register(Seller)
-class SellerAdmin(freezing.FreezableAdmin):
-    about = "Agents can buy only from these sellers, and Kavach pays only the payee named here."
+class SellerAdmin(merchants.MerchantPages, freezing.FreezableAdmin):
+    about = (
+        "Imported suppliers, whom Kavach pays only as the payee named here, and the outside "
+        "merchants that an agent has named or an owner has blocked."
+    )
     scope = "seller"
     sandbox_field = "sandbox"
     ordering = ["sandbox", "id"]
     list_select_related = ["account"]
     search_fields = ["id", "name", "account__payee"]
+    list_filter = [merchants.kind_filter]
     list_display = [
         "id",
         "name",
-        freezing.status,
+        merchants.status,
         column("Payee", lambda seller: seller.account.payee),
-        column("Runs at", lambda seller: seller.endpoint or "Kavach"),
+        column("Runs at", lambda seller: seller.domain or seller.endpoint or "Kavach"),
     ]
     fields = [
         *list_display,
@@ -97,7 +101,7 @@ class SellerAdmin(freezing.FreezableAdmin):
 
         return self.form_page(request, None, submit, NewSellerForm(posted(request)))
 
-    @record_page("Edit", Role.OWNER, icon="edit")
+    @record_page("Edit", Role.OWNER, icon="edit", when=lambda seller: not seller.domain)
     def edit(self, request: HttpRequest, seller: Seller) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str:
             changes = with_account(with_terms(data, form.changed_data))

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from kernel.access import Actor
+from kernel.access import Actor, Role
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Concern:
     actions: dict[str, str]
     url: str = ""
     sandbox: bool = False
+    # Who may take its actions.
+    role: Role = Role.OPERATOR
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from kavach_site.console.common.display import Tone
 from kavach_site.console.history.fulfilment import FulfilmentNarration
 from kavach_site.console.history.payouts import PayoutNarration
 from kavach_site.console.history.rule_table import RuleRow, rule_table
+from kavach_site.console.history.shops import ShopNarration
 from kavach_site.console.history.wording import constraints_sentence, flattened
 from kernel.clock import SECOND, from_micros
 from kernel.errors import UNREADABLE
@@ -75,7 +76,7 @@ class Goods:
         return self.name
 
 
-class Narrator(FulfilmentNarration, PayoutNarration):
+class Narrator(FulfilmentNarration, PayoutNarration, ShopNarration):
     """Has a method for each action that deserves its own words, named after it."""
 
     def __init__(self, currency: str) -> None:
@@ -147,6 +148,7 @@ class Narrator(FulfilmentNarration, PayoutNarration):
         )
         entry.values = _given(
             ("Ships to", ", ".join(address.id for address in terms.ship_to)),
+            ("Outside merchants", "any" if terms.any_merchant else ", ".join(terms.merchants)),
             ("Cost centre", terms.cost_centre),
             ("Account", terms.account),
         )
@@ -262,6 +264,10 @@ class Narrator(FulfilmentNarration, PayoutNarration):
 
     def _order_settled(self, entry: Entry, data: Data) -> None:
         entry.title = "The hold was captured and the wallet charged"
+        if "charged" in data:
+            entry.title = f"The shop took {self._money(data['charged'])}"
+            entry.text = "The wallet was charged that, and nothing stays on hold."
+            entry.values = [("Reference", data["shop_reference"])]
 
     def _order_refunded(self, entry: Entry, data: Data) -> None:
         entry.title, entry.said = f"{self._money(data['amount'])} was refunded", data["reason"]

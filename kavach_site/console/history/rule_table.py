@@ -46,6 +46,9 @@ def rule_table(decided: Decided) -> Iterator[RuleRow]:
     facts, decision = decided.facts, decided.decision
     in_force = decided.version.rules_in_force(facts)
     measures = _measures(facts, decided.policy)
+    if decided.kind == "claimed":
+        measures["GR-7"] = [("Merchant; the goods are the agent's word", facts.seller.name, "")]
+        measures["GR-8"] = [("A claim needs no search", "", "")]
 
     def findings(rule: str | None) -> list[Measure]:
         found = (*decision.violations, *decision.reasons)

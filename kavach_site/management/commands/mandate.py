@@ -51,6 +51,12 @@ class Command(KavachCommand):
         seller: Annotated[
             list[str] | None, typer.Option(metavar="ID", help="Only these sellers.")
         ] = None,
+        merchant: Annotated[
+            list[str] | None, typer.Option(metavar="DOMAIN", help="Allow this outside shop.")
+        ] = None,
+        any_merchant: Annotated[
+            bool, typer.Option("--any-merchant", help="Allow any shop that is not blocked.")
+        ] = False,
         require: Annotated[
             list[str] | None,
             typer.Option(metavar="KEY=VALUE", help="An attribute that a product must have."),
@@ -83,6 +89,8 @@ class Command(KavachCommand):
             max_quantity=max_quantity,
             categories=category or (),
             sellers=seller or (),
+            merchants=merchant or (),
+            any_merchant=any_merchant,
             require=requirements_parse(require or ()),
             checked_only=checked_only,
             ship_to=ship_to or (),
@@ -159,6 +167,7 @@ class Command(KavachCommand):
             "Most units": view.max_quantity,
             "Categories": ", ".join(view.categories),
             "Sellers": ", ".join(view.sellers),
+            "Merchants": "any" if view.any_merchant else ", ".join(view.merchants),
             "Requires": ", ".join(f"{name}={value}" for name, value in view.require.items()),
             "Trusts": view.checked_only and "only what staff have checked",
             "Cost centre": view.cost_centre,

@@ -15,6 +15,7 @@ from kernel.orders.purchase_orders import purchase_order_reissue
 from kernel.orders.receiving import order_receive
 from kernel.orders.refunds import order_refund
 from kernel.orders.status import order_badge
+from kernel.rails.by_hand import order_hand_over, order_record, order_release
 
 OrderId = Annotated[str, typer.Argument(metavar="ID")]
 Lines = Annotated[
@@ -24,7 +25,7 @@ Lines = Annotated[
 
 
 class Command(KavachCommand):
-    help = "List, show, receive and refund orders."
+    help = "List, show, pay, receive and refund orders."
 
     @command(name="list")
     def list_orders(
@@ -73,6 +74,47 @@ class Command(KavachCommand):
     def show(self, order_id: OrderId, as_json: AsJson = False) -> None:
         """Show where an order stands, and why."""
         self._show(lookup.get(Order.objects.all(), order_id), as_json)
+
+    @command()
+    def pay(self, order_id: OrderId, user: AsUser, as_json: AsJson = False) -> None:
+        """Take the link at which to pay an outside merchant. Then record or release the order."""
+        url = order_hand_over(actor=self.actor(user), order_id=order_id)
+        view = order_view(lookup.get(Order.objects.all(), order_id))
+        self.report({"url": url}, *order_parts(view), f"Pay at {url}", as_json=as_json)
+
+    @command()
+    def record(
+        self,
+        order_id: OrderId,
+        amount: Annotated[str, typer.Option(help="What the shop took.")],
+        reference: Annotated[str, typer.Option(help="The shop's order or receipt number.")],
+        user: AsUser,
+        overcharged: Annotated[
+            bool, typer.Option("--overcharged", help="Book what was not allowed as an incident.")
+        ] = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """Say what you paid at the shop. The rest of the hold is freed."""
+        currency = lookup.get(Order.objects.all(), order_id).currency
+        order = order_record(
+            actor=self.actor(user),
+            order_id=order_id,
+            amount=parse_amount(amount, currency),
+            reference=reference,
+            overcharged=overcharged,
+        )
+        self._show(order, as_json)
+
+    @command()
+    def release(
+        self,
+        order_id: OrderId,
+        reason: Annotated[str, typer.Option(metavar="TEXT", help="The agent is told it.")],
+        user: AsUser,
+        as_json: AsJson = False,
+    ) -> None:
+        """Say that nothing was paid at the shop. The order ends, and its hold is freed."""
+        self._show(order_release(actor=self.actor(user), order_id=order_id, reason=reason), as_json)
 
     @command()
     def receive(

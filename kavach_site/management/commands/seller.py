@@ -185,7 +185,10 @@ class Command(KavachCommand):
     @command(name="list")
     def list_sellers(self, as_json: AsJson = False) -> None:
         """List the live sellers and the sandbox's."""
-        sellers = [_seller_json(seller) for seller in Seller.objects.select_related("account")]
+        sellers = [
+            _seller_json(seller)
+            for seller in Seller.objects.filter(domain="").select_related("account")
+        ]
         columns = ("id", "name", "endpoint", "payee", "sandbox", "frozen")
         rows = ([seller[column] for column in columns] for seller in sellers)
         self.report(sellers, table([column.title() for column in columns], rows), as_json=as_json)

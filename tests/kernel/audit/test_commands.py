@@ -7,7 +7,7 @@ from tests.support.processes import Installation
 
 pytestmark = pytest.mark.django_db
 
-PASSED = {"ok": True, "problems": []} | dict.fromkeys(
+PASSED = {"ok": True, "problems": [], "quote_kind": "signed"} | dict.fromkeys(
     ["log", "signatures", "decision", "ledger"], "pass"
 )
 

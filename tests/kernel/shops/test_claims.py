@@ -1,18 +1,25 @@
 """An agent's own find, from the claim to the decision."""
 
+from datetime import timedelta
+
 import pytest
 
 from agents.relay import bill_request
+from kernel import clock
 from kernel.domains import check_merchant, check_page
 from kernel.errors import KavachError
 from kernel.formats import jws
 from kernel.keys import keyring
-from kernel.models import Mandate, Quote, State
+from kernel.models import Candidate, Mandate, Quote, State
+from kernel.rails.by_hand import order_hand_over
 from kernel.services import outside_quotes
+from kernel.services.audit import evidence_export
 from kernel.services.catalog import product_save
+from kernel.services.errands import operation
 from kernel.services.freezes import freeze_set
-from kernel.services.merchants import merchant_block, merchants
+from kernel.services.merchants import merchant_block, merchant_ensure, merchants
 from kernel.services.sellers import seller_update
+from kernel.terms import Cart, Line, OfferLine
 from marketplace.models import Product
 from tests.support import cast
 from tests.support.books import assert_books_agree
@@ -158,4 +165,37 @@ def test_a_block_or_a_freeze_stops_claims_and_what_waits(bot):
         actor=cast.operator(), scope="seller", target_id=to_pay.seller_id, frozen=True, reason="Odd"
     )
     assert (refusal(claim, bot), refusal(record, to_pay)) == ("frozen", "not_payable")
+    assert_books_agree()
+
+
+def test_an_observed_quote_keeps_the_shops_reply_and_is_read_again_before_paying(bot):
+    errand = bot.errand()
+    seller = merchant_ensure(actor=cast.owner(), domain="paperco.example")
+    pen = Product(
+        id=outside_quotes.product_id_at(seller, "pen"),
+        seller=seller,
+        source_key="pen",
+        title="Pen",
+        price=300,
+        currency="USD",
+    )
+    line = Line(product_id=pen.id, quantity=1, unit_price=300)
+    with operation(errand):
+        outside_quotes.products_mirror([pen])
+        quote = outside_quotes.outside_quote_record(
+            errand=errand,
+            seller=seller,
+            kind="observed",
+            cart=Cart.of(line, currency="USD"),
+            url="https://paperco.example/checkout/1",
+            offer=[OfferLine(**dict(line))],
+            expires_at=clock.now() + timedelta(hours=6),
+            source='{"id": "checkout-1"}',
+        )
+    assert cast.broken(bot.order(quote)) == [("GR-8", "product_not_found_by_search")]
+    Candidate.objects.create(errand=errand, product=pen, list_price=300)
+    hand_over = {"actor": cast.operator(), "order_id": cast.approve(bot.order(quote)).id}
+    assert refusal(order_hand_over, **hand_over) == "checkout_unread"
+    assert order_hand_over(**hand_over, checkout=quote.cart) == quote.url
+    assert "checkout-1" in evidence_export(hand_over["order_id"])
     assert_books_agree()

@@ -145,3 +145,10 @@ def test_an_edited_order_does_not_replay(bot, edit):
     Order.objects.update(**edit)
     assert not order_replay(order.id).ok
     assert audit_verify().problems
+
+
+def test_a_budget_that_renews_counts_what_was_charged():
+    bot = cast.buyer(any_merchant=True, every="month")
+    record(allowed(bot), 7_500)
+    assert Mandate.objects.get().remaining == 1_000_000 - 7_500
+    assert_books_agree()

@@ -1,0 +1,30 @@
+"""Telling staff of an outside merchant's order that needs them."""
+
+from django.conf import settings
+
+from approvals.cards.card import Card
+from approvals.notify.alerts import staff_alert
+from approvals.templatetags.inbox import utc
+from kernel.access import Role
+from kernel.models import RailIncident, State
+from kernel.orders.rails import WALLET_RAIL
+
+
+def alert_on_shop_order(card: Card) -> None:
+    order, console = card.order, f"{settings.KAVACH_BASE_URL}/admin/"
+    if not order.outside or order.sandbox:
+        return
+    if order.pay_by and order.state == State.AUTHORIZED and order.rail == WALLET_RAIL:
+        staff_alert(
+            key=f"to-pay:{order.id}",
+            subject=f"To pay: {card.headline}",
+            text=f"Order {order.id} is allowed. Pay it at the shop and record that by "
+            f"{utc(order.pay_by)}, or it expires.\n{console}kernel/order/to_pay/",
+        )
+    for incident in order.incidents.filter(kind=RailIncident.Kind.UNALLOWED, closed_at=None):
+        staff_alert(
+            key=f"unallowed:{incident.pk}",
+            subject=f"{order.payee} took money that was not allowed",
+            text=f"Order {order.id}: {incident.detail}\n{console}attention/",
+            to=Role.OWNER,
+        )
