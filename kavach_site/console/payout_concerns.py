@@ -5,10 +5,11 @@ from django.db.models import QuerySet
 from kavach_site.console.common.concern import Concern, Kind
 from kavach_site.console.common.display import list_url, url_of
 from kernel.access import Actor
-from kernel.models import Heartbeat, Payout, UnmatchedPayment, Wallet
+from kernel.models import Heartbeat, Payout, RazorpayxTransfer, UnmatchedPayment, Wallet
 from kernel.money import format_amount
 from kernel.orders.payouts import RESTORE
 from kernel.orders.status import PAYOUT_SENTENCES
+from kernel.rails.razorpayx.asking import stuck_transfers
 from kernel.services import payout_watch as watch
 from kernel.services.payouts import payout_retry, unmatched_close, unmatched_open
 
@@ -42,6 +43,17 @@ def _silence(payout: Payout) -> Concern:
         f"No word of {_of(payout)}",
         "It may have been paid, so it is not sent again. Find out, and say so on its page.",
         payout.changed_at,
+        {},
+        url_of(payout),
+    )
+
+
+def _stuck(transfer: RazorpayxTransfer) -> Concern:
+    payout = transfer.payout
+    return Concern(
+        f"{_of(payout)} is getting no further at RazorpayX",
+        f"{transfer.trouble.rstrip('.')}. Kavach keeps trying.",
+        transfer.failing_since or payout.changed_at,
         {},
         url_of(payout),
     )
@@ -96,5 +108,6 @@ PAYOUT_KINDS = {
         asks_why=False,
     ),
     "unconfirmed": Kind("Unconfirmed payouts", lambda: _whole(watch.silent_payouts()), _silence),
+    "stuck": Kind("Payouts stuck at RazorpayX", stuck_transfers, _stuck),
     "account": Kind("Changed accounts", lambda: _whole(watch.payouts_to_redirect()), _new_account),
 }

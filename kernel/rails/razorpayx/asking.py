@@ -7,12 +7,13 @@ from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from kernel import clock
 from kernel.errors import KavachError
 from kernel.models import Payout, RazorpayxTransfer
 from kernel.orders.damage import skipping_damage
+from kernel.rails.razorpay.asking import REPORT_FAILURE_AFTER
 from kernel.rails.razorpay.config import payout_account
 from kernel.rails.razorpay.failures import GatewayError, OutageError
 from kernel.rails.razorpayx.entities import UNPAID
@@ -84,6 +85,15 @@ def ask(
         transfer.ask_at = _next_look(transfer, change.now)
         transfer.save(update_fields=["failing_since", "trouble", "ask_at"])
     return failure
+
+
+def stuck_transfers() -> QuerySet[RazorpayxTransfer]:
+    """Due or sent, and failing for longer than a passing fault would."""
+    stuck = RazorpayxTransfer.objects.filter(
+        payout__state__in=[State.DUE, State.SENT],
+        failing_since__lte=clock.now() - REPORT_FAILURE_AFTER,
+    )
+    return stuck.select_related("payout__order").order_by("failing_since")
 
 
 def _next_look(transfer: RazorpayxTransfer, now: datetime) -> datetime | None:

@@ -128,10 +128,19 @@ def test_nothing_is_resent_under_new_keys(company, standin, account, settings, s
     assert (company.payout(order).state, len(sent(standin))) == (state, 1)
 
 
-def test_wrong_keys_fail_no_payout(company, settings):
+def attention(client):
+    client.force_login(cast.operator().user)
+    return client.get("/admin/attention/").text
+
+
+def test_wrong_keys_fail_no_payout_and_need_attention(company, account, settings, client):
     order, settings.RAZORPAY_KEY_SECRET = company.buy(), "mistyped"
     assert company.finish(order) == "due"
     assert "Authentication failed" in company.payout(order).held
+    assert "stuck at RazorpayX" in attention(client)
+    settings.RAZORPAY_KEY_SECRET = account.key_secret
+    assert company.finish(order) == "paid"
+    assert "stuck at RazorpayX" not in attention(client)
 
 
 class Killed(BaseException):
