@@ -15,6 +15,7 @@ from approvals.notify.sending import deliveries_hurry, deliveries_prune, lane_de
 from kernel.orders.sweep import orders_sweep
 from kernel.rails.installed import rails_sweep
 from kernel.services.audit_watch import audit_watch, seal_watch
+from kernel.services.changes import changes_sweep
 from kernel.services.heartbeats import heartbeat_record
 
 
@@ -65,6 +66,7 @@ def deliver(lane: str) -> None:
 @shared_task(name="approvals.prune")
 def prune() -> None:
     deliveries_prune()
+    changes_sweep()
 
 
 @shared_task(name=queue.ADVANCE)

@@ -13,7 +13,9 @@ Commands:
   backup          Write the database and the keys to one file, even while the server runs.
   beat            Send periodic jobs to the workers through Redis. One is enough.
   catalog         Import and list a seller's products.
+  change          List, confirm and decline the changes that wait for an owner.
   check           Look for an unsafe or incomplete set-up; add --deploy for production.
+  control         Turn two-person control on or off, and choose what approvers see.
   demo            Watch the built-in buyer meet one sandbox seller.
   eval            Attack a policy with guardrails off and on, in a scratch database, and score it.
   export          Write purchases and refunds as CSV: plain lines, or bills for Xero or QuickBooks.

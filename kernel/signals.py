@@ -10,3 +10,11 @@ payee_changed = Signal()
 
 # Sent with `address` inside the transaction that erases it, for whoever keeps a copy of its words.
 address_erased = Signal()
+
+# Sent with `effect` and `actor` inside the transaction of a covered change that no second person
+# confirmed, and with `change` and `actor` inside that of each step of a change request.
+changed_alone = Signal()
+change_moved = Signal()
+
+# Sent with `user`, `actor` and `email` inside the transaction that ends a person's time as owner.
+owner_removed = Signal()

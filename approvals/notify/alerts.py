@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -17,17 +19,23 @@ _AUDIT_JOBS = {
 }
 
 
-@transaction.atomic
 def staff_alert(*, key: str, subject: str, text: str, to: Role = Role.OPERATOR) -> None:
     """Tell those in a role by mail, and the webhooks that take alerts, once for each key."""
+    people = User.objects.filter(is_active=True, groups__name=to)
+    alert_send(
+        key=key, subject=subject, text=text, addresses=people.values_list("email", flat=True)
+    )
+
+
+@transaction.atomic
+def alert_send(*, key: str, subject: str, text: str, addresses: Iterable[str]) -> None:
     if not first_time(f"alert:{key}"):
         return
     subject, text = make_storable(subject[:_MAX_SUBJECT]), make_storable(text[:_MAX_TEXT])
     data: dict[str, object] = {"key": key, "subject": subject, "text": text}
     message = Message("staff.alert", subject, text, data)
-    people = User.objects.filter(is_active=True, groups__name=to)
     Delivery.objects.bulk_create(
-        message.by_mail(people.values_list("email", flat=True), text)
+        message.by_mail(addresses, text)
         + message.by_webhook(listening(all_webhooks(), Topic.ALERTS))
     )
 

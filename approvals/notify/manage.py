@@ -2,7 +2,7 @@
 
 import base64
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from urllib.parse import urlsplit
 
 import httpx
@@ -18,12 +18,19 @@ from approvals.selectors import undelivered
 from kernel import clock, lookup
 from kernel.access import SYSTEM, Actor, Role, require_role
 from kernel.errors import ConflictError, InvalidError
+from kernel.services.changes import covered
 from kernel.services.common import create_unique
 from kernel.services.journal import journal_note
 from kernel.services.revisions import require_revision, revision_of
 from kernel.text import MAX_LABEL, check_id, check_text, new_id
 
 
+def _secret_if_new(webhook: Webhook, arguments: Mapping[str, object]) -> str | None:
+    is_signed = webhook.format != Webhook.Format.SLACK
+    return webhook.secret if is_signed and not arguments.get("webhook_id") else None
+
+
+@covered(secret=_secret_if_new)
 @transaction.atomic
 def webhook_set(
     *,
@@ -52,7 +59,7 @@ def webhook_set(
     webhook = webhook or Webhook(id=check_id(add_as or new_id("whk")), secret=_new_secret())
     require_revision(revision, webhook_revision(webhook))
     webhook.name = check_text(name, param="name", limit=MAX_LABEL)
-    webhook.url = _check_url(url or webhook.url)
+    old_url, webhook.url = webhook.url, _check_url(url or webhook.url)
     webhook.format, webhook.topics = format, sorted(topics)
     webhook.sandbox, webhook.active = sandbox, active
     if before:
@@ -61,7 +68,9 @@ def webhook_set(
         create_unique(webhook, name=webhook.name)
     lanes_wake(webhook.id)
     action = "webhook.changed" if before else "webhook.added"
-    journal_note(actor=actor, action=action, before=before, after=_view(webhook))
+    # The log has only the origin, so it must say when the rest of the address changes.
+    moved = {"new_address": True} if before and webhook.url != old_url else {}
+    journal_note(actor=actor, action=action, before=before, after=_view(webhook), **moved)
     return webhook
 
 
@@ -86,6 +95,7 @@ def webhook_gone(webhook: Webhook) -> None:
     )
 
 
+@covered(secret=lambda webhook, _: webhook.secret)
 @transaction.atomic
 def webhook_rotate(*, actor: Actor, webhook_id: str, revision: str | None = None) -> Webhook:
     require_role(actor, Role.OWNER)

@@ -1,13 +1,15 @@
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 
 from django import template
+from django.contrib.auth.models import User
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from approvals.cards.goods import items_of
-from kernel.access import READERS, groups_of
+from approvals.changes import changes_open_to
+from kernel.access import READERS, Role, groups_of
 from kernel.firewall.hidden import strip_hidden
 from kernel.models import Order
 from kernel.money import format_amount, major_units
@@ -39,9 +41,17 @@ def goods(order: Order) -> str:
     return f"{first.quantity:,} \N{MULTIPLICATION SIGN} {plain(first.product.title)}{rest}"
 
 
-@register.filter
-def may_read_console(request: HttpRequest) -> bool:
-    return not groups_of(request.user).isdisjoint(READERS)
+@register.simple_tag
+def inbox_links(request: HttpRequest) -> dict[str, object]:
+    """Which of the bar's links this person can follow."""
+    groups = groups_of(request.user)
+    is_owner = Role.OWNER in groups
+    return {
+        "orders": Role.APPROVER in groups,
+        "changes": is_owner,
+        "changes_waiting": is_owner and changes_open_to(cast(User, request.user)).count(),
+        "console": not groups.isdisjoint(READERS),
+    }
 
 
 @register.filter

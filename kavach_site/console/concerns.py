@@ -10,6 +10,7 @@ from kombu.exceptions import OperationalError
 from agents.lab.evals.schedule import evals_in_trouble
 from agents.models import Run
 from approvals.cards.card import Card
+from approvals.changes import change_path
 from approvals.models import Delivery
 from approvals.notify.manage import delivery_retry
 from approvals.selectors import short_of_approvers, undelivered
@@ -20,13 +21,14 @@ from kavach_site.operations.health import health_measure
 from kernel import clock
 from kernel.access import Actor, Role, require_role
 from kernel.errors import UnavailableError
-from kernel.models import Event, Fulfilment, Heartbeat, Order, RailIncident
+from kernel.models import ChangeRequest, Event, Fulfilment, Heartbeat, Order, RailIncident
 from kernel.money import format_amount
 from kernel.orders.fulfilment_status import fulfilment_sentence, overdue_fulfilments
 from kernel.orders.purchase_orders import purchase_order_reissue
 from kernel.orders.sweep import orders_sweep
 from kernel.orders.waiting import waiting_orders
 from kernel.rails import attention as rail
+from kernel.services.changes import changes_pending
 from kernel.services.journal import journal_note
 
 # The sweep comes every few seconds, so a hold this far past its deadline is stuck.
@@ -166,9 +168,17 @@ def _debt(fulfilment: Fulfilment) -> Concern:
     )
 
 
+def _change(change: ChangeRequest) -> Concern:
+    detail = f"{change.asked_by} asked for this. Nothing has changed yet."
+    return Concern(change.title, detail, change.created_at, {}, change_path(change))
+
+
 KINDS = {
     "check": Kind(
         "Failed checks", lambda: Heartbeat.objects.filter(ok=False), _check, _check_again
+    ),
+    "change": Kind(
+        "Changes that wait for an owner", lambda: changes_pending().order_by("id"), _change
     ),
     "hold": Kind("Stuck holds", _overdue, _hold, _expire),
     "approvers": Kind(

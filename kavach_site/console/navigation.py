@@ -1,14 +1,16 @@
 """The sidebar. It shows each person only what they may open."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.admin import ModelAdmin
+from django.contrib.auth.models import User
 from django.db.models import Model
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.text import capfirst
 
+from approvals.changes import changes_open_to
 from approvals.selectors import waiting_count
 from kavach_site.console.common.display import list_url
 from kavach_site.console.common.roles import holds
@@ -103,6 +105,14 @@ def sidebar(request: HttpRequest, admins: Mapping[type[Model], ModelAdmin[Any]])
         ]
     if holds(request, *READERS):
         sections["Purchases"].append(item("Export", "download", reverse("admin:export")))
+    if holds(request, Role.OWNER):
+        waiting = changes_open_to(cast(User, request.user)).count()
+        sections["Authority"] += [
+            item(
+                "Changes", "rule", reverse("inbox:changes"), badge=waiting, badge_variant="warning"
+            ),
+            item("Controls", "admin_panel_settings", reverse("admin:controls")),
+        ]
     sections[_OPERATIONS] += [list_item(label, "list") for label in list(models)]
     sections["Try it"] = [
         item("Checkout floor", "science", "/demo/pay"),

@@ -12,9 +12,12 @@ from django_typer.management import TyperCommand
 from rich.console import RenderableType
 from typer._click.exceptions import UsageError
 
+from approvals.changes import change_view
+from kavach_site.terminal.changes import change_shown
 from kavach_site.terminal.output import TextConsole
 from kernel.access import Actor, Via, actor_named
 from kernel.errors import KavachError
+from kernel.services.changes import ChangePendingError
 from kernel.services.installation import database_problem
 from kernel.text import is_storable, printable
 
@@ -83,6 +86,11 @@ class KavachCommand(TyperCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)  # type: ignore[no-untyped-call]
+        except ChangePendingError as pending:
+            view = {"change": change_view(pending.change).model_dump(mode="json")}
+            shown = pending.message, *change_shown(pending.change)
+            self.report(view, *shown, as_json="--json" in args or bool(options.get("as_json")))
+            return None
         except KavachError as error:
             self.fail(error.message)
         except DATABASE_ERRORS as error:

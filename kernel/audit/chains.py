@@ -9,6 +9,7 @@ from django.db.transaction import TransactionManagementError
 
 from kernel import clock
 from kernel.access import Actor
+from kernel.audit import gate
 from kernel.formats.events import GENESIS, event_body, event_hash
 from kernel.models import Event, UnsealedHead
 from kernel.tracing import request_id
@@ -16,6 +17,7 @@ from kernel.tracing import request_id
 Subject = Literal[
     "address",
     "agent",
+    "change",
     "errand",
     "installation",
     "mandate",
@@ -96,5 +98,6 @@ def record(
 ) -> None:
     """Append one event to the chain of a subject that this transaction has locked or created."""
     chain = Chain.resume(chain_name(subject, subject_id))
-    chain.add(action, actor, clock.now(), **data)
+    stamp = gate.admit(chain.name, chain.seq + 1, action, actor, data)
+    chain.add(action, actor, clock.now(), **data, **stamp)
     chain.save()

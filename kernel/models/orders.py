@@ -203,6 +203,7 @@ class Answer(AppendOnly):
     order = models.ForeignKey(Order, models.PROTECT, related_name="answers", db_index=False)
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     by = models.CharField(max_length=150)
+    on_behalf_of = models.CharField(max_length=150, blank=True, help_text="Who was away.")
     approved = models.BooleanField()
     reason = models.TextField(blank=True)
     digest = models.CharField(max_length=43)

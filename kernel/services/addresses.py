@@ -15,6 +15,7 @@ from kernel.formats import jws
 from kernel.formats.events import canonical
 from kernel.models import Address, Fulfilment
 from kernel.orders.waiting import orders_reconsider
+from kernel.services.changes import covered
 from kernel.services.common import create_unique
 from kernel.signals import address_erased
 from kernel.store import locks
@@ -25,6 +26,7 @@ MAX_STREET_LINES = 4
 MAX_PER_MANDATE = 100
 
 
+@covered(shows=("name", "lines", "city", "region", "postal_code", "country"))
 @transaction.atomic
 def address_add(
     *,

@@ -5,6 +5,7 @@ from kernel.audit import chains
 from kernel.errors import UnauthenticatedError
 from kernel.models import Agent
 from kernel.orders.waiting import orders_reconsider
+from kernel.services.changes import covered
 from kernel.services.common import check_public_key, create_unique, new_secret, secret_hash
 from kernel.services.revisions import require_revision, revision_after, revision_of
 from kernel.store import locks
@@ -19,6 +20,7 @@ def agent_authenticate(api_key: str) -> Agent:
     )
 
 
+@covered(secret=lambda added, _: added[1])
 @transaction.atomic
 def agent_add(
     *, actor: Actor, agent_id: str, public_key: str | None = None, sandbox: bool = False
@@ -37,6 +39,7 @@ def agent_add(
     return agent, api_key
 
 
+@covered(secret=lambda api_key, _: api_key)
 def agent_rotate_key(*, actor: Actor, agent_id: str, revision: str | None = None) -> str:
     """A new API key. The old one stops working at once."""
     api_key, key_hash = new_secret("kva")
@@ -49,6 +52,7 @@ def agent_revoke_key(*, actor: Actor, agent_id: str) -> None:
     _change(actor, agent_id, "agent.key_revoked", None, key_hash=None)
 
 
+@covered()
 def agent_set_public_key(
     *, actor: Actor, agent_id: str, public_key: str | None, revision: str | None = None
 ) -> None:

@@ -23,6 +23,7 @@ from kernel.services.verify import (
     authority,
     budgets,
     chains,
+    control,
     indexes,
     orders,
     totals,
@@ -149,6 +150,7 @@ def _faults(trust: Trust, checkpoint: str | None, advance: Advance) -> Iterator[
         "additions to budgets": budgets.addition_faults(),
         "events' columns": indexes.index_faults(advance),
         "settings": authority.authority_faults(),
+        "two-person control": control.control_faults(),
     }
     for name, faults in passes.items():
         try:

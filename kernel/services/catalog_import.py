@@ -14,9 +14,11 @@ from django.db.models import QuerySet
 from kernel import clock
 from kernel.access import Actor, Role, require_role
 from kernel.audit.chains import chain_name, record
+from kernel.audit.gate import two_person_on
 from kernel.errors import InvalidError
 from kernel.models import Event, SellerAccount
 from kernel.orders.following import follow_catalog
+from kernel.services.changes import ChangePendingError
 from kernel.services.common import check_not_merchant
 from kernel.services.sellers import seller_add
 from kernel.store.locks import lock
@@ -102,6 +104,8 @@ def catalog_import(
     if dry_run:
         plan = plan_for(products, _was_imported_last(seller_id, source))
         return ImportReport(catalog, Counts.of(catalog, plan), seller is None)
+    if seller is None and two_person_on():
+        _ask_for_seller(actor, seller_id)
     with transaction.atomic():
         if not Seller.objects.filter(pk=seller_id).exists():
             seller_add(actor=actor, seller_id=seller_id)
@@ -115,6 +119,15 @@ def catalog_import(
             _log(actor, seller_id, plan, {**how, **asdict(counts), "skipped": len(catalog.skipped)})
             follow_catalog(seller_id)
     return ImportReport(catalog, counts, seller is None)
+
+
+def _ask_for_seller(actor: Actor, seller_id: str) -> None:
+    """Outside the import's transaction, so that the request is kept. The file is not."""
+    try:
+        seller_add(actor=actor, seller_id=seller_id)
+    except ChangePendingError as pending:
+        pending.message += " Then import the file again."
+        raise
 
 
 def _read(

@@ -6,8 +6,9 @@ from django.db import transaction
 
 from kernel.access import SHELL, Actor, Role, require_role
 from kernel.audit import chains
-from kernel.models import Agent, Installation, SellerAccount, Wallet
+from kernel.models import Agent, Event, Installation, SellerAccount, Wallet
 from kernel.orders.waiting import orders_reconsider
+from kernel.services.changes import covered
 from kernel.services.revisions import require_revision, revision_after
 from kernel.services.sellers import seller_lock
 from kernel.store import locks
@@ -16,6 +17,7 @@ from kernel.text import check_text
 Scope = Literal["all", "agent", "seller", "wallet"]
 
 
+@covered()
 def freeze_set(
     *,
     actor: Actor,
@@ -60,6 +62,8 @@ def freeze_restored() -> None:
 def _record(
     subject: chains.Subject, subject_id: object, actor: Actor, *, frozen: bool, reason: str
 ) -> None:
+    freezes = Event.objects.filter(chain=f"{subject}:{subject_id}", action=f"{subject}.frozen")
+    frozen_by = freezes.order_by("seq").values_list("actor", flat=True)
     chains.record(
         subject,
         subject_id,
@@ -68,6 +72,7 @@ def _record(
         reason=reason,
         before={"frozen": not frozen},
         after={"frozen": frozen},
+        **({} if frozen else {"frozen_by": frozen_by.last()}),
     )
 
 

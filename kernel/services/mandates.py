@@ -18,6 +18,7 @@ from kernel.models import Agent, Mandate, Wallet
 from kernel.money import check_amount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.addresses import address_refs
+from kernel.services.changes import covered
 from kernel.services.common import create_unique
 from kernel.services.constraints import MAX_CONSTRAINTS, constraints_build
 from kernel.store import locks
@@ -36,6 +37,7 @@ def mandate_lifetime(seconds: int | None, every: str | None) -> timedelta:
     return RENEWING_LIFETIME if every else DEFAULT_LIFETIME
 
 
+@covered()
 @transaction.atomic
 def mandate_grant(
     *,
@@ -106,6 +108,7 @@ def mandate_grant(
     return mandate
 
 
+@covered()
 @transaction.atomic
 def mandate_add_budget(*, actor: Actor, mandate_id: str, amount: int, reason: str) -> Mandate:
     """Add to the current period alone or, if the mandate does not renew, to its one budget."""

@@ -1,5 +1,8 @@
 """How a wallet pays its suppliers, and from which account."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.db import transaction
 
 from kernel.access import Actor, Role, require_role
@@ -14,7 +17,9 @@ from kernel.services.bank_accounts import (
     iban_account,
     razorpayx_account,
 )
+from kernel.services.changes import covered
 from kernel.services.revisions import require_revision, revision_of
+from kernel.services.wallets import wallet_add
 from kernel.store import locks
 from kernel.text import check_text
 
@@ -22,6 +27,7 @@ from kernel.text import check_text
 NO_PAYOUTS = "none"
 
 
+@covered()
 def wallet_set_payouts(
     *,
     actor: Actor,
@@ -51,6 +57,15 @@ def wallet_set_payouts(
             wallet.save(update_fields=["payout_method", "from_account", "from_name"])
             chains.record("wallet", wallet.id, "wallet.changed", actor, before=before, after=after)
     return wallet
+
+
+@covered()
+@transaction.atomic
+def wallet_add_with_payouts(*, actor: Actor, payouts: Mapping[str, Any], **wallet: Any) -> Wallet:
+    """`wallet_add` and `wallet_set_payouts` as one change: both, or neither."""
+    return wallet_set_payouts(
+        actor=actor, wallet_id=wallet_add(actor=actor, **wallet).id, **payouts
+    )
 
 
 def payout_settings(wallet: Wallet) -> dict[str, object]:

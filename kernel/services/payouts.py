@@ -11,7 +11,15 @@ from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import ConflictError
-from kernel.models import Heartbeat, Payout, PayoutAttempt, UnmatchedPayment, Wallet
+from kernel.models import (
+    BankAccount,
+    Event,
+    Heartbeat,
+    Payout,
+    PayoutAttempt,
+    UnmatchedPayment,
+    Wallet,
+)
 from kernel.models.payouts import UNSENT
 from kernel.orders.change import OrderChange, changing
 from kernel.orders.payout_attempts import (
@@ -26,7 +34,8 @@ from kernel.orders.payout_attempts import (
 )
 from kernel.orders.payouts import RESTORE, payout_move, payout_record, payout_stated
 from kernel.orders.rails import EXTERNAL, payout_rail
-from kernel.services.bank_accounts import account_details
+from kernel.services.bank_accounts import account_details, account_record
+from kernel.services.changes import covered
 from kernel.services.heartbeats import heartbeat_record
 from kernel.services.revisions import require_revision, revision_of
 from kernel.store import locks
@@ -168,6 +177,7 @@ def payout_retry(*, actor: Actor, payout_id: str) -> Payout:
     return payout_get(payout_id)  # the rail has been called since the commit
 
 
+@covered()
 def payout_redirect(*, actor: Actor, payout_id: str, account_id: str) -> Payout:
     """Choose between the account that the order was allowed with and the seller's new one."""
     with _operating(actor, payout_id) as (change, payout):
@@ -182,11 +192,34 @@ def payout_redirect(*, actor: Actor, payout_id: str, account_id: str) -> Payout:
             )
         if account_id == current.id:
             payout_rail(payout.method).check_payee(current)
+            _note_if_their_own(actor, payout, current)
         payout.account_id, payout.account_seen = account_id, current
         payout_record(change, payout, "payout.redirected")
         if payout.state == State.DUE:
             payout_rail(payout.method).send_on_commit(payout.order_id)
     return payout_get(payout_id)
+
+
+def _note_if_their_own(actor: Actor, payout: Payout, account: BankAccount) -> None:
+    """Whoever put the account there is no check on it, so this event takes a second person."""
+    theirs = Event.objects.filter(
+        chain=f"seller:{payout.order.seller_id}", action="seller.changed", actor=actor.name
+    )
+    new = account_record(account)
+    if any(
+        each.data["before"].get("account") != new == each.data["after"].get("account")
+        for each in theirs
+    ):
+        old = account_record(payout.account)
+        before, after = ({"order": payout.order_id, "account": each} for each in (old, new))
+        chains.record(
+            "wallet",
+            payout.wallet_id,
+            "wallet.payout_redirected",
+            actor,
+            before=before,
+            after=after,
+        )
 
 
 def unmatched_open() -> QuerySet[UnmatchedPayment]:

@@ -7,18 +7,21 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from kernel.access import SHELL, SYSTEM, Actor, Role, require_role
+from kernel.access import SHELL, SYSTEM, Actor, Role, groups_of, require_role
 from kernel.audit import chains
 from kernel.errors import ConflictError, ForbiddenError, InvalidError, UnauthenticatedError
 from kernel.models import Installation, PersonToken
 from kernel.orders.following import orders_follow
 from kernel.orders.waiting import waiting_orders
+from kernel.services.changes import covered
 from kernel.services.common import create_unique, new_secret, secret_hash
 from kernel.services.revisions import require_revision, revision_after, revision_of
+from kernel.signals import owner_removed
 from kernel.store import locks
 from kernel.text import check_text
 
 
+@covered()
 def user_add(
     *,
     actor: Actor,
@@ -39,6 +42,7 @@ def user_add(
     return user
 
 
+@covered()
 def user_update(
     *,
     actor: Actor,
@@ -65,10 +69,10 @@ def _update(
     revision: str | None,
 ) -> User:
     locks.lock_all_wallets()  # so that no decision in flight counts a role that has gone
-    locks.lock(Installation, 1)  # or two owners could each demote the other, and leave none
     user = locks.lock(User, user.pk)
+    locks.lock(Installation, 1)  # or two owners could each demote the other, and leave none
     require_revision(revision, user_revision(user))
-    before = _view(user)
+    before, was_owner = _view(user), Role.OWNER in groups_of(user)
     user.is_active = user.is_active if active is None else active
     user.email = user.email if email is None else email
     _validate(user)
@@ -80,6 +84,8 @@ def _update(
     after = _view(user)
     if after != before:
         chains.record("user", user.pk, "user.changed", actor, before=before, after=after)
+    if was_owner and Role.OWNER not in groups_of(user):
+        owner_removed.send(User, user=user, actor=actor, email=before["email"])
     return user
 
 
@@ -87,6 +93,7 @@ def user_revision(user: User) -> str:
     return revision_of(_view(user))
 
 
+@covered()
 def user_set_password(*, actor: Actor, user: User, password: str) -> None:
     """Whoever knew the last one could have taken a token, so the token ends with the sessions."""
     if actor.user != user:

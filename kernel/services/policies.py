@@ -10,11 +10,13 @@ from kernel.money import format_amount
 from kernel.orders.answers import approvers_in
 from kernel.orders.waiting import orders_reconsider
 from kernel.rules.policy import Policy
+from kernel.services.changes import covered
 from kernel.services.hints import did_you_mean, groups_in_use
 from kernel.services.revisions import require_revision
 from kernel.store import locks
 
 
+@covered()
 def policy_set(
     *, actor: Actor, wallet_id: str, policy: Policy, revision: str | None = None
 ) -> Wallet:

@@ -13,6 +13,7 @@ from kernel.keys import keyring
 from kernel.models import SellerAccount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.bank_accounts import AccountDetails, account_record, account_store
+from kernel.services.changes import covered
 from kernel.services.common import check_not_merchant, check_public_key, create_unique
 from kernel.services.revisions import require_revision, revision_of
 from kernel.services.seller_terms import check_shipping, terms_changed
@@ -22,6 +23,7 @@ from kernel.text import MAX_LABEL, check_id, check_text
 from marketplace.models import Seller
 
 
+@covered()
 @transaction.atomic
 def seller_add(
     *,
@@ -48,6 +50,7 @@ def seller_add(
     return seller
 
 
+@covered()
 def seller_update(
     *,
     actor: Actor,

@@ -12,6 +12,7 @@ from kernel.models.ledger import FUNDING_ACCOUNT, wallet_account
 from kernel.money import MAX_AMOUNT, check_amount, format_amount, parse_currency
 from kernel.orders.rails import WALLET_RAIL, outside_rail
 from kernel.rules.policy import Policy
+from kernel.services.changes import covered
 from kernel.services.common import create_unique
 from kernel.services.policies import revision_add
 from kernel.store import locks
@@ -27,6 +28,7 @@ def wallet_lock(wallet_id: str) -> Wallet:
     return locks.lock(Wallet, wallet_id, param="wallet")
 
 
+@covered()
 @transaction.atomic
 def wallet_add(
     *,
@@ -54,6 +56,7 @@ def wallet_add(
     return wallet
 
 
+@covered()
 @transaction.atomic
 def wallet_fund(*, actor: Actor, wallet_id: str, amount: int, key: str | None = None) -> Wallet:
     """Repeating a `key` funds nothing more."""

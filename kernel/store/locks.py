@@ -1,6 +1,7 @@
 """Row locks, always taken in this order so that no two transactions can deadlock:
 
-    wallets (by id), agent or seller or installation, order, mandate, errand, products (by id)
+    wallets (by id), change request, agent or seller or person, installation, order, mandate,
+    errand, products (by id)
 
 A wallet's lock also guards its orders, holds and mandates. On SQLite a transaction already
 excludes every other writer, so these only read.

@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
+from approvals.wording import constraints_sentence
 from kavach_site.console.common.base import RecordAdmin
 from kavach_site.console.common.display import (
     badge,
@@ -15,7 +16,6 @@ from kavach_site.console.common.display import (
 )
 from kavach_site.console.common.filters import date_filters, text_filter
 from kavach_site.console.history.timeline import errand_story
-from kavach_site.console.history.wording import constraints_sentence
 from kernel.models import Address, Agent, Errand, Event, Mandate, Order, Wallet
 
 

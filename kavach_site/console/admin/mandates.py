@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.utils.html import format_html_join
 
+from approvals.wording import constraints_sentence
 from kavach_site.console.budgets import budgets_of
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
 from kavach_site.console.common.display import (
@@ -30,7 +31,6 @@ from kavach_site.console.common.filters import choice_filter, text_filter
 from kavach_site.console.common.pages import done, posted, warn
 from kavach_site.console.common.roles import actor_of
 from kavach_site.console.history.timeline import history
-from kavach_site.console.history.wording import constraints_sentence
 from kernel import clock
 from kernel.access import Actor, Role
 from kernel.describe import budget_words

@@ -8,8 +8,10 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.template.response import TemplateResponse
 
+from approvals.changes import change_path
 from kavach_site.console.common.editing import EditForm
 from kernel.errors import KavachError
+from kernel.services.changes import ChangePendingError
 from kernel.services.revisions import StaleError
 
 # Takes the form's cleaned data. Returns a sentence that says what was done, or the next page.
@@ -46,6 +48,8 @@ def form_page(
             outcome = submit(form.cleaned_data)
         except StaleError:
             stale = True
+        except ChangePendingError as pending:
+            return HttpResponseRedirect(change_path(pending.change))
         except KavachError as error:
             stale = False
             form.add_error(error.param if error.param in form.fields else None, error.message)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from approvals.wording import constraints_sentence, flattened
 from kavach_site.console.common.display import Tone
 from kavach_site.console.history.fulfilment import FulfilmentNarration
 from kavach_site.console.history.payouts import PayoutNarration
 from kavach_site.console.history.rule_table import RuleRow, rule_table
 from kavach_site.console.history.shops import ShopNarration
-from kavach_site.console.history.wording import constraints_sentence, flattened
 from kernel.clock import SECOND, from_micros
 from kernel.errors import UNREADABLE
 from kernel.formats import jws

@@ -1,7 +1,6 @@
 from typing import Annotated
 
 import typer
-from django.db import transaction
 from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
@@ -12,8 +11,8 @@ from kernel.models import Wallet
 from kernel.money import format_amount, parse_amount, parse_currency
 from kernel.orders.rails import WALLET_RAIL, payout_methods, rail_names
 from kernel.rules.policy import Policy
-from kernel.services.payout_methods import wallet_set_payouts
-from kernel.services.wallets import wallet_add, wallet_fund, wallet_get, wallet_withdraw
+from kernel.services.payout_methods import wallet_add_with_payouts, wallet_set_payouts
+from kernel.services.wallets import wallet_fund, wallet_get, wallet_withdraw
 
 WalletId = Annotated[str, typer.Argument(metavar="ID")]
 Payouts = Annotated[
@@ -58,23 +57,20 @@ class Command(KavachCommand):
         if not window:
             raise InvalidError("invalid_duration", "The approval window must be at least 1s.")
         above = None if approve_above is None else parse_amount(approve_above, currency, minimum=0)
-        with transaction.atomic():
-            wallet_add(
-                actor=self.actor(user),
-                wallet_id=wallet_id,
-                currency=currency,
-                policy=Policy.default(currency, approve_above=above, window=window),
-                rail=rail,
-                sandbox=sandbox,
-            )
-            wallet = wallet_set_payouts(
-                actor=self.actor(user),
-                wallet_id=wallet_id,
-                method=payouts,
-                from_account=from_account,
-                from_name=from_name,
-                bic=bic,
-            )
+        wallet = wallet_add_with_payouts(
+            actor=self.actor(user),
+            wallet_id=wallet_id,
+            currency=currency,
+            policy=Policy.default(currency, approve_above=above, window=window),
+            rail=rail,
+            sandbox=sandbox,
+            payouts={
+                "method": payouts,
+                "from_account": from_account,
+                "from_name": from_name,
+                "bic": bic,
+            },
+        )
         self._show(wallet, as_json)
 
     @command()
