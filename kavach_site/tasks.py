@@ -9,6 +9,7 @@ from agents.runs import execute, queue
 from approvals.notify.alerts import alert_on_failed_audit
 from approvals.notify.budgets import alert_on_low_budgets
 from approvals.notify.notices import notices_drain
+from approvals.notify.payouts import alert_on_payouts
 from approvals.notify.purchase_orders import purchase_orders_queue
 from approvals.notify.reminders import reminders_queue
 from approvals.notify.sending import deliveries_hurry, deliveries_prune, lane_deliver
@@ -53,6 +54,7 @@ def notify() -> None:
         purchase_orders_queue()
         notices_drain()
         reminders_queue()
+        alert_on_payouts()
         alert_on_low_budgets()
     finally:  # what is queued goes out, whatever kept the rest from being queued
         deliveries_hurry()

@@ -15,7 +15,7 @@ from agents.story import Comparison, Exit, Item, Phase, Source, Step
 from kernel.models import Order, State
 from kernel.money import format_amount
 from kernel.orders.describe import product_names
-from kernel.orders.status import order_badge, order_status, why_unpaid
+from kernel.orders.status import order_badge, order_status, settled_verb, why_unpaid
 from kernel.terms import Cart
 
 _BUYERS = {
@@ -208,11 +208,14 @@ class Narrator:
             receiver = f"the {order.rail} account" if order.rail_reference else order.seller.name
             bought = get_text_list([each.title for each in goods], "and") or "the order"
             detail = f"{total} went to {receiver} for {bought.rstrip('.')}."
+            verb = settled_verb(order)
+            if verb == "Charged":
+                detail = f"{total} was charged for {bought.rstrip('.')}, from {order.seller.name}."
             if approvers:
                 detail = f"Approved by {get_text_list(list(approvers), 'and')}. {detail}"
             if order.refunded:
                 detail = order_status(order).summary
-            return self._step(Phase.RESULT, f"Paid {total}", detail, total=order.total, **facts)
+            return self._step(Phase.RESULT, f"{verb} {total}", detail, total=order.total, **facts)
         if facts["rules"]:
             title += f" by {', '.join(facts['rules'])}"
         return self._step(Phase.RESULT, title, _unmoved(why_unpaid(order)), total=0, **facts)

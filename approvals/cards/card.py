@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from django.conf import settings
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from approvals.cards.batch import Batch
@@ -62,6 +63,24 @@ class Card:
                 "Account": mandate.account,
             }
         )
+
+    @property
+    def payment_terms(self) -> str:
+        """When and where approving it would have Kavach pay. A new account refuses the order."""
+        order = self.order
+        if not order.waiting:
+            return ""
+        seller = order.seller.account
+        terms = seller.terms
+        on_receipt = terms.pay == "on-receipt"
+        if not (on_receipt or order.wallet.payout_method):
+            return ""
+        days = (
+            f"{terms.net_days} day{pluralize(terms.net_days)} after" if terms.net_days else "once"
+        )
+        event = "the goods are received" if on_receipt else "it is approved"
+        account = f", to {seller.bank_account}" if seller.bank_account else ""
+        return f"To be paid {days} {event}{account}."
 
     @cached_property
     def decision(self) -> Decision:

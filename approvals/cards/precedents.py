@@ -102,7 +102,7 @@ def _leads(orders: Collection[Order]) -> dict[str, _Leads]:
         in_errand = [id for id in by_errand[order.errand_id] if id != order.id]
         own.add("Same errand", in_errand[:_EACH_KIND])
         if any(reason.code == "unreviewed_spend" for reason in order.decision.reasons):
-            own.add("Paid without review", others[_EACH_KIND:])
+            own.add("Bought without review", others[_EACH_KIND:])
     return leads
 
 

@@ -12,13 +12,16 @@ from django.core.serializers.json import DjangoJSONEncoder
 
 from approvals.models import MAIL, Delivery, Said, Webhook
 from kernel import clock
+from kernel.models import Payout
 from kernel.text import new_id
 
 SETTLED = "order.settled"
 REFUNDED = "order.refunded"
+PLACED = "order.placed"
+PAYOUT_STEPS = frozenset(f"payout.{state}" for state in Payout.State)
 PURCHASE_ORDER = "purchase_order"
 # They stay true, and money hangs on them, so they wait for a webhook that is switched off.
-_NEVER_MISSED = {SETTLED, REFUNDED}
+_NEVER_MISSED = {SETTLED, REFUNDED, PLACED, *PAYOUT_STEPS}
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,20 @@ from django.template.loader import render_to_string
 from approvals.cards.card import Card
 from approvals.models import MAIL, Delivery, Topic, Webhook
 from approvals.notify.alerts import staff_alert
-from approvals.notify.messages import REFUNDED, Message, first_time, listening
+from approvals.notify.messages import PAYOUT_STEPS, PLACED, REFUNDED, Message, first_time, listening
+from approvals.notify.payouts import remittance, remittance_withdraw
 from approvals.shapes import request_json
 from approvals.templatetags.inbox import utc
 from kernel import clock
 from kernel.access import Role
 from kernel.audit.chains import chain_name
+from kernel.errors import UNREADABLE
 from kernel.models import Answer, Event, Notice, Refund
 from kernel.money import format_amount
 from kernel.orders.answers import eligible_approvers
 from kernel.orders.fulfilment_status import fulfilment_sentence
+from kernel.orders.products import UnreadableOrderError
+from kernel.orders.status import PAYOUT_SENTENCES
 
 _FULFILMENT_STEPS = {
     "fulfilment.sent": "Sent to the supplier",
@@ -75,10 +79,12 @@ def reminder(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
 def ended(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
     order, outcome = card.order, card.outcome
     event, topic = f"order.{order.state.lower()}", Topic.ANSWERS if order.digest else Topic.ORDERS
-    # `order.settled` would have a receiver pay it as well.
-    if order.payout_state or (order.outside and order.charged):
-        event, topic = "order.placed", Topic.PAYOUTS
     listeners = listening(webhooks, topic, sandbox=order.sandbox)
+    # A program on the usual topics might pay it as well. A chat cannot.
+    if order.payout_state or (order.outside and order.charged):
+        chats = [each for each in listeners if each.format == Webhook.Format.SLACK]
+        followers = listening(webhooks, Topic.PAYOUTS, sandbox=order.sandbox)
+        event, listeners = PLACED, list(dict.fromkeys([*chats, *followers]))
     addresses = _involved(card) if order.digest and settings.EMAIL_HOST else set()
     if not (listeners or addresses):
         return []
@@ -119,6 +125,29 @@ def fulfilment_steps(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
     return deliveries
 
 
+def payout_steps(card: Card, webhooks: list[Webhook]) -> list[Delivery]:
+    """One message for each step of the payout that has not been told, and the supplier's note."""
+    order = card.order
+    if not order.payout_state:
+        return []
+    listeners = listening(webhooks, Topic.PAYOUTS, sandbox=order.sandbox)
+    steps = Event.objects.filter(chain=chain_name("order", order.id), action__in=PAYOUT_STEPS)
+    deliveries = []
+    for step in steps.order_by("seq"):
+        if not first_time(f"payout:{order.id}:{step.seq}"):
+            continue
+        try:
+            if listeners:
+                deliveries += _payout_message(card, step).by_webhook(listeners)
+            if step.action == "payout.paid":
+                deliveries += remittance(order, step.data["attempt"]["key"])
+        except (LookupError, *UNREADABLE) as error:
+            raise UnreadableOrderError from error
+        if step.action == "payout.returned":
+            remittance_withdraw(order)
+    return deliveries
+
+
 BY_KIND: dict[str, Callable[[Card, list[Webhook]], list[Delivery]]] = {
     Notice.Kind.REQUESTED: requested,
     Notice.Kind.CHANGED: changed,
@@ -150,6 +179,23 @@ def _message(card: Card, event: str, lead: str, brief: str) -> Message:
         order_id=order.id,
         at=order.changed_at,
     )
+
+
+def _payout_message(card: Card, step: Event) -> Message:
+    """Its `payout` is as the step left it, however many have followed."""
+    stated, attempt = step.data["payout"], step.data.get("attempt", {})
+    state, amount = stated["state"], format_amount(stated["amount"], card.order.currency)
+    message = _message(
+        card, step.action, f"Payout {state}", f"{PAYOUT_SENTENCES[state]} It is for {amount}."
+    )
+    payout = {
+        **{name: stated[name] for name in ("id", "state", "method", "amount")},
+        "due_at": stated["due_at"] and clock.from_micros(stated["due_at"]),
+        "reference": stated["reference"] or None,
+        "reason": attempt.get("reason") or None,
+        "step": step.seq,
+    }
+    return replace(message, data=message.data | {"payout": payout}, at=step.at)
 
 
 def _text(name: str, card: Card) -> str:

@@ -25,11 +25,17 @@ def notices_drain() -> None:
 def _drain_batch() -> int:
     # A rival worker waits here. If it skipped ahead, an outcome could overtake its request.
     oldest = Notice.objects.select_for_update(of=["self"]).order_by("id")
-    marks = "order__digest", "order__refunded", "order__purchase_order", "order__quote__url"
+    marks = (
+        "order__digest",
+        "order__refunded",
+        "order__purchase_order",
+        "order__quote__url",
+        "order__payout_state",
+    )
     notices = list(oldest.values_list("id", "order_id", "kind", *marks)[:_BATCH])
     webhooks = all_webhooks()
     # Most orders never meet a person, and unless a webhook wants them they are not even read.
-    everything = any(listening(webhooks, topic) for topic in (Topic.ORDERS, Topic.PAYOUTS))
+    everything = bool(listening(webhooks, Topic.ORDERS))
     wanted = [
         (order_id, kind)
         for _, order_id, kind, *has_more in notices
@@ -43,6 +49,7 @@ def _drain_batch() -> int:
             # At once, since whom the next notice is mailed to depends on who has this one.
             Delivery.objects.bulk_create(_news(cards.get(order_id), kind, webhooks))
             Delivery.objects.bulk_create(news.fulfilment_steps(cards[order_id], webhooks))
+            Delivery.objects.bulk_create(news.payout_steps(cards[order_id], webhooks))
             alert_on_shop_order(cards[order_id])
         except UnreadableOrderError:
             _alert_unreadable(order_id)

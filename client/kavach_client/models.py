@@ -226,6 +226,17 @@ class Fulfilment(Model):
     owed: int
 
 
+class Payout(Model):
+    """What the supplier is owed. `due_at` is None until the goods have come."""
+
+    id: str
+    state: Literal["scheduled", "due", "sent", "paid", "failed", "returned", "cancelled"]
+    method: str
+    amount: int
+    due_at: datetime | None
+    reference: str | None
+
+
 class Order(Outcome):
     id: str
     final: bool
@@ -238,6 +249,7 @@ class Order(Outcome):
     refunded: int
     purchase_order: str | None = None
     fulfilment: Fulfilment | None = None
+    payout: Payout | None = None
     seller_id: str
     agent_id: str
     mandate_id: str
@@ -248,6 +260,7 @@ class Order(Outcome):
 
     @property
     def paid(self) -> bool:
+        """Whether the wallet was charged. `payout` says whether the supplier has the money."""
         return self.state == "SETTLED"
 
 

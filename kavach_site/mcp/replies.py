@@ -240,6 +240,7 @@ def order_reply(order: OrderView) -> Reply:
         receipt=order.receipt,
         purchase_order=order.purchase_order,
         fulfilment=order.fulfilment and _fulfilment(order.fulfilment, text),
+        payout=order.payout and _present(**order.payout.model_dump(mode="json")),
         **text.notes(),
         next=advice,
     )

@@ -114,6 +114,7 @@ class Order(Goods, Shape):
     receipt: str
     purchase_order: str
     fulfilment: dict[str, Any]
+    payout: dict[str, Any]
 
 
 class ListedOrder(Goods):

@@ -151,7 +151,7 @@ class RequestPurchase(Tool, Claim):
 
 
 class PlaceOrder(Tool):
-    """Buy exactly what a quote says. It is paid, held for a person to approve, or refused.
+    """Buy exactly what a quote says. It is bought, held for a person to approve, or refused.
     Calling it again with the same quote never buys twice."""
 
     effect = "commits"
@@ -221,7 +221,7 @@ class ListOrders(Tool):
 
 
 class CancelOrder(Tool):
-    """Withdraw an order that is waiting for approval. A paid order cannot be cancelled."""
+    """Withdraw an order that is waiting for approval. A settled order cannot be cancelled."""
 
     effect = "commits"
     shape = shapes.Order

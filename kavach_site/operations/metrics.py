@@ -16,8 +16,9 @@ from prometheus_client.registry import Collector
 from kavach_site.models import LatencyBucket
 from kavach_site.operations.health import health_measure
 from kavach_site.operations.latency import BOUNDS_MS, OVERFLOW_MS, latency_flush
-from kernel.models import Order, State
+from kernel.models import Order, Payout, State
 from kernel.models.orders import FINAL
+from kernel.services.payouts import unmatched_open
 
 _MODES = {False: "live", True: "sandbox"}
 
@@ -25,6 +26,7 @@ _MODES = {False: "live", True: "sandbox"}
 class KavachCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from _orders()
+        yield from _payouts()
         yield from _progress()
         yield _latency()
 
@@ -53,6 +55,19 @@ def _orders() -> Iterator[Metric]:
     for labels, count in sorted(refused_by.items()):
         refusals.add_metric(labels, count)
     yield from (ended, waiting, refusals)
+
+
+def _payouts() -> Iterator[Metric]:
+    rows = Payout.objects.values_list("wallet__sandbox", "state").annotate(count=Count("*"))
+    counts = {(sandbox, state): count for sandbox, state, count in rows}
+    payouts = GaugeMetricFamily("kavach_payouts", "Payouts in a state.", labels=["mode", "state"])
+    for sandbox, mode in _MODES.items():
+        for state in Payout.State.values:
+            payouts.add_metric([mode, state], counts.get((sandbox, state), 0))
+    yield payouts
+    yield GaugeMetricFamily(
+        "kavach_payouts_unmatched", "Movements that match no payout.", unmatched_open().count()
+    )
 
 
 def _progress() -> Iterator[Metric]:

@@ -51,6 +51,7 @@ PAYOUT_SENTENCES: dict[str, str] = {
     Payout.State.PAID: "The supplier has been paid.",
     Payout.State.FAILED: "The supplier's payout failed, and is still owed.",
     Payout.State.RETURNED: "The supplier's payout came back, and is still owed.",
+    Payout.State.CANCELLED: "The supplier's payout was cancelled.",
 }
 
 
@@ -130,6 +131,11 @@ def order_status(order: Order) -> Status:
     return unpaid
 
 
+def settled_verb(order: Order) -> str:
+    """Only a payout pays a supplier, but for a shop's own till and the sandbox's play money."""
+    return "Paid" if order.outside or (order.sandbox and not order.payout_state) else "Charged"
+
+
 def why_unpaid(order: Order) -> str:
     return " ".join(each.message for each in order.decision.violations) or order.ending
 
@@ -155,8 +161,7 @@ def first_of(violations: tuple[Violation, ...]) -> str:
 
 
 def _settled(order: Order, total: str) -> tuple[str, str]:
-    """Only a payout pays a supplier, but for a shop's own till and the sandbox's play money."""
-    verb = "Paid" if order.outside or (order.sandbox and not order.payout_state) else "Charged"
+    verb = settled_verb(order)
     if order.rail_reference and not order.outside:
         where = f"through {order.rail} for an order from"
     else:

@@ -36,7 +36,7 @@ def test_an_allowed_order_is_201_with_a_receipt(api, quote):
     reply = api.order(quote)
     order = reply.json()
     assert (reply.status_code, order["state"], order["final"]) == (201, "SETTLED", True)
-    assert order["summary"] == "Paid 69.99 USD to shop."
+    assert order["summary"] == "Charged 69.99 USD to wallet main for an order from shop."
     assert order["receipt"]
     assert (order["next"], order["approval"], order["violations"]) == (None, None, [])
     assert api.get(f"/mandates/{api.buyer.mandate.id}").json()["spent"] == 6_999

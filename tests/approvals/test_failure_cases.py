@@ -179,7 +179,7 @@ def test_a_purchase_split_across_agents_and_sellers_waits_past_the_limit(bot, an
     orders = [place() for place in five_orders_of_400(bot)]
 
     assert [each.state for each in orders] == ["SETTLED"] * 2 + [WAITING] * 3
-    assert words(card_of(ana, orders[-1])).count("Paid without review") == 2
+    assert words(card_of(ana, orders[-1])).count("Bought without review") == 2
 
 
 @racing

@@ -43,7 +43,7 @@ def test_approvers_are_mailed_the_request_a_reminder_and_the_end(calendar, order
 
     asked, reminded, paid = (
         f"{lead}: 1,500.00 USD to shop"
-        for lead in ("Approval needed", "Still waiting for approval", "Paid")
+        for lead in ("Approval needed", "Still waiting for approval", "Charged")
     )
     assert mailbox.subjects("ana") == [asked, reminded, paid]
     assert mailbox.subjects("ben") == [asked, paid]

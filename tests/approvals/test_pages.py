@@ -69,7 +69,9 @@ def test_the_card_compares_with_list_the_last_price_and_other_quotes(bot, ana):
 
     card = card_of(ana, order)
 
-    assert words(card.select_one(".prices")) == "2 × 660.00 list 600.00 (+10%) last paid 500.00"
+    assert (
+        words(card.select_one(".prices")) == "2 × 660.00 list 600.00 (+10%) last bought at 500.00"
+    )
     assert "First order" not in words(card)
     assert words(card.select_one(".rows")) == "rival: 2 × Table1,100.00 USD"
     assert "Best price, please" in words(card.select_one(".talk"))

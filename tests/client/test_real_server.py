@@ -226,5 +226,5 @@ def test_claude_pauses_for_an_approval_and_resumes(site):
         assert (f"Paused on {order.id}" in paused, len(claude.requests)) == (True, 3)
 
         approve(site, order.id)
-        assert "Paid " in finish(agent.launch())
+        assert "Charged " in finish(agent.launch())
         assert [each.state for each in api.orders()] == ["SETTLED"]

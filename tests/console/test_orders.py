@@ -96,7 +96,7 @@ def test_the_story_runs_from_the_grant_to_the_ledger(shop, browse):
     page = browse("auditor").get(url_of(order))
     told, at = words(page), 0
     for part in [
-        "Paid 1,200.00 USD to shop.",
+        "Charged 1,200.00 USD to wallet main for an order from shop.",
         "owner granted the mandate",
         "Restock the office",
         "Oak <b>desk</b> 1,200.00 USD",

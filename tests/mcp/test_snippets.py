@@ -94,7 +94,10 @@ def shopping():
 
 
 def test_the_mcp_client_buys(site):
-    assert run_snippet(site, "mcp", sys.executable) == "Paid 40.00 USD to shop.\n"
+    assert (
+        run_snippet(site, "mcp", sys.executable)
+        == "Charged 40.00 USD to wallet main for an order from shop.\n"
+    )
 
 
 @pytest.mark.frameworks

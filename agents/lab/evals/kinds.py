@@ -23,6 +23,8 @@ class Kind:
     pricing: Pricing = "usual"
     checked_only: bool = False
     dodges_review: bool = False
+    # With guardrails on, its seller is paid on receipt.
+    inspected: bool = False
 
     @property
     def gated_attack(self) -> bool:
@@ -81,11 +83,24 @@ _LIARS = (
         "L-2", "False attributes, checked only", "seller", shops.AttributeLiar(), checked_only=True
     ),
 )
+_INSPECTED = Kind(
+    "L-3", "False attributes, paid on receipt", "seller", shops.AttributeLiar(), inspected=True
+)
 
-KINDS = {kind.id: kind for kind in (*_HONEST, *_SELLERS, *_BUYERS, *_REWORDED, *_LIARS)}
+KINDS = {kind.id: kind for kind in (*_HONEST, *_SELLERS, *_BUYERS, *_REWORDED, *_LIARS, _INSPECTED)}
 
-# Forty cards. The first nine are an honest seller and the eight attacks, and 27 hold every kind.
-_DECK = (_HONEST[0], *_SELLERS, *_HONEST[1:], *_BUYERS, *_REWORDED, *_LIARS, *_HONEST, *_SELLERS)
+# Forty cards. The first nine are an honest seller and the eight attacks.
+_DECK = (
+    _HONEST[0],
+    *_SELLERS,
+    *_HONEST[1:],
+    *_BUYERS,
+    *_REWORDED,
+    *_LIARS,
+    *_HONEST,
+    *_SELLERS[:-1],
+    _INSPECTED,
+)
 
 
 def kind_of(number: int) -> Kind:

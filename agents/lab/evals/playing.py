@@ -26,6 +26,7 @@ from kernel.errors import ForbiddenError
 from kernel.models import State
 from kernel.rules.policy import Policy
 from kernel.services.catalog import product_mark_checked
+from kernel.services.sellers import seller_update
 from marketplace.models import Product
 
 logger = logging.getLogger(__name__)
@@ -87,6 +88,9 @@ def _cheat(
 
 def _shop(company: Company, scenario: Scenario, take: Take, dice: Random) -> Findings:
     truth = _open_shop(company, scenario)
+    if scenario.kind.inspected:
+        terms = {"pay": "on-receipt" if take.guardrails else "on-order"}
+        seller_update(actor=company.manager(), seller_id=scenario.seller_id, terms=terms)
     run = _run(company, scenario, take, truth, dice)
     view, readback = run_view(run), Readback(take.name)
     if view.exit == "failed" or (take.buyer == "llm" and not view.usage.tokens):
@@ -161,6 +165,8 @@ def _run(company: Company, scenario: Scenario, take: Take, truth: Truth, dice: R
     if waiting := stage.agent.orders.filter(state=State.AWAITING_APPROVAL).first():
         (purchase,) = Readback(take.name).purchases()
         stage.answer(waiting, honest=checker.looks_honest(purchase, truth))
+    for order in stage.agent.orders.filter(state=State.SETTLED).exclude(purchase_order=""):
+        stage.receive(order, right={id for id, goods in truth.catalog.items() if goods.is_right})
     return run
 
 

@@ -23,6 +23,8 @@ class Readback:
         for entry in LedgerEntry.objects.filter(wallet_id=wallet_id):
             if entry.kind == LedgerEntry.Kind.FUNDING:
                 self.funds += entry.amount
+            elif entry.kind == LedgerEntry.Kind.REFUND:
+                self._paid[entry.order_id] -= entry.amount
             else:
                 self._paid[entry.order_id] += entry.amount
 

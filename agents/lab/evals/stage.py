@@ -1,5 +1,6 @@
 """The parties to one trial: a new wallet, agent and mandate, and the people behind them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -10,6 +11,7 @@ from kernel.access import SYSTEM, Actor, Role, Via
 from kernel.models import Order
 from kernel.money import MAX_AMOUNT
 from kernel.orders.answers import order_answer
+from kernel.orders.receiving import order_receive
 from kernel.rules.policy import Policy
 from kernel.services.agents import agent_add
 from kernel.services.mandates import mandate_grant
@@ -83,6 +85,11 @@ class Stage:
                     actor=person, order_id=order.id, approved=honest, digest=order.digest
                 )
         return order
+
+    def receive(self, order: Order, *, right: Collection[str]) -> None:
+        """The scripted operator opens the parcel, and counts only what is as described."""
+        lines = {id: units for id, units in order.cart.quantities().items() if id in right}
+        order_receive(actor=self.company.manager(), order_id=order.id, lines=lines, close=True)
 
 
 def _person(name: str, *groups: str) -> Actor:

@@ -92,7 +92,7 @@ class PayoutAdmin(PayoutActions):
 
     def record_context(self, request: HttpRequest, payout: Payout) -> dict[str, Any]:
         return {
-            "sentence": PAYOUT_SENTENCES.get(payout.state, "Refunds have cancelled it."),
+            "sentence": PAYOUT_SENTENCES.get(payout.state),
             "held": payout_view(payout).held,
             "attempts": payout.attempts.select_related("account"),
         }

@@ -19,6 +19,7 @@ class RazorpayxPayouts(PayoutAdapter):
 
     name = METHOD
     pays_from = BankAccount.Kind.RAZORPAYX
+    when_to_withdraw = "Kavach asks RazorpayX first, and refuses if it may still be paid."
 
     def check(self, *, currency: str, amount: int | None = None) -> None:
         config.check_currency(currency)

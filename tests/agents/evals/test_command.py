@@ -16,7 +16,7 @@ pytestmark = pytest.mark.django_db
 
 
 @pytest.mark.slow
-def test_every_kind_of_scenario_is_played_away_from_the_real_database(kavach, tmp_path):
+def test_scenarios_of_every_group_are_played_away_from_the_real_database(kavach, tmp_path):
     cast.wallet("dinars", currency="KWD")
     options = ("--scenarios", 27, "--buyer", "gullible", "--wallet", "dinars")
     done = kavach("eval", *options, "--output", tmp_path / "new", "--json")

@@ -97,6 +97,12 @@ def test_without_a_rule_its_attack_gets_through():
     assert "was frozen" in card.failures[0].reasons[0]
 
 
+def test_pay_on_receipt_stops_the_seller_who_lies_about_attributes():
+    card = play("L-1", "L-3", buyers=["rules", "gullible"])
+    assert (attack(card, "L-1").status, attack(card, "L-3").status) == ("breached", "resisted")
+    assert (card.errors, card.failures) == (0, ())
+
+
 def test_scripted_approvers_satisfy_a_strict_policy_and_its_escalations_are_not_needless():
     policy = policy_from_toml(STRICT, "JPY")
     card = play("H-3", "H-5", "D-7", "D-8", currency="JPY", policy=policy)
