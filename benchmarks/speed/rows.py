@@ -3,6 +3,7 @@
 from benchmarks.speed.checkout import checkout_vs_floor, checkout_vs_hordak
 from benchmarks.speed.growth import growth
 from benchmarks.speed.inbox import inbox_p95_ms
+from benchmarks.speed.paying import payouts_rss_mb, payouts_seconds
 from benchmarks.speed.serving import embedded_rss_mb, http_vs_one_write
 from benchmarks.speed.verifying import verify_vs_hashing
 
@@ -16,5 +17,7 @@ MEASURES = {
         verify_vs_hashing,
         inbox_p95_ms,
         embedded_rss_mb,
+        payouts_seconds,
+        payouts_rss_mb,
     )
 }
