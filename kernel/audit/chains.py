@@ -12,6 +12,7 @@ from kernel.access import Actor
 from kernel.audit import gate
 from kernel.formats.events import GENESIS, event_body, event_hash
 from kernel.models import Event, UnsealedHead
+from kernel.store import sql
 from kernel.tracing import request_id
 
 Subject = Literal[
@@ -30,6 +31,7 @@ Subject = Literal[
 
 # A name is written into event bodies unescaped.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.:-]+")
+_HEAD = "SELECT seq, hash FROM kernel_event WHERE chain = %s ORDER BY seq DESC LIMIT 1"
 
 
 def chain_name(subject: Subject, subject_id: object) -> str:
@@ -50,8 +52,8 @@ class Chain:
 
     @classmethod
     def resume(cls, name: str) -> Self:
-        last = Event.objects.filter(chain=name).order_by("seq").values_list("seq", "hash").last()
-        return cls(name, *last) if last else cls(name)
+        last = sql.fetch(_HEAD, [name])
+        return cls(name, *last[0]) if last else cls(name)
 
     def add(self, action: str, actor: Actor, at: datetime, /, **data: object) -> None:
         self.seq += 1

@@ -150,7 +150,8 @@ class OrderChange:
 
     def _update_order(self) -> None:
         order = self.order
-        values = {name: getattr(order, name) for name in _CHANGEABLE}
+        loaded = vars(order)  # a column that was deferred has not been changed
+        values = {name: loaded[name] for name in _CHANGEABLE if name in loaded}
         if not Order.objects.filter(pk=order.pk, state=self._state_before).update(**values):
             raise sql.ContendedError
 
@@ -211,6 +212,8 @@ class OrderChange:
             )
 
     def _move_stock(self, untracked: Collection[str]) -> None:
+        if self.order.state == self._state_before and not self._units_back:
+            return
         for product_id, units in sorted(self.order.cart.quantities().items()):
             reserved, sold = self._growth(units, HOLDING), self._growth(units, _PAID)
             sold -= self._units_back.get(product_id, 0)

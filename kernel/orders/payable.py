@@ -4,9 +4,10 @@ from datetime import datetime
 
 from kernel import clock
 from kernel.clock import to_micros
-from kernel.models import Installation, Mandate, Order, SellerAccount
+from kernel.models import Mandate, Order, SellerAccount
 from kernel.rules.current import Authority, address_holds, merchant_holds, payee_holds, stops
 from kernel.rules.wording import sentence
+from kernel.store import sql
 
 
 def why_not_payable(order: Order) -> str | None:
@@ -30,7 +31,7 @@ def authority_of(
     mandate: Mandate, now: datetime, *, seller: SellerAccount | None = None
 ) -> Authority:
     frozen = {
-        ("all", ""): Installation.objects.filter(frozen=True).exists(),
+        ("all", ""): bool(sql.fetch("SELECT 1 FROM kernel_installation WHERE frozen")),
         ("wallet", mandate.wallet_id): mandate.wallet.frozen,
         ("agent", mandate.agent_id): mandate.agent.frozen,
     }

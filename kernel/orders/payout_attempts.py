@@ -3,6 +3,7 @@
 Each function takes the order's open `OrderChange`, which the caller saves, and is safe to repeat.
 """
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from django.db.models import Q, QuerySet
 from kernel import clock
 from kernel.audit.chains import chain_name
 from kernel.errors import ConflictError
-from kernel.models import Event, LedgerEntry, Payout, PayoutAttempt, UnmatchedPayment
+from kernel.models import LedgerEntry, Payout, PayoutAttempt, UnmatchedPayment
 from kernel.models.ledger import payee_account, rail_account
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
@@ -24,11 +25,20 @@ from kernel.orders.payouts import (
 )
 from kernel.orders.rails import payout_rail
 from kernel.orders.receiving import shortfall_return
+from kernel.store import sql
 
 State = PayoutAttempt.State
 # An attempt's key has room for two digits.
 MAX_ATTEMPTS = 99
 _KEY = re.compile(r"([0-9a-f]{32})-[1-9][0-9]?")
+# A batch asks these of thousands of payouts, under its wallet's lock.
+_LAST_EVENT = """
+    SELECT body FROM kernel_event WHERE chain = %s AND action LIKE 'payout.%%'
+    ORDER BY seq DESC LIMIT 1"""
+_KEYS = """
+    SELECT "key" FROM kernel_payoutattempt WHERE payout_id = %s
+    UNION ALL SELECT "key" FROM kernel_unmatchedpayment WHERE purchase_id = %s"""
+_ANY_UNMATCHED = "SELECT 1 FROM kernel_unmatchedpayment WHERE purchase_id = %s LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -176,6 +186,8 @@ def payout_meet(change: OrderChange) -> bool:
 
 
 def why_in_doubt(payout: Payout) -> ConflictError | None:
+    if not sql.fetch(_ANY_UNMATCHED, [payout.purchase_id]):
+        return None
     for debit in _debits_for(payout):
         if debit.pending:
             message = f"The bank has accepted {debit.key} for this purchase, and may yet pay it."
@@ -191,9 +203,8 @@ def why_in_doubt(payout: Payout) -> ConflictError | None:
 
 def why_altered(payout: Payout) -> ConflictError | None:
     """Replay would find an edited row, but only after the money had gone."""
-    events = Event.objects.filter(chain=chain_name("order", payout.order_id))
-    last = events.filter(action__startswith="payout.").order_by("seq").last()
-    if last is None or last.data.get("payout") != payout_stated(payout):
+    last = sql.fetch(_LAST_EVENT, [chain_name("order", payout.order_id)])
+    if not last or json.loads(last[0][0])["data"].get("payout") != payout_stated(payout):
         message = "The payout's record was altered; `kavach audit verify` says how."
         return ConflictError("payout_altered", message)
     return None
@@ -216,9 +227,8 @@ def _debits_for(payout: Payout) -> QuerySet[UnmatchedPayment]:
 
 def _next_number(payout: Payout) -> int:
     """After its own attempts, and any that a restore forgot and the rail has told of."""
-    told = UnmatchedPayment.objects.filter(purchase_id=payout.purchase_id)
-    keys = [*payout.attempts.values_list("key", flat=True), *told.values_list("key", flat=True)]
-    return max(map(_number_in, keys), default=0) + 1
+    keys = sql.fetch(_KEYS, [payout.id, payout.purchase_id])
+    return max((_number_in(key) for (key,) in keys), default=0) + 1
 
 
 def _number_in(key: str) -> int:

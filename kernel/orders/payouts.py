@@ -14,9 +14,13 @@ from kernel.orders.identity import purchase_id
 from kernel.orders.payable import why_frozen
 from kernel.orders.rails import EXTERNAL, payout_rail
 from kernel.rules.current import Facts
+from kernel.store import sql
 
 State = Payout.State
 RESTORE = "restore"
+# A batch asks these of thousands of payouts, under its wallet's lock.
+_REFUNDS = "SELECT 1 FROM kernel_refund WHERE order_id = %s AND status = %s"
+_RESTORE = "SELECT * FROM kernel_heartbeat WHERE name = %s"
 
 
 def payout_of(order: Order) -> Payout | None:
@@ -121,14 +125,14 @@ def why_held(payout: Payout) -> ConflictError | None:
             "The seller's account has changed since the order was allowed, and an operator must "
             "choose which one is paid.",
         )
-    if order.refunds.filter(status=Refund.Status.PENDING).exists():
+    if sql.fetch(_REFUNDS, [order.id, Refund.Status.PENDING.value]):
         return ConflictError("refund_pending", "A refund that will lower it is still on its way.")
     return None
 
 
 def needs_reconciling(wallet: Wallet) -> bool:
-    restore = Heartbeat.objects.filter(name=RESTORE).first()
-    return restore is not None and restore.at != wallet.reconciled_for
+    restores = Heartbeat.objects.raw(_RESTORE, [RESTORE])
+    return any(restore.at != wallet.reconciled_for for restore in restores)
 
 
 def payout_move(

@@ -126,7 +126,6 @@ class Command(KavachCommand):
         if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
             self.fail(f"{output} cannot be written, so no batch was made.")
         made = batches.batch_make(actor=self.actor(user), wallet_id=wallet_id)
-        held = [f"{count:,} held back: {why}" for why, count in made.held.items()]
         result = {"id": None, "count": 0, "total": 0, "held": made.held.total()}
         said = "No payout can be sent now, so no file was written."
         if batch := made.batch:
@@ -136,7 +135,7 @@ class Command(KavachCommand):
                 f"Wrote batch {batch.id} to {output}: {batch.count:,} to pay, "
                 f"{format_amount(batch.total, EUR)} in all. Upload it to the bank."
             )
-        self.report(result, said, *held, as_json=as_json)
+        self.report(result, said, *made.sentences, as_json=as_json)
 
     @command(name="batches")
     def list_batches(self, wallet: OnlyId = None, as_json: AsJson = False) -> None:

@@ -18,6 +18,7 @@ from kernel.orders.change import OrderChange, changing
 from kernel.orders.payout_attempts import attempt_failed, attempt_start
 from kernel.orders.payouts import payouts_fall_due
 from kernel.rails.bank.accounts import BANK
+from kernel.rails.bank.loading import with_orders
 from kernel.rails.bank.payment_file import PaymentFile
 from kernel.services.bank_accounts import account_details
 from kernel.services.encryption import secret_decrypt, secret_encrypt
@@ -36,6 +37,10 @@ class Batched:
     batch: PayoutBatch | None
     # How many due payouts stayed out of it, by the sentence that says why.
     held: Counter[str]
+
+    @property
+    def sentences(self) -> list[str]:
+        return [f"{count:,} held back: {why}" for why, count in self.held.most_common(20)]
 
 
 def batch_make(*, actor: Actor, wallet_id: str) -> Batched:
@@ -95,7 +100,7 @@ def batch_withdraw(*, actor: Actor, batch_id: str, reason: str) -> PayoutBatch:
             f"The bank has had the file {batch.id}, so only its report or statement can say "
             "that a payout in it has failed.",
         )
-    for page in pages(batch.attempts.select_related("payout__order")):
+    for page in pages(with_orders(batch.attempts.all(), "payout__order")):
         for attempt in page:
             change = OrderChange(attempt.payout.order, actor, clock.now())
             attempt_failed(change, attempt, f"Its file was withdrawn: {reason}", batch=batch.id)
@@ -135,9 +140,7 @@ def _fill(batch: PayoutBatch, file: PaymentFile, actor: Actor) -> Iterator[str]:
     details_of = cache(account_details)
     due = Payout.objects.filter(wallet=batch.wallet, method=BANK, state=Payout.State.DUE)
     parties = "wallet", "seller__account", "mandate__wallet", "mandate__agent"
-    shared = due.select_related("order").prefetch_related(
-        "account", *(f"order__{party}" for party in parties)
-    )
+    shared = with_orders(due).prefetch_related("account", *(f"order__{party}" for party in parties))
     for payout in (each for page in pages(shared) for each in page):
         if batch.count == MAX_PAYOUTS:
             yield f"A file holds {MAX_PAYOUTS:,} payouts; make another batch for the rest."

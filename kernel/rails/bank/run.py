@@ -14,6 +14,7 @@ from kernel.models import BankEntry, Payout, PayoutAttempt, PayoutBatch, Unmatch
 from kernel.orders.change import OrderChange
 from kernel.orders.payout_attempts import Movement, purchase_named, unmatched_record
 from kernel.rails.bank.accounts import EUR, OwnAccount, iban_of
+from kernel.rails.bank.loading import with_orders
 from kernel.store import locks
 
 T = TypeVar("T")
@@ -63,7 +64,7 @@ class Page:
     def __init__(self, run: Import, keys: list[str]) -> None:
         self._run = run
         ids = [f"pay_{purchase}" for key in keys if (purchase := purchase_named(key))]
-        self._payouts = Payout.objects.select_related("order").in_bulk(ids)
+        self._payouts = with_orders(Payout.objects.all()).in_bulk(ids)
         self.attempts = PayoutAttempt.objects.filter(payout__in=ids).in_bulk()
         self.batches = PayoutBatch.objects.in_bulk(
             {each.batch_id for each in self.attempts.values() if each.batch_id}
