@@ -13,6 +13,7 @@ from django_celery_beat import models as beat
 _PAGES = [
     "orders",
     "payouts",
+    "batches",
     "errands",
     "ledger",
     "events",

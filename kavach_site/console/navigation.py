@@ -27,6 +27,7 @@ _SECTIONS = {
     "Purchases": {
         "kernel.Order": "shopping_bag",
         "kernel.Payout": "payments",
+        "kernel.PayoutBatch": "account_balance",
         "kernel.Errand": "route",
         "agents.Run": "sprint",
     },

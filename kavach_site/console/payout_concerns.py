@@ -71,6 +71,10 @@ def _new_account(payout: Payout) -> Concern:
 
 
 def _movement(payment: UnmatchedPayment) -> Concern:
+    if payment.pending:
+        title = f"Money may have left the account of {payment.wallet_id}, or may yet"
+        detail = f"{payment.detail} It names {payment.key}." if payment.key else payment.detail
+        return Concern(title, detail, payment.created_at, {"dismiss": "Say what it was"})
     amount = format_amount(payment.amount, payment.currency)
     booked = "It has since been booked as that payout's payment." if payment.matched else ""
     named = f"It names {payment.key}." if payment.key else ""

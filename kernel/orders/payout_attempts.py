@@ -53,7 +53,7 @@ class Movement:
     amount: int
     currency: str
     detail: str = ""
-    # The rail has undertaken it and not yet made it. It holds a payout back, and pays none.
+    # It is not known to be booked, and may be. It holds a payout back, and pays none.
     pending: bool = False
 
 

@@ -18,12 +18,15 @@ from kavach_site.console.common.display import list_url, url_of
 from kernel import clock
 from kernel.access import SHELL
 from kernel.models import Agent, Event, Order
+from kernel.rails.bank.batches import batch_make
 from kernel.services.catalog import review_save
 from kernel.services.heartbeats import heartbeat_record
 from kernel.services.payout_methods import wallet_set_payouts
 from kernel.services.people import user_update
 from tests.console.reading import soup
 from tests.support import cast
+from tests.support.bank import PAYER
+from tests.support.paying import IBAN, set_account
 
 OWNER, APPROVER, AUDITOR, OPERATOR = {"owner"}, {"approver"}, {"auditor"}, {"operator"}
 READERS = OWNER | AUDITOR | OPERATOR
@@ -48,6 +51,8 @@ MODEL_PAGES = {
     | dict.fromkeys(
         ["confirm", "forgotten", "fail", "returned", "retry", "redirect", "reconcile"], OPERATOR
     ),
+    "kernel.PayoutBatch": READ
+    | dict.fromkeys(["make", "answer", "download", "withdraw", "retry"], OPERATOR),
     "kernel.Errand": READ,
     "kernel.Hold": READ,
     "kernel.LedgerEntry": READ | {"export": READERS},
@@ -96,6 +101,14 @@ def one_of_everything(shop):
     cast.address()
     wallet_set_payouts(actor=owner, wallet_id="main", method="external")
     shop.bot.buy(cast.product("Pen", 100))
+    cast.wallet("euros", currency="EUR")
+    wallet_set_payouts(
+        actor=owner, wallet_id="euros", method="bank", from_account=PAYER, from_name="ACME"
+    )
+    ink = cast.product("Ink", 100, seller="inks", currency="EUR")
+    set_account("inks", iban=IBAN)
+    cast.buyer("euro-bot", "euros").buy(ink)
+    batch_make(actor=cast.operator(), wallet_id="euros")
     review_save(actor=owner, product_id=shop.lamp.id, rating=5, text="Bright")
     run_create(mandate=shop.bot.mandate, plan=Plan(goal="A lamp"))
     evaluation_start(actor=owner, wallet=None, scenarios=40)

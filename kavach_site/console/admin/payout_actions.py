@@ -20,6 +20,7 @@ from kernel.orders.payout_view import payout_view
 from kernel.orders.payouts import needs_reconciling
 from kernel.orders.rails import payout_rail
 from kernel.orders.status import PAYOUT_SENTENCES
+from kernel.rails.bank.accounts import BANK
 from kernel.services import payouts
 from kernel.services.payout_watch import FAILED
 
@@ -81,6 +82,8 @@ class PayoutActions(RecordAdmin):
             f"It is for {_transfer(payout)}. {payout_rail(payout.method).when_to_withdraw} "
             "It can then be sent again, so a mistake pays twice."
         )
+        if payout.method == BANK:
+            intro += " Its whole file is withdrawn, with every other payout in it."
         return self._say(request, payout, payouts.payout_fail, FailureForm, intro)
 
     @record_page("It came back", Role.OPERATOR, icon="undo", when=lambda p: p.state == State.PAID)

@@ -84,8 +84,9 @@ def _debit(run: Import, page: Page, attempt: PayoutAttempt, entry: Entry) -> str
     if attempt.state == State.FAILED:
         return "It was debited although it had failed, or its file had been withdrawn."
     # A person, or the return, may have told of this debit before the statement did.
-    is_first = attempt.batch_id and page.count(attempt.key, debit=True) == 1
-    return "" if is_first else "It was debited a second time."
+    if page.count(attempt.key, debit=True) > 1:
+        return "It was debited a second time."
+    return "" if attempt.batch_id else "A person recorded a payment, which may be another one."
 
 
 def _credit(run: Import, page: Page, attempt: PayoutAttempt, entry: Entry) -> str:

@@ -59,7 +59,8 @@ def statements_check_restore(wallet: Wallet) -> None:
     since = last_known.at if last_known else restored_at
     gaps = {gap.id: gap for gap in _gaps_between(statements, since, restored_at + _BOOKED_WITHIN)}
     for gap in gaps.values():
-        unmatched_record(wallet.id, Movement(gap.id, "", True, gap.amount, EUR, gap.sentence))
+        unseen = Movement(gap.id, "", True, gap.amount, EUR, gap.sentence, pending=True)
+        unmatched_record(wallet.id, unseen)
     noted = UnmatchedPayment.objects.filter(wallet=wallet, rail_id__startswith=_GAP, closed_at=None)
     noted.exclude(rail_id__in=gaps).update(closed_at=clock.now(), closed_by=SYSTEM.name)
 
