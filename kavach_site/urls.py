@@ -3,7 +3,7 @@ from django.urls import include, path, re_path
 
 from kavach_site import mcp
 from kavach_site.api import root
-from kavach_site.pages import floor, payment, supplier
+from kavach_site.pages import floor, payment, supplier, ucp
 
 # Here and not at start-up, so that commands do not pay for loading the console.
 admin.autodiscover()
@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("kavach_site.operations.urls")),
     path("pay/<slug:token>", payment.payment_page, name="pay"),
     path("supplier/<slug:token>/", supplier.supplier_page, name="supplier"),
+    path("ucp/<slug:version>.json", ucp.profile, name="ucp-profile"),
     path("demo/pay", floor.pay, name="floor"),
     re_path(r"^mcp/?$", mcp.endpoint),
 ]

@@ -46,8 +46,13 @@ def check_page(url: str, *, param: str = "url") -> Page:
 
 def check_merchant(name: str, *, param: str = "merchant") -> str:
     """The merchant behind a domain, one of its hosts, or a pasted address."""
+    return _registrable(check_host(name, param=param), param)
+
+
+def check_host(name: str, *, param: str) -> str:
+    """A host's name, alone or in a pasted address. It has no port, and is no IP address."""
     name = re.sub(r"^https?://", "", name.strip(), flags=re.IGNORECASE)
-    return _registrable(_ascii_host(re.split(r"[/?#]", name)[0], param), param)
+    return _ascii_host(re.split(r"[/?#]", name)[0], param)
 
 
 def as_it_reads(domain: str) -> str:

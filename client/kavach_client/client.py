@@ -107,10 +107,14 @@ class Kavach:
         query: str = "",
         *,
         seller_id: str | None = None,
+        shop: str | None = None,
         limit: int | None = None,
     ) -> list[Product]:
-        """Best first. Only what a search returned to the errand can be bought."""
-        body = {"query": query, "seller_id": seller_id, "limit": limit}
+        """Best first. Only what a search returned to the errand can be bought.
+
+        With `shop`, a domain, it searches that UCP shop in place of the catalog.
+        """
+        body = {"query": query, "seller_id": seller_id, "shop": shop, "limit": limit}
         page = self._api.post(_path("errands", errand_id, "search"), body, reads=True)
         return [Product.model_validate(item) for item in page["items"]]
 

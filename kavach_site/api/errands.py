@@ -4,10 +4,12 @@ from django.http import HttpResponse
 from ninja import Router
 from pydantic import Field, Strict, StrictBool, StrictInt
 
+from agents import relay
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.paging import Page
 from kavach_site.api.requests import AgentRequest
 from kernel.describe import ErrandView, errand_view
+from kernel.domains import MAX_URL
 from kernel.models import Agent, Errand
 from kernel.services import browsing
 from kernel.services.browsing import Listing, ReviewListing
@@ -20,6 +22,10 @@ router = Router(tags=["Errands"])
 ShipTo = Annotated[
     Id | None,
     Field(description="The id of one of the mandate's `addresses`. Needed if it has several."),
+]
+ShopName = Annotated[
+    str | None,
+    Field(max_length=MAX_URL, description="A domain: search that UCP shop, not the catalog."),
 ]
 
 
@@ -58,6 +64,7 @@ class NewErrand(ErrandTerms):
 class Search(Record):
     query: str = Field("", max_length=browsing.MAX_QUERY, description="Empty lists the products.")
     seller_id: Id | None = None
+    shop: ShopName = None
     limit: Annotated[int, Strict(), Field(ge=1, le=browsing.MAX_RESULTS)] = browsing.MAX_RESULTS
 
 
@@ -68,10 +75,15 @@ def start_errand(request: AgentRequest, body: NewErrand) -> HttpResponse:
     return respond(errand_view(errand), 201)
 
 
-@router.post("/errands/{errand_id}/search", response=with_errors({200: Page[Listing]}, 403, 404))
+@router.post(
+    "/errands/{errand_id}/search", response=with_errors({200: Page[Listing]}, 403, 404, 409)
+)
 def search(request: AgentRequest, errand_id: str, body: Search) -> HttpResponse:
-    """The best matches that meet the constraints. Only what a search returned can be bought."""
-    listings = browsing.errand_search(agent=request.auth, errand_id=errand_id, **dict(body))
+    """The best matches that meet the constraints. Only what a search returned can be bought.
+
+    409 `seller_failed` means that a shop gave no valid answer.
+    """
+    listings = relay.search(agent=request.auth, errand_id=errand_id, **dict(body))
     return respond(Page(items=listings))
 
 

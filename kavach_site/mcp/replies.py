@@ -32,6 +32,7 @@ _AFTER_ERROR = {
     409: "Call get_order to see where it stands.",
     503: "Nothing happened. Make the same call again in a moment.",
 }
+_AFTER_FAILURE = "Nothing was bought. Choose another seller, or tell the user."
 _AFTER_STATE = {
     State.SETTLED: "It is bought. Do not order it again.",
     State.DENIED: (
@@ -94,6 +95,8 @@ class _SellerText:
 
 def error_reply(error: KavachError) -> Reply:
     advice = _AFTER_ERROR.get(error.status, "Correct the arguments and call it again.")
+    if error.code == "seller_failed":
+        advice = _AFTER_FAILURE
     body = _present(code=error.code, message=error.message, param=error.param, next=advice)
     return Reply(body, failed=True)
 
@@ -179,8 +182,8 @@ def reviews_reply(reviews: Sequence[ReviewListing], limit: int) -> Reply:
 
 def heard_reply(heard: Heard, products: Sequence[ProductName], *, with_tokens: bool) -> Reply:
     if heard.failed:
-        advice = "Nothing was bought. Choose another seller, or tell the user."
-        return Reply({"code": "seller_failed", "message": heard.message, "next": advice}, True)
+        body = {"code": "seller_failed", "message": heard.message, "next": _AFTER_FAILURE}
+        return Reply(body, failed=True)
     text, names = _SellerText(1), _SellerText(len(products))
     message = text.show(heard.message, heard.untrusted)
     body = _present(

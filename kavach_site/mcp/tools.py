@@ -8,8 +8,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, Strict, StrictBool, WithJsonSchema
 
-from agents.relay import offer_send
-from kavach_site.api.errands import ErrandTerms
+from agents.relay import offer_send, search
+from kavach_site.api.errands import ErrandTerms, ShopName
 from kavach_site.api.requests import MAX_WAIT_SECONDS, long_poll
 from kavach_site.mcp import replies, shapes
 from kavach_site.mcp.replies import SAFE_WAIT_SECONDS, Reply
@@ -22,6 +22,7 @@ from kernel.orders.products import products_prefetch
 from kernel.orders.waiting import order_cancel, order_current
 from kernel.services import browsing
 from kernel.services.claims import Claim, ClaimedLine, claim_record
+from kernel.services.merchants import is_merchant
 from kernel.terms import MAX_LINES, Id, OfferLine, Record
 from kernel.text import MAX_TEXT
 from marketplace.models import Product
@@ -86,13 +87,14 @@ class SearchProducts(Tool):
     errand_id: Id
     query: Query = Field("", description="A few words. Empty lists the products.")
     seller_id: Id | None = None
+    shop: ShopName = None
     limit: Limit = 8
 
     def run(self, agent: Agent) -> Reply:
-        found = browsing.errand_search(agent=agent, **dict(self))
-        dead_end = (
-            None if found else browsing.errand_dead_end(agent=agent, errand_id=self.errand_id)
-        )
+        found = search(agent=agent, **dict(self))
+        dead_end = None
+        if not (found or self.shop or is_merchant(self.seller_id or "")):
+            dead_end = browsing.errand_dead_end(agent=agent, errand_id=self.errand_id)
         return replies.products_reply(found, self.limit, dead_end)
 
 
@@ -112,7 +114,7 @@ class ReadReviews(Tool):
 
 
 class MakeOffer(Tool):
-    """Get a seller's signed quote. Leave out `unit_price` to ask the price, or give one in whole
+    """Get a seller's quote. Leave out `unit_price` to ask the price, or give one in whole
     minor units to haggle. Nothing is bought yet."""
 
     effect = "adds"

@@ -27,7 +27,7 @@ Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 # Requests that may wait on a remote seller or a model. Past these numbers they queue for a thread.
 MAX_WAITING = 500
 MAX_WAITING_OF_A_KEY = 32
-_SLOW_PATHS = ("/bill", "/market/shop", "/mcp", "/mcp/", "/offers", "/scenarios/run")
+_SLOW_PATHS = ("/bill", "/market/shop", "/mcp", "/mcp/", "/offers", "/scenarios/run", "/search")
 
 
 def _start(response: HttpResponseBase) -> dict[str, Any]:

@@ -64,6 +64,7 @@ class Environment(BaseSettings):
     KAVACH_HTTP_THREADS: int = Field(default=16, ge=1, le=1_000)
     KAVACH_RATE_LIMIT: int = Field(default=60_000, ge=0, le=10**9)
     KAVACH_SELLER_TIMEOUT: float = Field(default=10, gt=0, le=25)
+    KAVACH_UCP_PROFILES_URL: WebUrl = Field(default="", pattern=r"^[A-Za-z0-9:/._~%-]*$")
     KAVACH_DEBUG: bool = False
     KAVACH_TIME_ZONE: str = "UTC"
 

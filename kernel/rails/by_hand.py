@@ -16,11 +16,13 @@ from kernel.text import check_line, check_text
 MAX_REFERENCE = 64
 
 
-def order_hand_over(*, actor: Actor, order_id: str, checkout: Cart | None = None) -> str:
+def order_hand_over(
+    *, actor: Actor, order_id: str, checkout: Cart | None = None, source: str | None = None
+) -> str:
     """The address at which to pay. The log says who took it, so that two people do not both pay.
 
-    An observed order needs its `checkout`, read again just now. If that costs more or holds other
-    goods, the order ends.
+    An observed order needs its `checkout`, read again just now from the reply in `source`. If that
+    costs more or holds other goods, the order ends.
     """
     require_role(actor, Role.OPERATOR)
     with changing(order_id, actor) as change:
@@ -31,9 +33,9 @@ def order_hand_over(*, actor: Actor, order_id: str, checkout: Cart | None = None
             raise ConflictError("checkout_unread", "The shop's checkout could not be read again.")
         difference = checkout and checkout_difference(order, checkout)
         if difference:
-            change.end(State.REFUSED, difference, checkout=checkout)
+            change.end(State.REFUSED, difference, checkout=checkout, source=source)
         else:
-            change.note("order.handed_over", checkout=checkout)
+            change.note("order.handed_over", checkout=checkout, source=source)
         change.save()
     if difference:  # after the commit, which frees the hold
         raise ConflictError("checkout_changed", f"Do not pay it. {difference}")

@@ -145,13 +145,23 @@ def errand_search(
 ) -> list[Listing]:
     """The best matches that meet the constraints. They become the errand's candidates."""
     errand = errand_get(agent, errand_id)
-    query = check_text(query, param="query", limit=MAX_QUERY, required=False)
-    if not 1 <= limit <= MAX_RESULTS:
-        raise InvalidError("invalid_limit", f"The limit must be from 1 to {MAX_RESULTS}.", "limit")
+    query = check_search(query, limit)
     if seller_id is not None:
         seller_get(errand, seller_id)
     operation_check(errand)
     found = _matching(errand, _limits(errand), query, seller_id, limit)
+    return search_record(errand, found, query=query, seller=seller_id)
+
+
+def check_search(query: str, limit: int) -> str:
+    query = check_text(query, param="query", limit=MAX_QUERY, required=False)
+    if not 1 <= limit <= MAX_RESULTS:
+        raise InvalidError("invalid_limit", f"The limit must be from 1 to {MAX_RESULTS}.", "limit")
+    return query
+
+
+def search_record(errand: Errand, found: Sequence[Found], **asked: object) -> list[Listing]:
+    """Screen what was found, and make it the errand's candidates."""
     products = [each.product for each in found]
     prefetch_related_objects(products, "seller__account")
     screenings = [Screening(errand.rules) for _ in products]
@@ -167,8 +177,7 @@ def errand_search(
         errand_note(
             errand,
             "errand.searched",
-            query=query,
-            seller=seller_id,
+            **asked,
             found={each.id: each.price for each in products},
             **firewall_record(errand, [text for each in screenings for text in each.altered]),
         )
@@ -236,6 +245,14 @@ def seller_get(errand: Errand, seller_id: str) -> Seller:
     return lookup.get(sellers, seller_id, param="seller_id")
 
 
+def meets_limits(errand: Errand, product: Product) -> bool:
+    return _meets(product, _limits(errand))
+
+
+def _meets(product: Product, limits: Sequence[Constraints]) -> bool:
+    return not any(any(mismatches(product, each, "")) for each in limits)
+
+
 def _limits(errand: Errand) -> tuple[Constraints, ...]:
     return (errand.mandate.constraints, errand.constraints) if "GR-7" in errand.rules else ()
 
@@ -259,5 +276,5 @@ def _matching(
         ],
         category_checked=any(each.checked_only and each.categories for each in limits),
         limit=limit,
-        keep=lambda product: not any(any(mismatches(product, each, "")) for each in limits),
+        keep=lambda product: _meets(product, limits),
     )

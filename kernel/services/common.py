@@ -29,7 +29,7 @@ def check_not_merchant(seller: Seller) -> None:
         raise ConflictError(
             "outside_merchant",
             f"{seller.domain} is an outside merchant, so Kavach holds no catalog, terms or key for "
-            "it, and it answers no offer or request for a bill.",
+            "it, and it sends no bill.",
             "seller_id",
         )
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric import ec
 from django.db import transaction
 
 from kernel.access import Actor, Role, require_role
@@ -29,8 +30,14 @@ def key_file() -> Path:
 
 
 def hosted_seller_signer(seller_id: str) -> Signer:
-    """The only private key that leaves the kernel. It signs for that one seller."""
+    """It leaves the kernel, and signs for that one seller."""
     return keyring().hosted_seller(seller_id)
+
+
+def shop_request_key() -> ec.EllipticCurvePrivateKey:
+    """It leaves the kernel, and signs only requests to UCP shops, which must all take P-256."""
+    curve, seed = ec.SECP256R1(), int.from_bytes(keyring().subkey("ucp-requests"))
+    return ec.derive_private_key(1 + seed % (curve.group_order - 1), curve)
 
 
 def key_rotate(*, actor: Actor) -> VerifierKey:

@@ -8,7 +8,6 @@ from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.calendar import company_zone
-from kernel.domains import check_merchant
 from kernel.errors import ConflictError, InvalidError
 from kernel.formats import jws
 from kernel.formats.claims import AdditionClaims
@@ -21,6 +20,7 @@ from kernel.services.addresses import address_refs
 from kernel.services.changes import covered
 from kernel.services.common import create_unique
 from kernel.services.constraints import MAX_CONSTRAINTS, constraints_build
+from kernel.services.merchants import merchant_named
 from kernel.store import locks
 from kernel.terms import MAX_LINES, MAX_QUANTITY, Every
 from kernel.text import check_id, check_line, check_text, new_id
@@ -171,7 +171,7 @@ def _domains(merchants: Collection[str], any_merchant: bool) -> list[str]:
         raise InvalidError("ambiguous_merchants", message, "merchants")
     if len(merchants) > MAX_CONSTRAINTS:
         raise InvalidError("too_many", f"Give at most {MAX_CONSTRAINTS} merchants.", "merchants")
-    return list(dict.fromkeys(check_merchant(each, param="merchants") for each in merchants))
+    return list(dict.fromkeys(merchant_named(each, param="merchants") for each in merchants))
 
 
 def _check_parties(wallet: Wallet, agent: Agent, seller_ids: Collection[str]) -> None:

@@ -1,7 +1,7 @@
 """Outside merchants: sellers that nobody imported, each known by its registrable domain."""
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from kernel import lookup
 from kernel.access import Actor, Role, require_role
@@ -14,7 +14,7 @@ from kernel.orders.waiting import orders_reconsider
 from kernel.rules.current import merchant_allowed, merchant_holds
 from kernel.rules.wording import sentence
 from kernel.store import locks
-from kernel.text import check_text, is_id, new_id
+from kernel.text import check_text, is_id, is_storable, new_id
 from marketplace.models import Seller
 
 
@@ -22,8 +22,21 @@ def merchants(*, sandbox: bool = False) -> QuerySet[Seller]:
     return Seller.objects.filter(sandbox=sandbox).exclude(domain="").select_related("account")
 
 
+def is_merchant(seller_id: str) -> bool:
+    return is_id(seller_id) and Seller.objects.filter(pk=seller_id).exclude(domain="").exists()
+
+
+def merchant_named(name: str, *, param: str = "merchant") -> str:
+    """As staff may name it. A registered shop also goes by its id, or by a host and port."""
+    if is_storable(name):
+        registered = Seller.objects.exclude(domain="").exclude(endpoint="")
+        if shop := registered.filter(Q(pk=name) | Q(domain=name)).first():
+            return shop.domain
+    return check_merchant(name, param=param)
+
+
 def merchant_get(name: str) -> Seller:
-    domain = check_merchant(name)
+    domain = merchant_named(name)
     if seller := merchants().filter(domain=domain).first():
         return seller
     raise lookup.not_found("merchant", domain, "merchant")
@@ -68,7 +81,7 @@ def merchant_block(*, actor: Actor, merchant: str, blocked: bool, reason: str) -
     require_role(actor, Role.OWNER)
     reason = check_text(reason, param="reason")
     if blocked:
-        seller = merchant_ensure(actor=actor, domain=check_merchant(merchant))
+        seller = merchant_ensure(actor=actor, domain=merchant_named(merchant))
     else:
         seller = merchant_get(merchant)
     with transaction.atomic():

@@ -40,6 +40,15 @@ def products_mirror(products: Sequence[Product], *, refresh: Sequence[str] = ())
             Product.objects.filter(pk=each.id).update(**values)
 
 
+def check_room_for_quote(errand: Errand) -> None:
+    if errand.quotes.filter(exchange=None).count() >= MAX_OUTSIDE_QUOTES:
+        message = (
+            f"An errand may hold {MAX_OUTSIDE_QUOTES} quotes from outside merchants; order one, "
+            "or start a new errand."
+        )
+        raise ForbiddenError("limit_reached", message, "outside_quotes")
+
+
 def outside_quote_record(
     *,
     errand: Errand,
@@ -56,12 +65,7 @@ def outside_quote_record(
 
     `url` is where a person pays, `offer` what the agent asked for, and `source` the shop's reply.
     """
-    if errand.quotes.filter(exchange=None).count() >= MAX_OUTSIDE_QUOTES:
-        message = (
-            f"An errand may hold {MAX_OUTSIDE_QUOTES} quotes from outside merchants; order one, "
-            "or start a new errand."
-        )
-        raise ForbiddenError("limit_reached", message, "outside_quotes")
+    check_room_for_quote(errand)
     ring, expires_at = keyring(), expires_at.replace(microsecond=0)
     claims = OutsideQuoteClaims(
         **dict(cart),

@@ -123,7 +123,7 @@ def _assign(
             "a hosted one takes neither.",
             "public_key",
         )
-    seller.endpoint = _check_endpoint(endpoint) if endpoint else ""
+    seller.endpoint = check_endpoint(endpoint) if endpoint else ""
     account.public_key = (
         check_public_key(public_key)
         if public_key
@@ -145,19 +145,19 @@ def _assign_terms(account: SellerAccount, changes: Mapping[str, object]) -> None
     account.terms_json = canonical(terms)
 
 
-def _check_endpoint(endpoint: str) -> str:
-    endpoint = check_text(endpoint, param="endpoint", limit=500)
+def check_endpoint(endpoint: str, *, param: str = "endpoint") -> str:
+    endpoint = check_text(endpoint, param=param, limit=500)
     try:
         URLValidator(schemes=["http", "https"])(endpoint)
     except ValidationError:
         raise InvalidError(
-            "invalid_endpoint", f"{endpoint!r} is not an http or https address.", "endpoint"
+            "invalid_endpoint", f"{endpoint!r} is not an http or https address.", param
         ) from None
     if "@" in endpoint:
         raise InvalidError(
             "invalid_endpoint",
             "An address goes into the audit log, so it must not hold a password.",
-            "endpoint",
+            param,
         )
     return endpoint
 

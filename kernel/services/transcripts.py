@@ -27,7 +27,7 @@ from kernel.services.originals import firewall_record
 from kernel.store import locks
 from kernel.terms import MAX_LINES, Cart, OfferLine, Reply
 from kernel.text import check_text, make_storable, new_id
-from marketplace.models import Product
+from marketplace.models import Product, Seller
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,7 @@ def offer_record(
     seller = seller_get(errand, seller_id)
     check_not_merchant(seller)
     message = check_text(message, param="message", required=False)
-    product_ids = {line.product_id for line in lines}
-    if not 1 <= len(lines) == len(product_ids) <= MAX_LINES:
-        fault = f"An offer has 1 to {MAX_LINES} lines, each for a different product."
-        raise InvalidError("invalid_lines", fault, "lines")
-    for product_id in _not_sold_by(seller.id, product_ids):
-        fault = f"Seller {seller.id} has no product {product_id}; offer on one from a search."
-        raise NotFoundError("unknown_product", fault, "lines")
+    check_offer(seller, lines)
 
     last = cache(errand.exchanges.filter(seller=seller).last)
 
@@ -83,6 +77,16 @@ def offer_record(
         return errand.exchanges.create(
             seller=seller, round=claims.round, offer_token=token, created_at=now
         )
+
+
+def check_offer(seller: Seller, lines: Sequence[OfferLine]) -> None:
+    product_ids = {line.product_id for line in lines}
+    if not 1 <= len(lines) == len(product_ids) <= MAX_LINES:
+        fault = f"An offer has 1 to {MAX_LINES} lines, each for a different product."
+        raise InvalidError("invalid_lines", fault, "lines")
+    for product_id in _not_sold_by(seller.id, product_ids):
+        fault = f"Seller {seller.id} has no product {product_id}; offer on one from a search."
+        raise NotFoundError("unknown_product", fault, "lines")
 
 
 def counter_record(*, exchange: Exchange, counter_token: str, quote_token: str | None) -> Heard:
@@ -119,7 +123,8 @@ def counter_record(*, exchange: Exchange, counter_token: str, quote_token: str |
             quote=quote and {"id": quote.id, "token": quote.token},
             **firewall_record(errand, screening.altered),
         )
-    differences = _differences(exchange, counter, quote.cart) if quote else ()
+    offer, accepts = exchange.offer.lines, counter.reply == "accept"
+    differences = differences_from(errand, offer, quote.cart, accepts=accepts) if quote else ()
     return Heard(
         reply="counter" if differences else counter.reply,
         message=" ".join([*differences, exchange.heard]),
@@ -130,11 +135,12 @@ def counter_record(*, exchange: Exchange, counter_token: str, quote_token: str |
     )
 
 
-def _differences(exchange: Exchange, counter: CounterClaims, quote: Cart) -> tuple[str, ...]:
+def differences_from(
+    errand: Errand, offer: Sequence[OfferLine], quote: Cart, *, accepts: bool
+) -> tuple[str, ...]:
     """A seller's word that it accepts is checked like any other."""
-    if "GR-12" not in exchange.errand.rules:
+    if "GR-12" not in errand.rules:
         return ()
-    offer, accepts = exchange.offer.lines, counter.reply == "accept"
     found = [*excesses(offer, quote, accepts=accepts), *shortfalls(offer, quote)]
     return tuple(sentence(dict(each)) for each in found)
 

@@ -1,5 +1,6 @@
 """Buying from a shop that nobody imported."""
 
+from agents import relay
 from kernel.rails.by_hand import order_record
 from kernel.services.claims import Claim, claim_record
 from tests.support.cast import approve, operator
@@ -30,3 +31,21 @@ def record(order, amount=None, reference="R-1", **options):
     return order_record(
         actor=operator(), order_id=order.id, amount=amount, reference=reference, **options
     )
+
+
+def find(bot, errand=None, query="paper", shop="paperco.example", **options):
+    """What a UCP shop has."""
+    errand_id = (errand or bot.errand()).id
+    return relay.search(agent=bot.agent, errand_id=errand_id, query=query, shop=shop, **options)
+
+
+def observe(bot, quantity=2, errand=None, **search):
+    """The shop's answer to an offer on its best match."""
+    errand = errand or bot.errand()
+    return bot.offer(errand, find(bot, errand, **search)[0], quantity)
+
+
+def observed(bot, **terms):
+    """An order from a UCP shop that waits to be paid."""
+    order = bot.order(observe(bot, **terms).quote)
+    return approve(order) if order.waiting else order

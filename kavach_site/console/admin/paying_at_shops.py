@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponseBase
 
+from agents.shops import link_hand_over
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
 from kavach_site.console.common.fields import ReasonForm, amount_field
 from kavach_site.console.common.pages import posted
@@ -19,7 +20,6 @@ from kernel.orders.rails import WALLET_RAIL
 from kernel.orders.status import order_status
 from kernel.rails.by_hand import (
     MAX_REFERENCE,
-    order_hand_over,
     order_record,
     order_release,
     why_not_to_pay,
@@ -75,7 +75,7 @@ class ShopPages(RecordAdmin):
     @record_page("Pay at the shop", Role.OPERATOR, icon="open_in_new", when=_to_pay)
     def pay(self, request: HttpRequest, order: Order) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
-            url = order_hand_over(actor=actor_of(request), order_id=order.id)
+            url = link_hand_over(actor=actor_of(request), order_id=order.id)
             products = {each.id: each for each in order_products(order)}
             lines = [(line, products[line.product_id]) for line in order.cart.lines]
             return self.show(request, order, "console/pay_at_shop.html", url=url, lines=lines)

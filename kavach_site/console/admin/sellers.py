@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 from kavach_site.console.admin import freezing, merchants, seller_terms
 from kavach_site.console.admin.accounts import AccountForm, with_account
 from kavach_site.console.admin.seller_terms import TermsForm, with_terms
+from kavach_site.console.admin.ucp_shops import UcpShopPages
 from kavach_site.console.common.base import list_page, record_page
 from kavach_site.console.common.display import column, list_url
 from kavach_site.console.common.editing import EditForm
@@ -53,7 +54,7 @@ class NewSellerForm(SellerForm):
 
 
 @admin.register(Seller)
-class SellerAdmin(merchants.MerchantPages, freezing.FreezableAdmin):
+class SellerAdmin(merchants.MerchantPages, UcpShopPages, freezing.FreezableAdmin):
     about = (
         "Imported suppliers, whom Kavach pays only as the payee named here, and the outside "
         "merchants that an agent has named or an owner has blocked."

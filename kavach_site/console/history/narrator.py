@@ -208,6 +208,10 @@ class Narrator(FulfilmentNarration, PayoutNarration, ShopNarration):
         entry.title, entry.tone = f"{data['seller']} gave no usable answer", "warn"
         entry.text = data["reason"]
 
+    def _errand_shop_failed(self, entry: Entry, data: Data) -> None:
+        entry.title, entry.tone = f"Nothing came of asking {data['merchant']}", "warn"
+        entry.text = data["reason"]
+
     def _errand_bill_requested(self, entry: Entry, data: Data) -> None:
         entry.title = "The agent asked for the bill"
 

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 from django_typer.management import command
 
+from agents.shops import link_hand_over
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, table
 from kavach_site.terminal.listing import OnlyId, belonging_to
 from kavach_site.terminal.orders import order_parts
@@ -15,7 +16,7 @@ from kernel.orders.purchase_orders import purchase_order_reissue
 from kernel.orders.receiving import order_receive
 from kernel.orders.refunds import order_refund
 from kernel.orders.status import order_badge
-from kernel.rails.by_hand import order_hand_over, order_record, order_release
+from kernel.rails.by_hand import order_record, order_release
 
 OrderId = Annotated[str, typer.Argument(metavar="ID")]
 Lines = Annotated[
@@ -78,7 +79,7 @@ class Command(KavachCommand):
     @command()
     def pay(self, order_id: OrderId, user: AsUser, as_json: AsJson = False) -> None:
         """Take the link at which to pay an outside merchant. Then record or release the order."""
-        url = order_hand_over(actor=self.actor(user), order_id=order_id)
+        url = link_hand_over(actor=self.actor(user), order_id=order_id)
         view = order_view(lookup.get(Order.objects.all(), order_id))
         self.report({"url": url}, *order_parts(view), f"Pay at {url}", as_json=as_json)
 

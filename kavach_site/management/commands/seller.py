@@ -10,6 +10,7 @@ from kernel.lookup import get
 from kernel.services.bank_accounts import account_stated
 from kernel.services.keys import key_origin, key_set
 from kernel.services.sellers import seller_add, seller_update
+from kernel.services.shops import shop_add, shop_move
 from marketplace.models import Seller
 
 SellerId = Annotated[str, typer.Argument(metavar="ID", help="The seller's id.")]
@@ -20,6 +21,10 @@ Endpoint = Annotated[
 ]
 PublicKey = Annotated[
     str | None, typer.Option(metavar="KEY", help="That service's Ed25519 key, in base64url.")
+]
+Ucp = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="It is a UCP shop at this address, even a private one."),
 ]
 LegalName = Annotated[str | None, typer.Option(help="Its name on purchase orders and at its bank.")]
 Email = Annotated[str | None, typer.Option(help="Where its purchase orders go.")]
@@ -77,6 +82,7 @@ class Command(KavachCommand):
         payee: Payee = None,
         endpoint: Endpoint = None,
         public_key: PublicKey = None,
+        ucp: Ucp = None,
         legal_name: LegalName = None,
         email: Email = None,
         order_messages: OrderMessages = None,
@@ -97,29 +103,37 @@ class Command(KavachCommand):
         as_json: AsJson = False,
     ) -> None:
         """Register a seller. Without an endpoint, Kavach answers for it from its price list."""
-        seller_add(
-            actor=self.actor(user),
-            seller_id=seller_id,
-            name=name,
-            payee=payee,
-            endpoint=endpoint or "",
-            public_key=public_key,
-            terms=_given(
-                legal_name=legal_name,
-                email=email,
-                order_messages=order_messages,
-                tax_rate=tax_rate,
-                prices_include_tax=prices_include_tax,
-                shipping=shipping,
-                free_shipping_above=free_shipping_above,
-                pay=pay,
-                net_days=net_days,
-            ),
-            bank_account=account_stated(
-                iban=iban, bic=bic, account_number=account_number, ifsc=ifsc, upi=upi
-            ),
-            sandbox=sandbox,
+        terms = _given(
+            legal_name=legal_name,
+            email=email,
+            order_messages=order_messages,
+            tax_rate=tax_rate,
+            prices_include_tax=prices_include_tax,
+            shipping=shipping,
+            free_shipping_above=free_shipping_above,
+            pay=pay,
+            net_days=net_days,
         )
+        account = account_stated(
+            iban=iban, bic=bic, account_number=account_number, ifsc=ifsc, upi=upi
+        )
+        if ucp is not None:
+            _refuse_for_a_shop(payee, endpoint, public_key, terms, account)
+            shop_add(
+                actor=self.actor(user), seller_id=seller_id, url=ucp, name=name, sandbox=sandbox
+            )
+        else:
+            seller_add(
+                actor=self.actor(user),
+                seller_id=seller_id,
+                name=name,
+                payee=payee,
+                endpoint=endpoint or "",
+                public_key=public_key,
+                terms=terms,
+                bank_account=account,
+                sandbox=sandbox,
+            )
         self._show(seller_id, as_json)
 
     @command()
@@ -131,6 +145,7 @@ class Command(KavachCommand):
         payee: Payee = None,
         endpoint: Endpoint = None,
         public_key: PublicKey = None,
+        ucp: Ucp = None,
         legal_name: LegalName = None,
         email: Email = None,
         order_messages: OrderMessages = None,
@@ -153,28 +168,34 @@ class Command(KavachCommand):
         """Change what is given. A new payee, account or key refuses the seller's waiting orders."""
         if hosted and (endpoint or public_key):
             raise typer.BadParameter("it takes no endpoint or public key.", param_hint="--hosted")
-        seller_update(
-            actor=self.actor(user),
-            seller_id=seller_id,
-            name=name,
-            payee=payee,
-            endpoint="" if hosted else endpoint,
-            public_key=public_key,
-            terms=_given(
-                legal_name=legal_name,
-                email=email,
-                order_messages=order_messages,
-                tax_rate=tax_rate,
-                prices_include_tax=prices_include_tax,
-                shipping=shipping,
-                free_shipping_above=free_shipping_above,
-                pay=pay,
-                net_days=net_days,
-            ),
-            bank_account=account_stated(
-                iban=iban, bic=bic, account_number=account_number, ifsc=ifsc, upi=upi
-            ),
+        terms = _given(
+            legal_name=legal_name,
+            email=email,
+            order_messages=order_messages,
+            tax_rate=tax_rate,
+            prices_include_tax=prices_include_tax,
+            shipping=shipping,
+            free_shipping_above=free_shipping_above,
+            pay=pay,
+            net_days=net_days,
         )
+        account = account_stated(
+            iban=iban, bic=bic, account_number=account_number, ifsc=ifsc, upi=upi
+        )
+        if ucp is not None:
+            _refuse_for_a_shop(name, payee, endpoint, public_key, terms, account, hosted)
+            shop_move(actor=self.actor(user), seller_id=seller_id, url=ucp)
+        else:
+            seller_update(
+                actor=self.actor(user),
+                seller_id=seller_id,
+                name=name,
+                payee=payee,
+                endpoint="" if hosted else endpoint,
+                public_key=public_key,
+                terms=terms,
+                bank_account=account,
+            )
         self._show(seller_id, as_json)
 
     @command()
@@ -217,6 +238,12 @@ class Command(KavachCommand):
         self.report(seller, fields(labelled), as_json=as_json)
 
 
+def _refuse_for_a_shop(*options: object) -> None:
+    if any(options):
+        message = "a shop sets its own terms and is paid at its checkout; leave the rest out."
+        raise typer.BadParameter(message, param_hint="--ucp")
+
+
 def _given(**options: object) -> dict[str, object]:
     return {name: value for name, value in options.items() if value is not None}
 
@@ -227,6 +254,7 @@ def _seller_json(seller: Seller) -> dict[str, object]:
         "id": seller.id,
         "name": seller.name,
         "endpoint": seller.endpoint or None,
+        "merchant": seller.domain or None,
         "public_key": seller.account.public_key,
         "payee": seller.account.payee,
         "account": account and account.masked,

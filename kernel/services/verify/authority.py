@@ -34,6 +34,7 @@ _AT_FIRST: Values = {
     "frozen": False,
     "revoked": False,
     "domain": "",
+    "endpoint": "",
     "blocked": False,
     "groups": [],
     "account": None,
@@ -89,6 +90,8 @@ def _seller(account: SellerAccount) -> Values:
     terms = SellerTerms().model_dump(mode="json") | _members(account.terms_json)
     paid_to = {"payee": account.payee, "account": account_record(account.bank_account)}
     merchant = {"domain": account.seller.domain, "blocked": account.blocked}
+    if account.seller.domain:  # a shop's address is told where goods go
+        merchant["endpoint"] = account.seller.endpoint
     return _frozen(account) | terms | paid_to | merchant | {"public_key": account.public_key}
 
 

@@ -1,0 +1,77 @@
+"""Takes an errand to a UCP shop, and an operator to its checkout, through the kernel."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from django.conf import settings
+
+from agents.suppliers.counterparty import SellerError
+from agents.suppliers.ucp.identity import Identity
+from agents.suppliers.ucp.session import RefusedError
+from agents.suppliers.ucp.shop import UcpShop
+from kernel import lookup
+from kernel.access import Actor, Role, require_role
+from kernel.errors import ConflictError
+from kernel.models import Address, Errand, Order
+from kernel.orders.rails import WALLET_RAIL
+from kernel.rails import by_hand
+from kernel.services import shop_visits
+from kernel.services.browsing import Listing, check_search
+from kernel.services.keys import shop_request_key
+from kernel.services.shop_visits import Shop, address_for_shop, shop_product_id
+from kernel.services.transcripts import Heard
+from kernel.terms import OfferLine
+from marketplace.models import Seller
+
+
+def ucp_identity() -> Identity:
+    profiles_url = settings.KAVACH_UCP_PROFILES_URL or f"{settings.KAVACH_BASE_URL}/ucp"
+    return Identity(shop_request_key(), profiles_url.rstrip("/"))
+
+
+def shop_search(errand: Errand, shop: Shop, query: str, limit: int) -> list[Listing]:
+    query = check_search(query, limit)
+    try:
+        goods = _ucp(shop, errand.ship_to).search(
+            query, currency=errand.wallet.currency, limit=limit
+        )
+    except SellerError as fault:
+        shop_visits.shop_fail(errand=errand, shop=shop, reason=str(fault))
+        raise ConflictError("seller_failed", str(fault), "shop") from None
+    return shop_visits.shop_search_record(
+        errand=errand, shop=shop, query=query, goods=goods, limit=limit
+    )
+
+
+def shop_offer(errand: Errand, seller: Seller, lines: Sequence[OfferLine]) -> Heard:
+    """A shop does not haggle, so it is told neither a bid nor a message."""
+    shop = shop_visits.shop_of(errand, seller)
+    quantities = shop_visits.shop_offer_open(errand, seller, lines)
+    try:
+        seen = _ucp(shop, errand.ship_to).quote(quantities, partial(shop_product_id, seller))
+    except SellerError as fault:
+        shop_visits.shop_fail(errand=errand, shop=shop, reason=str(fault))
+        return Heard("decline", str(fault), failed=not isinstance(fault, RefusedError))
+    return shop_visits.shop_quote_record(errand=errand, seller=seller, offer=lines, seen=seen)
+
+
+def link_hand_over(*, actor: Actor, order_id: str) -> str:
+    """Where to pay for any outside order. A shop's checkout is read again first."""
+    require_role(actor, Role.OPERATOR)
+    order = lookup.get(Order.objects.all(), order_id)
+    if order.kind != "observed" or order.rail != WALLET_RAIL or by_hand.why_not_to_pay(order):
+        return by_hand.order_hand_over(actor=actor, order_id=order_id)
+    shop, source = shop_visits.quote_origin(order.quote)
+    try:
+        seen = _ucp(shop, order.ship_to).read_again(
+            source, shop_visits.last_handed_over(order), partial(shop_product_id, order.seller)
+        )
+    except SellerError as fault:
+        message = f"The checkout could not be confirmed, so there is no link to pay at. {fault}"
+        raise ConflictError("checkout_unread", message) from None
+    by_hand.order_hand_over(actor=actor, order_id=order_id, checkout=seen.cart, source=seen.source)
+    return seen.url
+
+
+def _ucp(shop: Shop, address: Address | None) -> UcpShop:
+    return UcpShop(shop, ucp_identity(), address_for_shop(address))
