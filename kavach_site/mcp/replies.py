@@ -182,8 +182,8 @@ def reviews_reply(reviews: Sequence[ReviewListing], limit: int) -> Reply:
 
 def heard_reply(heard: Heard, products: Sequence[ProductName], *, with_tokens: bool) -> Reply:
     if heard.failed:
-        body = {"code": "seller_failed", "message": heard.message, "next": _AFTER_FAILURE}
-        return Reply(body, failed=True)
+        failure = {"code": "seller_failed", "message": heard.message, "next": _AFTER_FAILURE}
+        return Reply(failure, failed=True)
     text, names = _SellerText(1), _SellerText(len(products))
     message = text.show(heard.message, heard.untrusted)
     body = _present(

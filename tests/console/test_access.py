@@ -64,7 +64,10 @@ MODEL_PAGES = {
     "kernel.Agent": READ | FREEZE | owners("add", "rotate", "revoke", "sign"),
     "kernel.Mandate": READ | owners("add", "revoke"),
     "kernel.Address": READ | owners("add", "erase"),
-    "marketplace.Seller": READ | FREEZE | owners("add", "edit", "block", "block_domain", "unblock"),
+    "marketplace.Seller": READ
+    | FREEZE
+    | owners("add", "edit", "block", "block_domain", "unblock")
+    | owners("add_shop", "move_shop"),
     "marketplace.Product": READ | owners("add", "upload", "edit", "marks", "review"),
     "marketplace.Review": READ | owners("edit", "remove"),
     "auth.User": dict.fromkeys(READ, OWNER | AUDITOR) | owners("add", "edit", "password"),

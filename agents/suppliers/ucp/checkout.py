@@ -27,7 +27,7 @@ async def checkout_build(
             )
         return checkout
 
-    method = {
+    method: Json = {
         "type": "shipping",
         "line_item_ids": [line.id for line in checkout.line_items],
         "destinations": [_destination(address, _DESTINATION)],

@@ -5,8 +5,9 @@ from typing import Any
 
 import httpx
 from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
-from http_message_signatures import HTTPMessageSigner, MappingKeyResolver, algorithms
 
+from agents.suppliers.counterparty import SellerError
+from agents.suppliers.ucp.network import INVALID_ADDRESS
 from kernel.formats import jws
 from kernel.formats.events import canonical
 
@@ -81,17 +82,23 @@ class Identity:
 
     def sign(self, request: httpx.Request) -> None:
         """RFC 9421, over the parts that UCP names. A body is covered by its digest."""
+        import http_message_signatures as rfc9421  # slow to import, and few processes need it
+
         kid = self.jwk["kid"]
-        signer = HTTPMessageSigner(
-            signature_algorithm=algorithms.ECDSA_P256_SHA256,
-            key_resolver=MappingKeyResolver(public_keys={}, private_keys={kid: self.key}),
+        signer = rfc9421.HTTPMessageSigner(
+            signature_algorithm=rfc9421.algorithms.ECDSA_P256_SHA256,
+            key_resolver=rfc9421.MappingKeyResolver(public_keys={}, private_keys={kid: self.key}),
         )
         covered = ["@method", "@authority", "@path", *(["@query"] if request.url.query else [])]
-        signer.sign(
-            request,
-            key_id=kid,
-            label="sig1",
-            include_alg=False,
-            covered_component_ids=covered + [h for h in _SIGNED_HEADERS if h in request.headers],
-            body=request.content or None,
-        )
+        try:
+            signer.sign(
+                request,
+                key_id=kid,
+                label="sig1",
+                include_alg=False,
+                covered_component_ids=covered
+                + [h for h in _SIGNED_HEADERS if h in request.headers],
+                body=request.content or None,
+            )
+        except rfc9421.HTTPMessageSignaturesException:
+            raise SellerError(INVALID_ADDRESS) from None

@@ -11,6 +11,7 @@ from agents.suppliers.calls import read_body, tls
 from agents.suppliers.counterparty import SellerError
 
 MAX_REPLY = 2 * 1024 * 1024
+INVALID_ADDRESS = "The shop's profile gives an address that is not valid."
 # For each of a host's addresses, so that a dead one leaves time for the next.
 _CONNECT_SECONDS = 3
 
@@ -43,7 +44,7 @@ async def destinations(url: httpx.URL, *, registered: httpx.URL | None) -> list[
     trusted = registered and (url.scheme, url.raw_host) == (registered.scheme, registered.raw_host)
     port = url.port or (443 if url.scheme == "https" else 80)
     if url.userinfo or not (url.raw_host and 0 < port < 65_536):
-        raise SellerError("The shop's profile gives an address that is not valid.")
+        raise SellerError(INVALID_ADDRESS)
     if url.scheme != "https" and not trusted:
         raise SellerError("The shop's profile gives an address that is not https.")
     try:

@@ -9,13 +9,12 @@ from urllib.parse import quote
 from uuid import uuid4
 
 import httpx
-from http_message_signatures import HTTPMessageSignaturesException
 from pydantic_core import from_json
 
 from agents.suppliers.calls import HEADERS, status_error
 from agents.suppliers.counterparty import SellerError
 from agents.suppliers.ucp.identity import SERVICE, VERSIONS, Identity
-from agents.suppliers.ucp.network import Network
+from agents.suppliers.ucp.network import INVALID_ADDRESS, Network
 from agents.suppliers.ucp.shapes import Message, Outcome, Profile, read
 
 Json = dict[str, Any]
@@ -97,10 +96,7 @@ class Session:
         if self.transport == "mcp":
             headers["Accept"] = "application/json, text/event-stream"
         request = _request(method, url, headers=headers, json=body)
-        try:
-            self.identity.sign(request)
-        except HTTPMessageSignaturesException:
-            raise SellerError("The shop's profile gives an address that is not valid.") from None
+        self.identity.sign(request)
         response, content = await self.network.send(request)
         if response.status_code in (401, 403, 424):
             raise SellerError(f"{status_error(response)} {_NOT_ADMITTED}")
@@ -155,14 +151,14 @@ def _request(method: str, url: str, **parts: Any) -> httpx.Request:
     try:
         return httpx.Request(method, url, **parts)
     except (httpx.InvalidURL, ValueError):
-        raise SellerError("The shop's profile gives an address that is not valid.") from None
+        raise SellerError(INVALID_ADDRESS) from None
 
 
 def _json_of(response: httpx.Response, content: bytes) -> Json:
     if response.status_code in (404, 410):
         raise GoneError(*status_error(response).args)
     if response.is_redirect:
-        raise SellerError(f"{status_error(response)} Name the shop's own host, such as www.")
+        raise SellerError(f"{status_error(response)} The shop may be at another host, such as www.")
     if not response.is_success:
         raise status_error(response)
     if response.headers.get("Content-Type", "").startswith("text/event-stream"):

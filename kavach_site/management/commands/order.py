@@ -80,8 +80,10 @@ class Command(KavachCommand):
     def pay(self, order_id: OrderId, user: AsUser, as_json: AsJson = False) -> None:
         """Take the link at which to pay an outside merchant. Then record or release the order."""
         url = link_hand_over(actor=self.actor(user), order_id=order_id)
-        view = order_view(lookup.get(Order.objects.all(), order_id))
-        self.report({"url": url}, *order_parts(view), f"Pay at {url}", as_json=as_json)
+        order = lookup.get(Order.objects.all(), order_id)
+        whose = "the shop" if order.kind == "observed" else "the agent"
+        link = [f"Pay at {url}", f"That link came from {whose}. Check the total before you pay."]
+        self.report({"url": url}, *order_parts(order_view(order)), *link, as_json=as_json)
 
     @command()
     def record(
