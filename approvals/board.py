@@ -6,33 +6,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property, lru_cache
 
-from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import F
 from pydantic import ValidationError
 
-from kernel.access import Role, groups_of
+from approvals.viewers import Viewer
 from kernel.models import Answer, Mandate, State
 from kernel.models.mandates import periods_prefetch
 from kernel.money import format_amount
 from kernel.orders.waiting import waiting_orders
-from kernel.rules.current import may_answer
 from kernel.rules.verdicts import ApprovalRequirement, Decision
 
 PAGE = 50
-
-
-@dataclass(frozen=True)
-class Viewer:
-    name: str
-    groups: frozenset[str]
-
-    @classmethod
-    def of(cls, user: User | AnonymousUser) -> "Viewer":
-        return cls(user.get_username(), groups_of(user))
-
-    @property
-    def is_approver(self) -> bool:
-        return Role.APPROVER in self.groups
 
 
 class Access(StrEnum):
@@ -51,19 +35,22 @@ class Waiting:
 
     decision: Decision
     digest: str
-    # Those who have answered the terms as they now stand.
+    # Those who have answered the terms as they now stand, themselves or by a delegate.
     answered_by: frozenset[str]
+    wallet_id: str
 
     @property
     def requirement(self) -> ApprovalRequirement | None:
         return self.decision.ask
 
     def access(self, viewer: Viewer) -> Access:
-        if self.requirement is None or not may_answer(viewer.groups, self.requirement.group):
+        if self.requirement is None or not (places := viewer.places_in(self.requirement.group)):
             return Access.OTHERS
-        if viewer.name in self.answered_by:
+        if viewer.name in self.answered_by or places <= self.answered_by:
             return Access.ANSWERED
-        return Access.BARRED if viewer.name == self.requirement.barred else Access.OPEN
+        barred = self.requirement.barred
+        is_barred = viewer.name == barred or places - self.answered_by == {barred}
+        return Access.BARRED if is_barred else Access.OPEN
 
 
 @dataclass(frozen=True)
@@ -71,29 +58,42 @@ class Board:
     """The waiting orders by id, nearest deadline first."""
 
     waiting: dict[str, Waiting]
+    # Those that it is limited to, if any.
+    wallets: frozenset[str] | None = None
 
     @classmethod
     def read(cls) -> "Board":
-        rows = list(waiting_orders().values_list("id", "decision_json", "digest"))
-        answered = defaultdict(set)
+        rows = list(waiting_orders().values_list("id", "decision_json", "digest", "wallet"))
+        decisions = {id: _decision(text) for id, text, *_ in rows}
+        answered = defaultdict[str, set[str]](set)
         if rows:
             answers = Answer.objects.filter(
                 order__state=State.AWAITING_APPROVAL, digest=F("order__digest")
             )
-            for order_id, name in answers.order_by().values_list("order_id", "by"):
-                answered[order_id].add(name)
+            named = answers.order_by().values_list("order_id", "by", "on_behalf_of")
+            for order_id, name, away in named:
+                counts = (decision := decisions.get(order_id)) and name in decision.approved_by
+                answered[order_id] |= {name, away} if away and counts else {name}
         return cls(
             {
-                id: Waiting(decision, digest, frozenset(answered[id]))
-                for id, text, digest in rows
-                if (decision := _decision(text))
+                id: Waiting(decision, digest, frozenset(answered[id]), wallet_id)
+                for id, _, digest, wallet_id in rows
+                if (decision := decisions[id])
             }
         )
+
+    def seen_by(self, viewer: Viewer) -> "Board":
+        if viewer.wallets == self.wallets:
+            return self
+        seen = {id: each for id, each in self.waiting.items() if viewer.sees(each.wallet_id)}
+        return Board(seen, viewer.wallets)
 
     @cached_property
     def left(self) -> dict[str, str]:
         """What each mandate and wallet has left. A page writes it on all its cards at once."""
         mandates = Mandate.objects.filter(pk__in=waiting_orders().values("mandate"))
+        if self.wallets is not None:
+            mandates = mandates.filter(wallet__in=self.wallets)
         mandates = mandates.select_related("wallet")
         periods_prefetch(mandates)
         left = {}

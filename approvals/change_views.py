@@ -12,8 +12,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
-from approvals.board import Viewer
 from approvals.changes import change_parts
+from approvals.viewers import Viewer
 from kernel import lookup
 from kernel.access import READERS, Actor, Role, Via
 from kernel.errors import ConflictError, InvalidError, KavachError

@@ -3,8 +3,10 @@
 import time
 from collections.abc import Mapping
 
-from approvals.board import Board, Viewer
-from approvals.cards.drawing import Drawing
+from approvals.board import Board
+from approvals.cards.drawing import Drawing, draw_recent
+from approvals.selectors import decided_orders
+from approvals.viewers import Viewer
 
 Message = dict[str, object]
 
@@ -17,6 +19,12 @@ def ping() -> Message:
 def changed(
     board: Board, viewer: Viewer, drawings: Mapping[str, Drawing], recent: str | None = None
 ) -> Message:
+    board = board.seen_by(viewer)
+    if viewer.wallets is not None:  # what was drawn once for everybody holds too much
+        drawings = {
+            id: each for id, each in drawings.items() if viewer.sees(each.card.order.wallet_id)
+        }
+        recent = recent and draw_recent(viewer.among(decided_orders()))
     return ping() | {
         "type": "changed",
         "viewer": viewer.name,

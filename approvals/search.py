@@ -8,7 +8,8 @@ from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import QueryDict
 
-from approvals.board import Access, Board, Viewer
+from approvals.board import Access, Board
+from approvals.viewers import Viewer
 from kernel.errors import InvalidError
 from kernel.models import Answer, Order, OrderLine, State, Wallet
 from kernel.money import decimals_of

@@ -4,8 +4,9 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from pydantic import ValidationError
 
-from approvals.board import Board, Viewer
+from approvals.board import Board
 from approvals.models import Delivery
+from approvals.viewers import Viewer
 from kernel.errors import NotFoundError
 from kernel.models import Order, State
 from kernel.orders.answers import eligible_approvers
@@ -36,9 +37,9 @@ def escalated_orders() -> QuerySet[Order]:
     return Order.objects.filter(digest__gt="")
 
 
-def escalated_order(order_id: str) -> Order:
+def escalated_order(order_id: str, viewer: Viewer | None = None) -> Order:
     order = escalated_orders().filter(pk=order_id).first() if is_id(order_id) else None
-    if order is None:
+    if order is None or (viewer and not viewer.sees(order.wallet_id)):
         raise NotFoundError("unknown_order", "Nobody was asked to approve an order with this id.")
     if not is_readable(order):
         raise UnreadableOrderError

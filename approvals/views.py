@@ -13,10 +13,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 from django.views.decorators.vary import vary_on_headers
 
 from approvals import messages
-from approvals.board import PAGE, Board, Viewer
+from approvals.board import PAGE, Board
 from approvals.cards.drawing import cards_page, draw, draw_recent
 from approvals.search import HistorySearch, WaitingSearch
 from approvals.selectors import decided_orders, escalated_order, escalated_orders
+from approvals.viewers import Viewer
 from kernel import lookup
 from kernel.access import Actor, Via
 from kernel.errors import (
@@ -57,7 +58,7 @@ def for_approvers(view: View) -> View:
 @require_safe
 @for_approvers
 def waiting(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    board, search = Board.read(), WaitingSearch.of(request.GET)
+    board, search = Board.read().seen_by(viewer), WaitingSearch.of(request.GET)
     found = search.on(board, viewer)
     page = board.page_for(viewer, found, search.cleaned_data["limit"])
     drawn = draw(page)
@@ -72,7 +73,7 @@ def waiting(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 @for_approvers
 def card(request: HttpRequest, viewer: Viewer, order_id: str) -> HttpResponse:
-    escalated_order(order_id)
+    escalated_order(order_id, viewer)
     problem = None
     if request.method == "POST":
         try:
@@ -89,7 +90,7 @@ def card(request: HttpRequest, viewer: Viewer, order_id: str) -> HttpResponse:
 @for_approvers
 def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     search = HistorySearch.of(request.GET)
-    orders = search.among(decided_orders())
+    orders = search.among(viewer.among(decided_orders()))
     if after := request.GET.get("after"):
         last = lookup.get(escalated_orders(), after)
         orders = orders.filter(changed_at__lte=last.changed_at)

@@ -83,5 +83,6 @@ def draw(order_ids: Collection[str], *, in_full: bool = False) -> dict[str, Draw
     return drawings
 
 
-def draw_recent() -> SafeString:
-    return render_to_string("inbox/decided.html", {"cards": cards_of(decided_orders()[:RECENT])})
+def draw_recent(among: QuerySet[Order] | None = None) -> SafeString:
+    orders = decided_orders() if among is None else among
+    return render_to_string("inbox/decided.html", {"cards": cards_of(orders[:RECENT])})

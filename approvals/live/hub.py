@@ -13,10 +13,10 @@ from channels.db import database_sync_to_async
 from channels.layers import get_channel_layer
 
 from approvals import messages
-from approvals.board import Viewer
 from approvals.broadcast import GROUP
 from approvals.live.poller import News, Poller
 from approvals.live.sessions import SignIn, signed_in
+from approvals.viewers import Viewer
 
 logger = logging.getLogger(__name__)
 

@@ -5,9 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from approvals import messages
-from approvals.board import Board, Viewer
+from approvals.board import Board
 from approvals.cards.drawing import RECENT, Drawing, draw, draw_recent
 from approvals.selectors import decided_orders
+from approvals.viewers import Viewer
 from kernel.models import Wallet
 
 _AT_ONCE = 10
@@ -58,7 +59,7 @@ class Poller:
         return News(changed, None) if changed else None
 
     def snapshot(self, viewer: Viewer) -> messages.Message:
-        page = self.board.page_for(viewer, self.board.waiting)
+        page = self.board.page_for(viewer, self.board.seen_by(viewer).waiting)
         self._draw(set(page) - self._drawings.keys())
         drawings = {id: self._drawings[id] for id in page if id in self._drawings}
         return messages.snapshot(self.board, viewer, drawings, self._recent)

@@ -10,9 +10,9 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from approvals.board import Viewer
 from approvals.live.hub import TRY_AGAIN, Post, hub
 from approvals.live.sessions import SignIn
+from approvals.viewers import Viewer
 
 _MOST_UNSENT = 200
 

@@ -18,9 +18,9 @@ from kernel import clock
 from kernel.access import Role
 from kernel.audit.chains import chain_name
 from kernel.errors import UNREADABLE
-from kernel.models import Answer, Event, Notice, Refund
+from kernel.models import Answer, Delegation, Event, Notice, Refund
 from kernel.money import format_amount
-from kernel.orders.answers import eligible_approvers
+from kernel.orders.answers import approvers_in, eligible_approvers
 from kernel.orders.fulfilment_status import fulfilment_sentence
 from kernel.orders.products import UnreadableOrderError
 from kernel.orders.status import PAYOUT_SENTENCES
@@ -206,9 +206,15 @@ def _yet_to_answer(card: Card) -> set[str]:
     if (requirement := card.decision.ask) is None:
         return set()
     order = card.order
-    answered = [answer.user_id for answer in order.answers.all() if answer.digest == order.digest]
+    answers = [answer for answer in order.answers.all() if answer.digest == order.digest]
+    answered = {name for answer in answers for name in (answer.by, answer.on_behalf_of)}
+    people = eligible_approvers(requirement).exclude(username__in=answered)
+    away = Delegation.current().filter(user__in=people)
+    delegates = (
+        approvers_in(Role.APPROVER).filter(delegations__in=away).exclude(username__in=answered)
+    )
     return set(
-        eligible_approvers(requirement).exclude(pk__in=answered).values_list("email", flat=True)
+        people.values_list("email", flat=True).union(delegates.values_list("email", flat=True))
     )
 
 

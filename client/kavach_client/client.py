@@ -11,6 +11,7 @@ import httpx
 
 from kavach_client.errors import NoQuoteError
 from kavach_client.models import (
+    BudgetRequest,
     Cart,
     ClaimedLine,
     Errand,
@@ -78,6 +79,16 @@ class Kavach:
 
     def mandate(self, mandate_id: str) -> Mandate:
         return Mandate.model_validate(self._api.get(_path("mandates", mandate_id)))
+
+    def request_budget(self, mandate_id: str, budget: int, *, reason: str) -> BudgetRequest:
+        """Ask an owner to add `budget` to this period. Nothing is added until it is confirmed."""
+        path = f"{_path('mandates', mandate_id)}/requests"
+        return BudgetRequest.model_validate(
+            self._api.post(path, {"budget": budget, "reason": reason})
+        )
+
+    def budget_request(self, request_id: str) -> BudgetRequest:
+        return BudgetRequest.model_validate(self._api.get(_path("requests", request_id)))
 
     def start_errand(
         self,

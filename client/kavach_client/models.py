@@ -36,6 +36,17 @@ class Period(Model):
     end: datetime
 
 
+class BudgetRequest(Model):
+    id: str
+    state: str  # pending, then confirmed, declined, expired or stale
+    mandate_id: str
+    budget: int
+    currency: str
+    reason: str
+    answer: str | None = None  # why an owner declined it
+    expires_at: datetime
+
+
 class Mandate(Model):
     """If it renews, `added`, `spent`, `held` and `remaining` are those of its `period`."""
 
@@ -179,6 +190,7 @@ class Violation(Model):
 
 class Answer(Model):
     by: str
+    on_behalf_of: str | None = None  # the absent approver who named them
     approved: bool
     reason: str
     at: datetime

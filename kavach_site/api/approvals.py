@@ -1,7 +1,9 @@
 """The approvers' API, for chat bots and other front ends. It takes a person's own token."""
 
 from datetime import datetime
+from typing import cast
 
+from django.contrib.auth.models import User
 from django.db.models import Q
 from django.http import HttpResponse
 from ninja import Router
@@ -11,6 +13,7 @@ from approvals.cards.card import Card
 from approvals.cards.drawing import cards_page
 from approvals.selectors import escalated_order, escalated_orders, is_readable
 from approvals.shapes import RequestView, request_view
+from approvals.viewers import Viewer
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.paging import PAGE_SIZE, Page
 from kavach_site.api.people import PersonRequest, PersonToken
@@ -35,7 +38,7 @@ router = Router(tags=["Approvals"], auth=PersonToken(Role.APPROVER))
 @router.get("/approvals", response=with_errors({200: Page[RequestView]}, 403))
 def list_approvals(request: PersonRequest, cursor: str | None = None) -> HttpResponse:
     """The orders that wait for a person, nearest deadline first."""
-    orders = waiting_orders()
+    orders = _viewer(request).among(waiting_orders())
     if cursor is not None:
         deadline = _deadline_at(cursor)
         orders = orders.filter(Q(deadline__gt=deadline) | Q(deadline=deadline, id__gt=cursor))
@@ -46,7 +49,7 @@ def list_approvals(request: PersonRequest, cursor: str | None = None) -> HttpRes
 @router.get("/approvals/{order_id}", response=with_errors({200: RequestView}, 403, 404, 409))
 def get_approval(request: PersonRequest, order_id: str) -> HttpResponse:
     """An order that people were asked about, as it now stands."""
-    return respond(request_view(Card(escalated_order(order_id))))
+    return respond(request_view(Card(escalated_order(order_id, _viewer(request)))))
 
 
 @router.post(
@@ -54,6 +57,8 @@ def get_approval(request: PersonRequest, order_id: str) -> HttpResponse:
 )
 def answer_approval(request: PersonRequest, order_id: str, body: NewAnswer) -> HttpResponse:
     """200 means that the answer is recorded; the order's `state` says whether it was paid."""
+    if (viewer := _viewer(request)).wallets is not None:
+        escalated_order(order_id, viewer)
     order = order_answer(
         actor=request.auth,
         order_id=order_id,
@@ -62,6 +67,10 @@ def answer_approval(request: PersonRequest, order_id: str, body: NewAnswer) -> H
         reason=body.reason or "",
     )
     return respond(request_view(Card(order)))
+
+
+def _viewer(request: PersonRequest) -> Viewer:
+    return Viewer.of(cast(User, request.auth.user))
 
 
 def _deadline_at(cursor: str) -> datetime:

@@ -18,6 +18,7 @@ from kernel.errors import KavachError, NotFoundError
 
 ROUTERS = (
     "kavach_site.api.mandates.router",
+    "kavach_site.api.budget_requests.router",
     "kavach_site.api.errands.router",
     "kavach_site.api.offers.router",
     "kavach_site.api.claims.router",

@@ -7,7 +7,7 @@ from django.urls import path
 from unfold.forms import AuthenticationForm
 from unfold.sites import UnfoldAdminSite
 
-from kavach_site.console import attention, closing, controls, dashboard, navigation, views
+from kavach_site.console import absence, attention, closing, controls, dashboard, navigation, views
 from kavach_site.console.common.roles import holds
 from kernel.access import READERS, Role, holds_a_role
 
@@ -47,6 +47,7 @@ class ConsoleSite(UnfoldAdminSite):
         own = [
             path("attention/", self.admin_view(attention.attention), name="attention"),
             path("attention/<kind>/<key>/<action>/", self.admin_view(attention.act), name="act"),
+            path("away/", self.admin_view(absence.own_absence), name="away"),
             path("controls/", self.admin_view(controls.controls_page), name="controls"),
             path("export/", self.admin_view(closing.export_page), name="export"),
             path("freeze/", self.admin_view(views.freeze), {"frozen": True}, name="freeze"),

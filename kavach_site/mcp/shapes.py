@@ -33,6 +33,11 @@ class Mandates(Shape):
     mandates: list[Mandate]
 
 
+class BudgetRequest(Shape):
+    request_id: str
+    state: str
+
+
 class Errand(Shape):
     errand_id: str
 

@@ -9,6 +9,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, Strict, StrictBool, WithJsonSchema
 
 from agents.relay import offer_send, search
+from kavach_site.api.budget_requests import NewBudgetRequest
 from kavach_site.api.errands import ErrandTerms, ShopName
 from kavach_site.api.requests import MAX_WAIT_SECONDS, long_poll
 from kavach_site.mcp import replies, shapes
@@ -21,6 +22,7 @@ from kernel.orders.describe import ProductName, order_view
 from kernel.orders.products import products_prefetch
 from kernel.orders.waiting import order_cancel, order_current
 from kernel.services import browsing
+from kernel.services.budget_requests import budget_request
 from kernel.services.claims import Claim, ClaimedLine, claim_record
 from kernel.services.merchants import is_merchant
 from kernel.terms import MAX_LINES, Id, OfferLine, Record
@@ -235,6 +237,24 @@ class CancelOrder(Tool):
         return Reply(replies.order_reply(cancelled).body)
 
 
+class RequestBudget(Tool, NewBudgetRequest):
+    """Ask an owner to add to a mandate's budget, when what is left is too little for what the user
+    wants. `budget` is in whole minor units. Nothing is added unless a person agrees."""
+
+    effect = "adds"
+    shape = shapes.BudgetRequest
+
+    mandate_id: Id
+
+    def run(self, agent: Agent) -> Reply:
+        asked = budget_request(agent=agent, **dict(self))
+        after = (
+            "Nothing is added yet. Do not ask again. Tell the user that an owner must answer; "
+            "list_mandates shows what is left."
+        )
+        return Reply({"request_id": asked.id, "state": asked.state, "next": after})
+
+
 TOOLS: dict[str, type[Tool]] = {
     "list_mandates": ListMandates,
     "start_errand": StartErrand,
@@ -246,4 +266,5 @@ TOOLS: dict[str, type[Tool]] = {
     "get_order": GetOrder,
     "list_orders": ListOrders,
     "cancel_order": CancelOrder,
+    "request_budget": RequestBudget,
 }

@@ -91,6 +91,16 @@ _NOT_APPROVER = (
 EXAMPLES: dict[str, dict[Any, Any]] = {
     "list_mandates": {200: ("A page of mandates.", _page(samples.MANDATE))},
     "get_mandate": {200: ("The mandate as it now stands.", samples.MANDATE)},
+    "request_budget": {
+        "request": {name: samples.BUDGET_REQUEST[name] for name in ("budget", "reason")},
+        202: ("It waits for an owner. Nothing is added yet.", samples.BUDGET_REQUEST),
+        403: ("`frozen`.", error("forbidden", "frozen", "Spending is frozen.")),
+        409: (
+            "`mandate_ended`, `too_many_requests` or `sandbox_mandate`.",
+            error("conflict", "mandate_ended", "The mandate has ended; grant a new one."),
+        ),
+    },
+    "get_budget_request": {200: ("The request as it now stands.", samples.BUDGET_REQUEST)},
     "start_errand": {
         "request": samples.NEW_ERRAND,
         201: ("The errand.", samples.ERRAND),

@@ -15,6 +15,16 @@ QUOTE_ID, _ORDER_ID = "quo_1a3030f2b7e8a41d09c6e5b372f", "ord_1a3030f2c3306f9d1e
 _PRODUCT_ID, _GOAL = "prd_1a3030e85b27c1e52b9a0400001", "Two desk lamps"
 DIGEST = "n4bQgYhMfWWaL-qgxVrQFaO_TxsrC4Is0V1sFbDwCgg"
 
+BUDGET_REQUEST: Json = {
+    "id": "chg_1a3030f3d21c7b5e90a4f6d8e13",
+    "state": "pending",
+    "mandate_id": _MANDATE_ID,
+    "budget": 20_000,
+    "currency": "USD",
+    "reason": "The two desks cost more than is left this month.",
+    "answer": None,
+    "expires_at": _LATER,
+}
 MANDATE: Json = {
     "id": _MANDATE_ID,
     "agent_id": "bot",

@@ -12,7 +12,7 @@ from django.contrib.auth.models import User
 
 from kernel.audit.looser import is_looser
 from kernel.clock import format_duration
-from kernel.models import Agent, Effect, Event, Wallet
+from kernel.models import Agent, Effect, Event, Mandate, Wallet
 from marketplace.models import Seller
 
 Values = dict[str, Any]
@@ -97,6 +97,21 @@ def _mandate(act: Act) -> Values:
     }
 
 
+def _addition(act: Act) -> Values:
+    mandate = Mandate.objects.get(pk=act.subject)
+    return _stated("amount", "reason", "period")(act) | {
+        "agent": mandate.agent_id,
+        "wallet": mandate.wallet_id,
+        "mandate": mandate.id,
+        "name": mandate.name,
+        "budget": mandate.budget,
+    }
+
+
+def _delegates_more(act: Act) -> bool:
+    return "delegate" in act.changed or bool(act.after["until"] > act.before["until"])
+
+
 def _webhook_hears_more(act: Act) -> bool:
     before, after = act.before, act.after
     return bool(
@@ -137,22 +152,22 @@ RULES = {
     "agent.unfrozen": _unfreezing("agent {subject}"),
     "control.switched_off": Rule("Turn off the {control} control", edit=True),
     "installation.unfrozen": _unfreezing("everything"),
-    "mandate.budget_added": Rule(
-        "Add to the budget of mandate {subject}", after=_stated("amount", "period", "reason")
-    ),
+    "mandate.budget_added": Rule("Add to the budget of agent {agent}", after=_addition),
     "mandate.granted": Rule("Grant a mandate to agent {agent}", after=_mandate),
     "policy.set": Rule(
         "Set the policy of wallet {subject}",
         lambda act: not act.before or is_looser(act.before, act.after),
         edit=True,
     ),
-    "seller.added": Rule("Add the seller {subject}"),
+    # An outside merchant's row is made on first sight, and allows nothing.
+    "seller.added": Rule("Add the seller {subject}", lambda act: not act.after.get("domain")),
     "seller.changed": Rule(
         "Change the seller {subject}", lambda act: act.changed - {"name"}, edit=True
     ),
+    "seller.unblocked": Rule("Unblock the merchant {subject}", edit=True),
     "seller.unfrozen": _unfreezing("seller {subject}"),
     "user.added": Rule("Add the person {subject}"),
-    "user.away": Rule("Let {delegate} answer for {subject}", lambda act: act.after["delegate"]),
+    "user.away": Rule("Let {delegate} answer for {subject}", _delegates_more),
     "user.changed": Rule("Change the access of {subject}", _gives_access, edit=True),
     "user.password_set": Rule(
         "Set the password of {subject}",

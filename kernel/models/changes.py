@@ -1,5 +1,6 @@
 """Changes to authority that wait for an owner, and the controls that a company switches on."""
 
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.db.models import Q
 from pydantic import TypeAdapter
 
 from kernel import clock
+from kernel.calendar import company_zone
 from kernel.formats import jws
 from kernel.formats.events import canonical
 from kernel.terms import Record
@@ -123,3 +125,11 @@ class Delegation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.delegate} for {self.user}"
+
+    @classmethod
+    def current(cls) -> models.QuerySet["Delegation"]:
+        return cls.objects.filter(until__gt=clock.now())
+
+    @property
+    def last_day(self) -> date:
+        return (self.until - timedelta.resolution).astimezone(company_zone()).date()

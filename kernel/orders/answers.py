@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from kernel import clock
 from kernel.access import SYSTEM, Actor, Role, groups_of, require_person
 from kernel.errors import ConflictError, ForbiddenError, InvalidError, KavachError
-from kernel.models import Answer, Order, State
+from kernel.models import Answer, Delegation, Order, State
 from kernel.orders.change import OrderChange
 from kernel.orders.following import follow_seller_of
 from kernel.orders.judge import carry_out, deciding
@@ -35,9 +35,11 @@ def order_answer(
         if order.waiting:
             _catch_up(OrderChange(order, SYSTEM, clock.now()))
         # Returned, not raised, so that an expiry or a new reason found just now is committed.
-        if objection := _objection(order, user, approved, digest):
+        place = _place_taken(order, user, approved)
+        if objection := _objection(order, user, place, approved, digest):
             return objection
-        _record(OrderChange(order, actor, clock.now()), user, approved, reason)
+        away = "" if place == user else place.get_username()
+        _record(OrderChange(order, actor, clock.now()), user, away, approved, reason)
         return order
 
     outcome = deciding(answer)
@@ -64,14 +66,36 @@ def approvers_in(group: str) -> QuerySet[User]:
     return people.filter(groups__name=group)
 
 
-def _objection(order: Order, user: User, approved: bool, digest: str | None) -> KavachError | None:
+def _place_taken(order: Order, user: User, approved: bool) -> User:
+    """Their own or, if they cannot answer for the group, that of someone away who named them."""
+    ask = order.decision.ask
+    if ask is None or may_answer(groups_of(user), ask.group):
+        return user
+    eligible = eligible_approvers(ask) if approved else approvers_in(ask.group)
+    away = eligible.filter(absence__in=Delegation.current().filter(delegate=user)).order_by("id")
+    counted = _counted(order)
+    return min(away, key=lambda each: each.get_username() in counted, default=user)
+
+
+def _counted(order: Order) -> set[str]:
+    """Those whose approval stands, given by themselves or by a delegate."""
+    answers = order.answers.filter(digest=order.digest, by__in=order.decision.approved_by)
+    return {name for answer in answers for name in (answer.by, answer.on_behalf_of)}
+
+
+def _objection(
+    order: Order, user: User, place: User, approved: bool, digest: str | None
+) -> KavachError | None:
     answers = list(order.answers.all())
     if any((answer.user_id, answer.digest) == (user.pk, order.digest) for answer in answers):
         return ConflictError("already_answered", "You have already answered this order.")
     ask = order.decision.ask
     if not order.waiting or ask is None:
         return ConflictError("not_waiting", _why_not_waiting(order, answers))
-    if not may_answer(groups_of(user), ask.group):
+    if not _counted(order).isdisjoint([user.get_username(), place.get_username()]):
+        message = f"An approval already counts for {place}, and nobody counts twice."
+        return ConflictError("already_answered", message)
+    if not may_answer(groups_of(place), ask.group):
         return ForbiddenError("not_eligible", f"This order is for the {ask.group} group to answer.")
     if approved and user.get_username() == ask.barred:
         return ForbiddenError(
@@ -95,19 +119,23 @@ def _why_not_waiting(order: Order, answers: list[Answer]) -> str:
     return f"{answers[-1].by} has already {verb} this order, and it is {state}."
 
 
-def _record(change: OrderChange, user: User, approved: bool, reason: str) -> None:
+def _record(change: OrderChange, user: User, away: str, approved: bool, reason: str) -> None:
     order, actor = change.order, change.actor
     Answer.objects.create(
         order=order,
         user=user,
         by=actor.name,
+        on_behalf_of=away,
         approved=approved,
         reason=reason,
         digest=order.digest,
         via=actor.via,
         at=change.now,
     )
-    change.note("order.answered", approved=approved, digest=order.digest, reason=reason)
+    delegated = {"on_behalf_of": away} if away else {}
+    change.note(
+        "order.answered", approved=approved, digest=order.digest, reason=reason, **delegated
+    )
     if approved:
         judge_again(change)
     else:

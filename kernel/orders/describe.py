@@ -37,6 +37,7 @@ _REQUOTABLE = frozenset(
 
 class AnswerView(Record):
     by: str
+    on_behalf_of: str | None = Field(None, description="The absent approver who named them.")
     approved: bool
     reason: str
     at: datetime
@@ -176,6 +177,7 @@ def _approval(order: Order, decision: Decision, *, dry_run: bool) -> ApprovalVie
         answers=tuple(
             AnswerView(
                 by=each.by,
+                on_behalf_of=each.on_behalf_of or None,
                 approved=each.approved,
                 reason=each.reason,
                 at=each.at,

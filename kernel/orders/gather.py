@@ -4,11 +4,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TypeVar
 
+from django.contrib.auth.models import User
 from django.db.models import F, Max, QuerySet, Sum
 
 from kernel.access import groups_of
 from kernel.clock import SECOND, from_micros, to_micros
-from kernel.models import Order, State
+from kernel.models import Answer, Order, State
 from kernel.rules.current import ApprovalTerms
 from kernel.rules.policy import ReviewPolicy
 from kernel.rules.v2.facts import ApprovalFacts, Facts, RelatedFacts, RelatedSpend, RequestFacts
@@ -121,10 +122,18 @@ def _request(order: Order) -> RequestFacts:
         ship_to=shown.ship_to,
         reasons=shown.reasons,
         deadline=to_micros(order.deadline) if order.deadline else 0,
-        approvals=tuple(
-            ApprovalFacts(
-                by=each.by, digest=each.digest, groups=tuple(sorted(groups_of(each.user)))
-            )
-            for each in approvals
-        ),
+        approvals=tuple(map(_approval, approvals)),
+    )
+
+
+def _approval(answer: Answer) -> ApprovalFacts:
+    away = (
+        User.objects.filter(username=answer.on_behalf_of).first() if answer.on_behalf_of else None
+    )
+    return ApprovalFacts(
+        by=answer.by,
+        digest=answer.digest,
+        groups=tuple(sorted(groups_of(answer.user))),
+        on_behalf_of=answer.on_behalf_of,
+        their_groups=tuple(sorted(groups_of(away))) if away else (),
     )

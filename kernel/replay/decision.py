@@ -115,13 +115,18 @@ def _request_faults(decided: Decided, asked: dict[str, Any], history: History) -
     judged = {**dict(request or ()), "cart": decided.facts.cart}
     if request is None or any(judged[name] != stated[name] for name in judged.keys() & stated):
         yield f"The decision in event {seq} is on other terms than the approver was shown."
-    elif not {(a.by, a.digest) for a in request.approvals} <= _approvals(history.events, seq):
+    elif not set(map(_given, request.approvals)) <= _approvals(history.events, seq):
         yield f"The decision in event {seq} counts an approval that is not among the answers."
 
 
-def _approvals(events: list[Happened], before: int) -> set[tuple[str, str]]:
+def _given(approval: Any) -> tuple[str, str, str]:
+    """Version 1 had no delegates."""
+    return approval.by, getattr(approval, "on_behalf_of", ""), approval.digest
+
+
+def _approvals(events: list[Happened], before: int) -> set[tuple[str, str, str]]:
     return {
-        (event.actor, event.data["digest"])
+        (event.actor, event.data.get("on_behalf_of", ""), event.data["digest"])
         for event in events
         if event.action == "order.answered" and event.data["approved"] and event.seq < before
     }

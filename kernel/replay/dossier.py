@@ -76,6 +76,7 @@ class AnswerRow(Record):
     digest: str
     via: str
     at: int
+    on_behalf_of: str = ""
 
 
 class HoldRow(Record):

@@ -74,7 +74,7 @@ def records_read(orders: Sequence[Order]) -> Iterator[Row]:
     ids = [order.id for order in orders]
     events = _links([f"order:{order_id}" for order_id in ids])
     answers = _by_order(
-        Answer.objects.all(), ids, "by", "approved", "reason", "digest", "via", "at"
+        Answer.objects.all(), ids, "by", "approved", "reason", "digest", "via", "at", "on_behalf_of"
     )
     holds = _by_order(Hold.objects.all(), ids, "amount", "status")
     entries = _by_order(

@@ -1,5 +1,5 @@
 from collections.abc import Collection, Mapping
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import get_args
 
 from django.db import transaction
@@ -14,6 +14,7 @@ from kernel.formats.claims import AdditionClaims
 from kernel.formats.events import canonical
 from kernel.keys import keyring
 from kernel.models import Agent, Mandate, Wallet
+from kernel.models.mandates import Allowance
 from kernel.money import check_amount
 from kernel.orders.waiting import orders_reconsider
 from kernel.services.addresses import address_refs
@@ -116,13 +117,7 @@ def mandate_add_budget(*, actor: Actor, mandate_id: str, amount: int, reason: st
     require_role(actor, Role.OWNER, sandbox=wallet.sandbox)
     reason = check_text(reason, param="reason")
     mandate, now, ring = Mandate.objects.get(pk=mandate_id), clock.now(), keyring()
-    if mandate.revoked or mandate.expires_at <= now:
-        raise ConflictError("mandate_ended", "The mandate has ended; grant a new one.")
-    period = mandate.period
-    first_day = period.first if period else None
-    allowance = mandate.allowance(first_day)
-    check_amount(amount, mandate.currency, param="budget")
-    check_amount(allowance.limit + amount, mandate.currency, param="budget")
+    first_day, allowance = allowance_to_raise(mandate, amount)
     allowance.added += amount
     allowance.addition_token = ring.signer.sign(
         AdditionClaims(
@@ -147,6 +142,18 @@ def mandate_add_budget(*, actor: Actor, mandate_id: str, amount: int, reason: st
         addition_token=allowance.addition_token,
     )
     return mandate
+
+
+def allowance_to_raise(mandate: Mandate, amount: int) -> tuple[date | None, Allowance]:
+    """What an addition would go to, with its period's first day. Refuses if it cannot."""
+    if mandate.revoked or mandate.expires_at <= clock.now():
+        raise ConflictError("mandate_ended", "The mandate has ended; grant a new one.")
+    period = mandate.period
+    first_day = period.first if period else None
+    allowance = mandate.allowance(first_day)
+    check_amount(amount, mandate.currency, param="budget")
+    check_amount(allowance.limit + amount, mandate.currency, param="budget")
+    return first_day, allowance
 
 
 def mandate_revoke(*, actor: Actor, mandate_id: str) -> Mandate:

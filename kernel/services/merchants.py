@@ -13,6 +13,7 @@ from kernel.models import Errand, SellerAccount
 from kernel.orders.waiting import orders_reconsider
 from kernel.rules.current import merchant_allowed, merchant_holds
 from kernel.rules.wording import sentence
+from kernel.services.changes import covered
 from kernel.store import locks
 from kernel.text import check_text, is_id, is_storable, new_id
 from marketplace.models import Seller
@@ -76,6 +77,7 @@ def merchant_ensure(*, actor: Actor, domain: str, sandbox: bool = False) -> Sell
     return seller
 
 
+@covered()
 def merchant_block(*, actor: Actor, merchant: str, blocked: bool, reason: str) -> Seller:
     """A block beats every mandate, and can be set before any agent has named the merchant."""
     require_role(actor, Role.OWNER)

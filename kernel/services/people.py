@@ -6,6 +6,7 @@ from django.contrib.auth.models import Group, User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 
 from kernel.access import SHELL, SYSTEM, Actor, Role, groups_of, require_role
 from kernel.audit import chains
@@ -55,7 +56,8 @@ def user_update(
     """Change what is given. A name never changes, because the audit log goes by it."""
     _require_administrator(actor)
     user = _update(actor, user, groups, active, email, revision)
-    orders_follow(waiting_orders().filter(answers__user=user).distinct(), actor=actor)
+    theirs = Q(answers__user=user) | Q(answers__on_behalf_of=user.get_username())
+    orders_follow(waiting_orders().filter(theirs).distinct(), actor=actor)
     return user
 
 

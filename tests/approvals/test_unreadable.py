@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from approvals.board import Viewer
 from approvals.live.poller import Poller
 from approvals.models import Delivery
 from approvals.notify.manage import webhook_set
 from approvals.notify.notices import notices_drain
+from approvals.viewers import Viewer
 from kavach_site.api import approvals
 from kernel.models import Notice, Order
 from tests.approvals.doors import JSON, page_of, with_token

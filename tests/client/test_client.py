@@ -196,3 +196,9 @@ def test_an_agent_that_signs_can_order_its_own_find(network):
     quote = api.claim(bot.errand().id, "https://paperco.example/", lines, total=900, currency="USD")
     order = api.order(quote, idempotency_key="ticket-1")
     assert (quote.kind, order.merchant, order.next) == ("claimed", "paperco.example", "wait")
+
+
+def test_it_asks_for_more_budget(api):
+    asked = api.request_budget(api.mandates()[0].id, 500, reason="Short")
+    assert (asked.state, asked.budget) == ("pending", 500)
+    assert api.budget_request(asked.id) == asked

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from kavach_client import AgentKey, Mandate, Quote
 from kernel.firewall import PLACEHOLDER, is_marked, mark_untrusted
-from kernel.models import Order, State
+from kernel.models import ChangeRequest, Order, State
 from kernel.services.agents import agent_rotate_key
 from kernel.services.sellers import seller_update
 from kernel.services.wallets import wallet_fund
@@ -29,7 +29,8 @@ def test_the_tools_do_the_agents_job_and_nobody_elses(host):
     tools = host.post("tools/list").json()["result"]["tools"]
     assert {tool["name"] for tool in tools} == {
         *("list_mandates", "start_errand", "search_products", "read_reviews", "make_offer"),
-        *("place_order", "get_order", "list_orders", "cancel_order", "request_purchase"),
+        *("place_order", "get_order", "list_orders", "cancel_order", "request_budget"),
+        "request_purchase",
     }
     destructive = [tool["name"] for tool in tools if tool["annotations"]["destructiveHint"]]
     assert destructive == ["place_order", "cancel_order"]
@@ -250,3 +251,9 @@ def test_an_empty_search_says_whether_other_words_can_help(client, mandate, erra
     host = Host(client, cast.buyer(**mandate))
     reply = host.call("search_products", errand_id=host.buyer.errand(**errand).id, query="piano")
     assert advice in reply["next"]
+
+
+def test_an_agent_that_runs_short_asks_for_more(host):
+    mandate_id = host.call("list_mandates")["mandates"][0]["id"]
+    asked = host.call("request_budget", mandate_id=mandate_id, budget="500", reason="Short")
+    assert asked["state"] == ChangeRequest.objects.get(pk=asked["request_id"]).state == "pending"

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 
+from kavach_site.console.absence import absence_page
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
 from kavach_site.console.common.display import badge, column, list_url, time_column, url_of
 from kavach_site.console.common.editing import EditForm
@@ -157,3 +158,12 @@ class PersonAdmin(RecordAdmin):
 
         intro = f"This signs {user.username} out of every browser and revokes their API token."
         return self.form_page(request, user, submit, PasswordForm(posted(request)), intro=intro)
+
+    @record_page(
+        "Delegate",
+        Role.OWNER,
+        icon="event_busy",
+        when=lambda user: Role.APPROVER in _groups(user, roles=True),
+    )
+    def away(self, request: HttpRequest, user: User) -> HttpResponseBase:
+        return absence_page(request, user, back=url_of(user))

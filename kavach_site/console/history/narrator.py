@@ -261,6 +261,8 @@ class Narrator(FulfilmentNarration, PayoutNarration, ShopNarration):
 
     def _order_answered(self, entry: Entry, data: Data) -> None:
         entry.title = f"{entry.event.actor} {'approved' if data['approved'] else 'denied'} it"
+        if away := data.get("on_behalf_of"):
+            entry.title += f" for {away}, who was away"
         entry.tone, entry.said = "good" if data["approved"] else "bad", data["reason"]
 
     def _order_authorized(self, entry: Entry, data: Data) -> None:

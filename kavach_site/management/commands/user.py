@@ -1,13 +1,15 @@
 import secrets
 import sys
+from datetime import datetime
 from typing import Annotated
 
 import axes.utils
 import typer
 from django_typer.management import command
 
-from kavach_site.terminal import AsJson, KavachCommand
+from kavach_site.terminal import AsJson, AsUser, KavachCommand
 from kernel.access import SHELL, Role, user_named
+from kernel.services.delegates import user_away, user_back
 from kernel.services.hints import group_warnings, password_warnings
 from kernel.services.people import user_add, user_issue_token, user_set_password
 
@@ -77,6 +79,36 @@ class Command(KavachCommand):
         """Issue a person's token for the approvers' API. It replaces their last one."""
         token = user_issue_token(actor=SHELL, user=user_named(name))
         self.report({"token": token}, f"Token of {name}, shown once: {token}", as_json=as_json)
+
+    @command()
+    def away(
+        self,
+        name: Name,
+        until: Annotated[datetime, typer.Option(formats=["%Y-%m-%d"], help="The last day away.")],
+        delegate: Annotated[str, typer.Option(metavar="OTHER", help="Another approver.")],
+        user: AsUser,
+        as_json: AsJson = False,
+    ) -> None:
+        """Let another approver answer in this one's place."""
+        last_day = until.date()
+        user_away(
+            actor=self.actor(user),
+            user=user_named(name),
+            until=last_day,
+            delegate=user_named(delegate),
+        )
+        self.report(
+            {"id": name, "delegate": delegate, "until": last_day},
+            f"{delegate} answers for {name} until the end of {last_day}.",
+            as_json=as_json,
+        )
+
+    @command()
+    def back(self, name: Name, user: AsUser, as_json: AsJson = False) -> None:
+        """End an absence early."""
+        user_back(actor=self.actor(user), user=user_named(name))
+        ended = {"id": name, "delegate": None, "until": None}
+        self.report(ended, f"Nobody answers for {name}.", as_json=as_json)
 
 
 def _shown(made_up: str | None) -> list[str]:

@@ -56,12 +56,21 @@ def may_answer(groups: Collection[str], group: str) -> bool:
 
 
 def approved_by(request: RequestFacts, requirement: ApprovalRequirement) -> tuple[str, ...]:
-    """The different, eligible people who approved exactly these terms."""
-    names = {
-        approval.by
-        for approval in request.approvals
-        if approval.digest == request.digest
-        and may_answer(approval.groups, requirement.group)
-        and approval.by != requirement.barred
-    }
+    """The different, eligible people who approved exactly these terms.
+
+    A delegate's approval stands for two names, and neither can be in another that counts.
+    """
+    names, counted = [], set[str]()
+    for approval in request.approvals:
+        people = {approval.by, approval.on_behalf_of or approval.by}
+        groups = approval.their_groups if approval.on_behalf_of else approval.groups
+        if (
+            approval.digest == request.digest
+            and APPROVER_ROLE in approval.groups
+            and may_answer(groups, requirement.group)
+            and requirement.barred not in people
+            and counted.isdisjoint(people)
+        ):
+            names.append(approval.by)
+            counted |= people
     return tuple(sorted(names))

@@ -158,6 +158,9 @@ class ApprovalFacts(Record):
     digest: str
     # The person's groups at the time of this decision.
     groups: tuple[str, ...]
+    # The absent approver whose delegate they were, and that person's groups.
+    on_behalf_of: str = ""
+    their_groups: tuple[str, ...] = ()
 
 
 class RequestFacts(Record):

@@ -22,6 +22,7 @@ from kernel.models import (
     Wallet,
 )
 from kernel.services.bank_accounts import account_record
+from kernel.services.delegates import absence_record
 from kernel.services.payout_methods import payout_settings
 from kernel.store.reading import pages
 from kernel.terms import SellerTerms
@@ -47,7 +48,9 @@ _AT_FIRST: Values = {
 
 def authority_faults() -> Iterator[str]:
     yield from _faults("installation", Installation.objects.all(), _frozen)
-    yield from _faults("user", User.objects.prefetch_related("groups"), _person)
+    yield from _faults(
+        "user", User.objects.prefetch_related("groups", "absence__delegate"), _person
+    )
     yield from _faults("wallet", Wallet.objects.all(), _wallet)
     yield from _faults("policy", Wallet.objects.all(), _policy)
     yield from _faults("agent", Agent.objects.all(), _agent)
@@ -64,7 +67,7 @@ def _person(user: User) -> Values:
     groups = sorted(group.name for group in user.groups.all())
     # Django's own commands can add a user. With no role, such a one can do nothing.
     named = {"username": user.get_username(), "active": user.is_active} if groups else {}
-    return {"groups": groups, **named}
+    return {"groups": groups, **named, **absence_record(getattr(user, "absence", None))}
 
 
 def _wallet(wallet: Wallet) -> Values:
