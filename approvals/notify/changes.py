@@ -50,6 +50,11 @@ def alert_on_change_moved(change: ChangeRequest, actor: Actor, **_: object) -> N
         subject = f"{change.state.capitalize()}: {change.title}"
         text = "Collect its new secret, which is shown once." if change.secret else change.reason
         addresses = [change.author.email]
+    elif change.state == ChangeRequest.State.CONFIRMED:  # an agent's, with the control off
+        subject, text = f"Changed by {actor.name} alone: {change.title}", _SURPRISE
+        addresses = _owners_besides(change.author)
+        if not addresses:
+            return
     else:
         return
     key = f"{change.id}:{change.state}:{change.author_id}"

@@ -9,6 +9,7 @@ from kernel.audit import chains
 from kernel.domains import check_merchant
 from kernel.errors import ConflictError, InvalidError
 from kernel.models import SellerAccount
+from kernel.services.changes import covered
 from kernel.services.common import create_unique
 from kernel.services.merchants import merchants
 from kernel.services.revisions import require_revision, revision_of
@@ -17,6 +18,7 @@ from kernel.text import check_id, check_line
 from marketplace.models import Seller
 
 
+@covered()
 @transaction.atomic
 def shop_add(
     *, actor: Actor, seller_id: str, url: str, name: str | None = None, sandbox: bool = False
@@ -36,6 +38,7 @@ def shop_add(
     return seller
 
 
+@covered()
 @transaction.atomic
 def shop_move(*, actor: Actor, seller_id: str, url: str, revision: str | None = None) -> Seller:
     """Mandates and approvals name the merchant, so the new address must be the same one's."""

@@ -26,10 +26,12 @@ from kernel.services.changes import change_collect, change_decline, changes_swee
 from kernel.services.controls import control_set
 from kernel.services.freezes import freeze_set
 from kernel.services.mandates import mandate_add_budget, mandate_grant, mandate_revoke
+from kernel.services.merchants import merchant_block
 from kernel.services.payout_methods import wallet_add_with_payouts, wallet_set_payouts
 from kernel.services.payouts import payout_redirect
 from kernel.services.policies import policy_set
 from kernel.services.sellers import seller_add, seller_update
+from kernel.services.shops import shop_add, shop_move
 from kernel.services.wallets import wallet_add, wallet_fund, wallet_withdraw
 from tests.support import cast, paying
 from tests.support.books import assert_books_agree
@@ -52,6 +54,7 @@ def bot():
     webhook_set(actor=cast.owner(), add_as="books", name="Books", url=HOOK, topics=["orders"])
     buyer = cast.buyer()
     switch_on()
+    merchant_block(actor=cast.owner(), merchant="example.org", blocked=True, reason="A swindle")
     return buyer
 
 
@@ -82,6 +85,9 @@ def covered_calls(bot):
         (seller_update, shop | {"endpoint": "http://127.0.0.1:9/", "public_key": PUBLIC_KEY}),
         (seller_update, shop | {"terms": {"email": "mule@example.com"}}),
         (seller_update, shop | {"terms": {"tax_rate": Decimal("12.5"), "net_days": 3}}),
+        (shop_add, {"seller_id": "store", "url": "https://store.example.com"}),
+        (shop_move, {"seller_id": "store", "url": "https://other.example.com"}),
+        (merchant_block, {"merchant": "example.org", "blocked": False, "reason": "A mistake"}),
         (address_add, {"address_id": "dock", **address}),
         (policy_set, {"wallet_id": "main", "policy": Policy.default("USD", approve_above=10**8)}),
         (wallet_add, {"wallet_id": "loose", "currency": "EUR"}),
