@@ -53,7 +53,7 @@ def _dump(value: object) -> object:
         case date() | Decimal():
             return [type(value).__name__, str(value)]
         case Mapping():
-            return ["mapping", {name: _dump(each) for name, each in value.items()}]
+            return ["mapping", {name: _dump(value[name]) for name in sorted(value)}]
         case Collection():
             return ["list", [_dump(each) for each in value]]
     raise TypeError(f"A change request cannot hold a {type(value).__name__}.")
