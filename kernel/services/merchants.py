@@ -71,7 +71,9 @@ def merchant_ensure(*, actor: Actor, domain: str, sandbox: bool = False) -> Sell
             )
             SellerAccount.objects.create(seller=seller, payee=domain)
             after = {"name": domain, "domain": domain, "payee": domain, "public_key": ""}
-            chains.record("seller", seller.id, "seller.added", actor, sandbox=sandbox, after=after)
+            chains.record(
+                "seller", seller.id, "seller.first_seen", actor, sandbox=sandbox, after=after
+            )
     except IntegrityError:  # another errand met it at the same moment
         return known.get()
     return seller

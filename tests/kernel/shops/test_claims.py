@@ -15,6 +15,7 @@ from kernel.rails.by_hand import order_hand_over
 from kernel.services import outside_quotes
 from kernel.services.audit import evidence_export
 from kernel.services.catalog import product_save
+from kernel.services.changes import ChangePendingError
 from kernel.services.errands import operation
 from kernel.services.freezes import freeze_set
 from kernel.services.merchants import merchant_block, merchant_ensure, merchants
@@ -23,6 +24,7 @@ from kernel.terms import Cart, Line, OfferLine
 from marketplace.models import Product
 from tests.support import cast
 from tests.support.books import assert_books_agree
+from tests.support.control import confirm, switch_on
 from tests.support.shops import allowed, claim, record
 
 pytestmark = pytest.mark.django_db
@@ -198,4 +200,17 @@ def test_an_observed_quote_keeps_the_shops_reply_and_is_read_again_before_paying
     assert refusal(order_hand_over, **hand_over) == "checkout_unread"
     assert order_hand_over(**hand_over, checkout=quote.cart) == quote.url
     assert "checkout-1" in evidence_export(hand_over["order_id"])
+    assert_books_agree()
+
+
+def test_under_two_person_control_only_unblocking_waits(bot):
+    switch_on()
+    claim(bot)
+    block = {"actor": cast.owner(), "merchant": "never.example", "reason": "Scam"}
+    merchant_block(**block, blocked=True)
+    with pytest.raises(ChangePendingError) as pending:
+        merchant_block(**block, blocked=False)
+    assert refusal(claim, bot, url="https://never.example/") == "merchant_blocked"
+    confirm(pending.value.change)
+    assert claim(bot, url="https://never.example/").kind == "claimed"
     assert_books_agree()
