@@ -101,7 +101,9 @@ def _card(change: ChangeRequest, viewer: Viewer) -> dict[str, Any]:
     is_author = change.author is not None and change.author.get_username() == viewer.name
     return {
         "change": change,
-        "parts": change_parts(change),
+        "parts": [
+            (title, rows, any(row.before for row in rows)) for title, rows in change_parts(change)
+        ],
         "by_agent": change.asked_by.startswith("agent:"),
         "is_author": is_author,
         "may_confirm": is_owner and not is_author,
