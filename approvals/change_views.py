@@ -16,7 +16,7 @@ from approvals.changes import change_parts
 from approvals.viewers import Viewer
 from kernel import lookup
 from kernel.access import READERS, Actor, Role, Via
-from kernel.errors import ConflictError, InvalidError, KavachError
+from kernel.errors import ConflictError, ForbiddenError, InvalidError, KavachError
 from kernel.models import ChangeRequest
 from kernel.services.changes import change_collect, change_confirm, change_decline, changes_pending
 
@@ -30,8 +30,11 @@ def _signed_in(view: View) -> View:
     @login_required
     @wraps(view)
     def guarded(request: HttpRequest, **path: str) -> HttpResponse:
+        viewer = Viewer.of(request.user)
         try:
-            return view(request, Viewer.of(request.user), **path)
+            if viewer.groups.isdisjoint(Role):
+                raise ForbiddenError("role_required", "You hold no role in Kavach.")
+            return view(request, viewer, **path)
         except KavachError as error:
             return render(request, "inbox/refusal.html", {"problem": error}, status=error.status)
 
