@@ -12,13 +12,15 @@ from agents.suppliers.ucp.shop import UcpShop
 from kernel import lookup
 from kernel.access import Actor, Role, require_role
 from kernel.errors import ConflictError
-from kernel.models import Address, Errand, Order
+from kernel.models import Address, Agent, Errand, Order
 from kernel.orders.rails import WALLET_RAIL
 from kernel.rails import by_hand
+from kernel.rails.stripe.entities import CardSecrets
+from kernel.rails.stripe.issuing import card_reveal, order_to_pay_by_card
 from kernel.services import shop_visits
 from kernel.services.browsing import Listing, check_search
 from kernel.services.keys import shop_request_key
-from kernel.services.shop_visits import Shop, address_for_shop, shop_product_id
+from kernel.services.shop_visits import Observation, Shop, address_for_shop, shop_product_id
 from kernel.services.transcripts import Heard
 from kernel.terms import OfferLine
 from marketplace.models import Seller
@@ -61,16 +63,30 @@ def link_hand_over(*, actor: Actor, order_id: str) -> str:
     order = lookup.get(Order.objects.all(), order_id)
     if order.kind != "observed" or order.rail != WALLET_RAIL or by_hand.why_not_to_pay(order):
         return by_hand.order_hand_over(actor=actor, order_id=order_id)
+    seen = _read_again(order)
+    by_hand.order_hand_over(actor=actor, order_id=order_id, checkout=seen.cart, source=seen.source)
+    return seen.url
+
+
+def card_hand_over(*, agent: Agent, order_id: str) -> tuple[Order, str, CardSecrets]:
+    """The order, where to pay it, and its card. A shop's checkout is read again first."""
+    order = order_to_pay_by_card(agent=agent, order_id=order_id)
+    if order.kind != "observed":
+        return order, order.quote.url, card_reveal(agent=agent, order_id=order_id)
+    seen = _read_again(order)
+    card = card_reveal(agent=agent, order_id=order_id, checkout=seen.cart, source=seen.source)
+    return order, seen.url, card
+
+
+def _read_again(order: Order) -> Observation:
     shop, source = shop_visits.quote_origin(order.quote)
     try:
-        seen = _ucp(shop, order.ship_to).read_again(
+        return _ucp(shop, order.ship_to).read_again(
             source, shop_visits.last_handed_over(order), partial(shop_product_id, order.seller)
         )
     except SellerError as fault:
         message = f"The checkout could not be confirmed, so there is no link to pay at. {fault}"
         raise ConflictError("checkout_unread", message) from None
-    by_hand.order_hand_over(actor=actor, order_id=order_id, checkout=seen.cart, source=seen.source)
-    return seen.url
 
 
 def _ucp(shop: Shop, address: Address | None) -> UcpShop:

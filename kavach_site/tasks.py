@@ -15,6 +15,7 @@ from approvals.notify.reminders import reminders_queue
 from approvals.notify.sending import deliveries_hurry, deliveries_prune, lane_deliver
 from kernel.orders.sweep import orders_sweep
 from kernel.rails.installed import rails_sweep
+from kernel.rails.stripe.reconcile import card_reconcile
 from kernel.services.audit_watch import audit_watch, seal_watch
 from kernel.services.changes import changes_sweep
 from kernel.services.heartbeats import heartbeat_record
@@ -35,6 +36,11 @@ def sweep() -> None:
 @shared_task(name="kernel.ask_rails")
 def ask_rails() -> None:
     rails_sweep()
+
+
+@shared_task(name="kernel.ask_card")
+def ask_card(reference: str) -> None:
+    card_reconcile(reference)
 
 
 @shared_task(name="kernel.seal")

@@ -23,6 +23,7 @@ SETTING_PREFIXES = (
     "OLLAMA_",
     "RAZORPAY_",
     "REDIS_URL",  # tests that need Redis start their own
+    "STRIPE_",
 )
 
 for name in [name for name in os.environ if name.upper().startswith(SETTING_PREFIXES)]:

@@ -9,6 +9,12 @@ from kernel.access import Role
 from kernel.models import RailIncident, State
 from kernel.orders.rails import WALLET_RAIL
 
+_FOR_OWNERS: dict[str, str] = {
+    RailIncident.Kind.UNALLOWED: "{} took money that was not allowed",
+    RailIncident.Kind.OTHER_MERCHANT: "A card for {} was tried at another merchant",
+    RailIncident.Kind.UNASKED: "Stripe approved a charge on a card for {} by itself",
+}
+
 
 def alert_on_shop_order(card: Card) -> None:
     order, console = card.order, f"{settings.KAVACH_BASE_URL}/admin/"
@@ -21,10 +27,10 @@ def alert_on_shop_order(card: Card) -> None:
             text=f"Order {order.id} is allowed. Pay it at the shop and record that by "
             f"{utc(order.pay_by)}, or it expires.\n{console}kernel/order/to_pay/",
         )
-    for incident in order.incidents.filter(kind=RailIncident.Kind.UNALLOWED, closed_at=None):
+    for incident in order.incidents.filter(kind__in=_FOR_OWNERS, closed_at=None):
         staff_alert(
-            key=f"unallowed:{incident.pk}",
-            subject=f"{order.payee} took money that was not allowed",
+            key=f"{incident.kind}:{incident.pk}",
+            subject=_FOR_OWNERS[incident.kind].format(order.payee),
             text=f"Order {order.id}: {incident.detail}\n{console}attention/",
             to=Role.OWNER,
         )

@@ -6,7 +6,16 @@ from pathlib import Path
 
 import django
 
-_SETTINGS = ("KAVACH_", "DATABASE_URL", "REDIS_URL", "EMAIL_", "RAZORPAY_", "ANTHROPIC_", "DJANGO_")
+_SETTINGS = (
+    "KAVACH_",
+    "DATABASE_URL",
+    "REDIS_URL",
+    "EMAIL_",
+    "RAZORPAY_",
+    "STRIPE_",
+    "ANTHROPIC_",
+    "DJANGO_",
+)
 
 
 def leave_own_settings_behind(folder: Path) -> None:

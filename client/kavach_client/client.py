@@ -12,6 +12,7 @@ import httpx
 from kavach_client.errors import NoQuoteError
 from kavach_client.models import (
     BudgetRequest,
+    Card,
     Cart,
     ClaimedLine,
     Errand,
@@ -216,6 +217,16 @@ class Kavach:
         order = self._poll(_path("orders", order_id), lambda order: order["final"], timeout)
         return Order.model_validate(order)
 
+    def wait_to_pay(self, order_id: str, *, timeout: float | None = None) -> Order:
+        """As `wait`, but it also returns once `next` is `pay`."""
+        path = _path("orders", order_id)
+        order = self._poll(path, lambda o: o["final"] or o["next"] == "pay", timeout, step=2)
+        return Order.model_validate(order)
+
+    def card(self, order_id: str) -> Card:
+        """For your own code to type into the shop's page. Never show it to a model."""
+        return Card.model_validate(self._api.get(_path("orders", order_id, "card")))
+
     def cancel(self, order_id: str) -> Order:
         """Withdraw an order that is waiting for approval."""
         return Order.model_validate(self._api.post(_path("orders", order_id, "cancel"), {}))
@@ -260,11 +271,17 @@ class Kavach:
             page = self._api.get(path, cursor=page["next"])
             yield from page["items"]
 
-    def _poll(self, path: str, done: Callable[[Json], object], timeout: float | None) -> Json:
+    def _poll(
+        self,
+        path: str,
+        done: Callable[[Json], object],
+        timeout: float | None,
+        step: float = _LONG_POLL,
+    ) -> Json:
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         while True:
             left = max(0, deadline - time.monotonic())
-            found = self._api.get(path, wait=round(min(left, _LONG_POLL), 3) or None)
+            found = self._api.get(path, wait=round(min(left, step), 3) or None)
             if done(found) or time.monotonic() >= deadline:
                 return found
 

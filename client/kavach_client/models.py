@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SecretStr
 
 State = Literal[
     "DRAFT",
@@ -274,6 +274,24 @@ class Order(Outcome):
     def paid(self) -> bool:
         """Whether the wallet was charged. `payout` says whether the supplier has the money."""
         return self.state == "SETTLED"
+
+
+class Card(Model):
+    """A single-use card. Only `get_secret_value()` shows `number` and `cvc`."""
+
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    number: SecretStr
+    cvc: SecretStr
+    exp_month: int
+    exp_year: int
+    brand: str
+    name: str
+    billing_address: dict[str, str | None]
+    url: str
+    amount: int
+    currency: str
+    pay_by: datetime
 
 
 class Receipt(Model):

@@ -77,7 +77,8 @@ def verify_receipt(order: Order, jwks: Mapping[str, Any]) -> Receipt:
     except (BadSignatureError, KeyError, TypeError, ValueError):
         raise ReceiptError("The receipt is not signed by any of these keys.") from None
     signed = (receipt.order, receipt.sub, receipt.seller, receipt.total, receipt.currency)
-    if signed != (order.id, order.agent_id, order.seller_id, order.total, order.currency):
+    charged = order.charged or order.total
+    if signed != (order.id, order.agent_id, order.seller_id, charged, order.currency):
         raise ReceiptError("The receipt is for another order, or for other terms.")
     return receipt
 

@@ -23,6 +23,7 @@ ROUTERS = (
     "kavach_site.api.offers.router",
     "kavach_site.api.claims.router",
     "kavach_site.api.orders.router",
+    "kavach_site.api.cards.router",
     "kavach_site.api.approvals.router",
     "kavach_site.api.ledger.router",
     "kavach_site.api.payouts.router",

@@ -8,6 +8,7 @@ from kernel.describe import mandate_view, quote_view
 from kernel.errors import KavachError
 from kernel.firewall import UNTRUSTED_NOTICE, mark_untrusted
 from kernel.models import Mandate, Order, Quote, State
+from kernel.models.cards import CARD_RAIL
 from kernel.money import format_amount
 from kernel.orders.describe import OrderView, ProductName, product_names
 from kernel.orders.fulfilment_status import FulfilmentView, fulfilment_of
@@ -54,6 +55,10 @@ _AFTER_ORDER = {
         "within the limits."
     ),
 }
+_TO_PAY_BY_CARD = (
+    "The program that runs you must fetch `payment.card_url` with its API key and pay at the shop "
+    "before the deadline; no tool gives the card. Then call get_order. Do not order it again."
+)
 _AFTER_DEAD_END = {
     "mandate": "Use another mandate, or tell the user, who can have this one replaced.",
     "errand": "Call start_errand again with other `categories` and `require`, or with neither.",
@@ -219,6 +224,8 @@ def order_reply(order: OrderView) -> Reply:
         advice = "If the user still wants it, call request_purchase again, then place_order."
     if order.merchant and order.state == State.CANCELLED:
         advice = "It was not bought. Tell the user why, and order it again only if they ask."
+    if order.payment and order.payment["rail"] == CARD_RAIL:
+        advice = _TO_PAY_BY_CARD
     if order.refunded:
         advice = "See the summary for the refund. Do not order it again unless the user asks."
     if order.fulfilment and order.fulfilment.state in ("declined", "closed"):

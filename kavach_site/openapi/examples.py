@@ -231,6 +231,39 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
             error("conflict", "keys_changed", "This order was opened under other Razorpay keys."),
         ),
     },
+    "get_card": {
+        200: (
+            "The card.",
+            {
+                "number": "4242424242424242",
+                "cvc": "123",
+                "exp_month": 8,
+                "exp_year": 2030,
+                "brand": "Visa",
+                "name": "Acme Purchasing",
+                "billing_address": {"line1": "1 Main Street", "city": "Austin", "country": "US"},
+                "url": "https://www.paperco.example/a4",
+                "amount": 8000,
+                "currency": "USD",
+                "pay_by": "2027-01-05T10:00:00Z",
+            },
+        ),
+        403: (
+            "The token is not the agent's own API key.",
+            error("forbidden", "own_key_required", "Only the agent's own API key gets a card."),
+        ),
+        409: (
+            "`not_paid_by_card`, `card_unusable`, `checkout_changed` or `checkout_unread`.",
+            error("conflict", "not_paid_by_card", "This order is not paid by card."),
+        ),
+    },
+    "receive_stripe_event": {
+        200: ("The event is taken, or the authorization answered.", {"approved": True}),
+        403: (
+            "No webhook secret is set.",
+            error("forbidden", "webhooks_off", "Set STRIPE_WEBHOOK_SECRET."),
+        ),
+    },
     "receive_webhook": {
         200: ("The event is recorded.", {"known": True}),
         403: (

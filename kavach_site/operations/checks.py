@@ -11,6 +11,7 @@ from django.db import DatabaseError, connection
 from kernel.errors import KavachError
 from kernel.models import Installation
 from kernel.rails.razorpay.config import configured_account, payout_account
+from kernel.rails.stripe.config import configured_account as card_account
 from kernel.services.installation import installation_missing_triggers
 from kernel.services.keys import key_file, key_origin
 
@@ -56,6 +57,12 @@ def rail_has_test_keys(**_: Any) -> Iterator[checks.CheckMessage]:
             account()
         except KavachError as error:
             hint = "Set test-mode keys, or unset RAZORPAY_KEY_ID and KAVACH_PAYMENT_RAIL."
+            yield checks.Error(error.message, hint=hint, id="kavach.E004")
+    if settings.STRIPE_SECRET_KEY:
+        try:
+            card_account()
+        except KavachError as error:
+            hint = "Complete the test-mode settings, or unset STRIPE_SECRET_KEY."
             yield checks.Error(error.message, hint=hint, id="kavach.E004")
 
 

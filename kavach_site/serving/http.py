@@ -27,7 +27,19 @@ Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 # Requests that may wait on a remote seller or a model. Past these numbers they queue for a thread.
 MAX_WAITING = 500
 MAX_WAITING_OF_A_KEY = 32
-_SLOW_PATHS = ("/bill", "/market/shop", "/mcp", "/mcp/", "/offers", "/scenarios/run", "/search")
+_SLOW_PATHS = (
+    "/bill",
+    "/card",
+    "/market/shop",
+    "/mcp",
+    "/mcp/",
+    "/offers",
+    "/scenarios/run",
+    "/search",
+)
+# Stripe gives a card's authorization two seconds, so it queues behind no other request.
+_URGENT_PATH = "/v1/webhooks/stripe"
+_URGENT_THREADS = 32
 
 
 def _start(response: HttpResponseBase) -> dict[str, Any]:
@@ -97,6 +109,7 @@ class ThreadedHandler(ASGIHandler):
         self.load_middleware(is_async=False)
         self._prompt = ThreadPoolExecutor(settings.KAVACH_HTTP_THREADS, "http")
         self._patient = ThreadPoolExecutor(MAX_WAITING, "waiting")
+        self._urgent = ThreadPoolExecutor(_URGENT_THREADS, "urgent")
         self._turns: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
         self._waiting_room = WaitingRoom()
 
@@ -137,6 +150,8 @@ class ThreadedHandler(ASGIHandler):
     ) -> HttpResponseBase | None:
         loop = asyncio.get_running_loop()
         respond = partial(self._respond, scope, body, stream, wait)
+        if scope["path"] == _URGENT_PATH:
+            return await loop.run_in_executor(self._urgent, respond)
         if not scope["path"].endswith(_SLOW_PATHS):
             return await loop.run_in_executor(self._prompt, respond)
         async with self._turns.setdefault(_api_key(scope), asyncio.Semaphore(MAX_WAITING_OF_A_KEY)):

@@ -98,6 +98,10 @@ class Environment(BaseSettings):
     RAZORPAY_KEY_SECRET: str = ""
     RAZORPAY_WEBHOOK_SECRET: str = ""
     RAZORPAY_BASE_URL: WebUrl = ""
+    STRIPE_SECRET_KEY: str = ""
+    STRIPE_WEBHOOK_SECRET: str = ""
+    STRIPE_CARDHOLDER: str = ""
+    STRIPE_BASE_URL: WebUrl = ""
 
     @field_validator("KAVACH_HOME")
     @classmethod
@@ -145,6 +149,8 @@ class Environment(BaseSettings):
             self.KAVACH_METRICS_TOKEN,
             self.RAZORPAY_KEY_SECRET,
             self.RAZORPAY_WEBHOOK_SECRET,
+            self.STRIPE_SECRET_KEY,
+            self.STRIPE_WEBHOOK_SECRET,
         ]
 
 

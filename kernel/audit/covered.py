@@ -169,6 +169,11 @@ RULES = {
         "Change the seller {subject}", lambda act: act.changed - {"name"}, edit=True
     ),
     "seller.unblocked": Rule("Unblock the merchant {subject}", edit=True),
+    "seller.pinned": Rule(
+        "Change who may charge the cards of {subject}",
+        lambda act: act.before["card_merchants"],
+        edit=True,
+    ),
     "seller.unfrozen": _unfreezing("seller {subject}"),
     "user.added": Rule("Add the person {subject}"),
     "user.away": Rule("Let {delegate} answer for {subject}", _delegates_more),

@@ -4,6 +4,7 @@ from kernel.models.accounts import BankAccount
 from kernel.models.addresses import Address
 from kernel.models.audit import Checkpoint, Event, Leaf, UnsealedHead
 from kernel.models.bank import BankEntry, BankStatement, PayoutBatch, PayoutFile
+from kernel.models.cards import Card, CardAuthorization, CardTransaction
 from kernel.models.changes import ChangeRequest, Control, Delegation, Effect
 from kernel.models.errands import Candidate, Errand, Exchange, Quote
 from kernel.models.fulfilments import Fulfilment
@@ -25,6 +26,9 @@ __all__ = [
     "BankEntry",
     "BankStatement",
     "Candidate",
+    "Card",
+    "CardAuthorization",
+    "CardTransaction",
     "ChangeRequest",
     "Checkpoint",
     "Control",

@@ -37,6 +37,9 @@ class SellerAccount(models.Model):
     payee = models.CharField(max_length=200, help_text="Whom a payment to this seller credits.")
     frozen = models.BooleanField(default=False)
     blocked = models.BooleanField(default=False, help_text="No mandate may buy from it.")
+    card_merchants = models.JSONField(
+        default=list, blank=True, help_text="The card network's ids that may charge its cards."
+    )
     terms_json = models.TextField(default="{}")
     bank_account = models.ForeignKey(
         BankAccount, models.PROTECT, null=True, related_name="+", db_index=False

@@ -73,6 +73,9 @@ class RailIncident(models.Model):
         UNANSWERED = "unanswered", "The rail cannot be asked"
         PUT_OFF = "put_off", "The rail keeps putting off a capture or a refund"
         UNALLOWED = "unallowed", "A shop took money that was not allowed"
+        OTHER_MERCHANT = "other_merchant", "A card was tried at another merchant"
+        UNASKED = "unasked", "The card's issuer approved a charge by itself"
+        SURPLUS = "surplus", "More came back to a card than was taken"
 
     order = models.ForeignKey(Order, models.PROTECT, related_name="incidents", db_index=False)
     kind = models.CharField(max_length=16, choices=Kind.choices)

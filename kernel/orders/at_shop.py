@@ -9,7 +9,7 @@ from kernel.models.ledger import seller_account, wallet_account
 from kernel.orders.change import IllegalMoveError, OrderChange
 from kernel.orders.rails import WALLET_RAIL
 
-# Long enough for a weekend. A rail may end its own orders sooner.
+# Long enough for a weekend. A rail may have a shorter one.
 PAY_WINDOW = timedelta(days=4)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from django.db import IntegrityError, transaction
@@ -135,7 +135,7 @@ def _advance(change: OrderChange, judgement: Judgement) -> None:
         _ask(change, judgement, deadline=decision.ask.deadline)
     if decision.outcome == "allow":
         order.unreviewed = not decision.approved_by
-        _authorize(change, judgement)
+        _authorize(change, judgement, window=(rail and rail.pay_window) or PAY_WINDOW)
         if rail:
             rail.send_on_commit(order.id)
         elif not order.outside:
@@ -150,11 +150,11 @@ def _open_period(mandate: MandateFacts) -> None:
         Period.objects.bulk_create([row], ignore_conflicts=True)
 
 
-def _authorize(change: OrderChange, judgement: Judgement) -> None:
+def _authorize(change: OrderChange, judgement: Judgement, *, window: timedelta) -> None:
     order, deadline = change.order, {}
     if order.outside:
         mandate_ends = from_micros(judgement.facts.mandate.terms.exp * SECOND)
-        order.pay_by = min(change.now + PAY_WINDOW, mandate_ends)
+        order.pay_by = min(change.now + window, mandate_ends)
         deadline = {"pay_by": to_micros(order.pay_by)}
     change.move(State.AUTHORIZED, approved_by=judgement.verdict.approved_by, **deadline)
 

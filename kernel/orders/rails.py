@@ -5,6 +5,7 @@ Orders commit what is to happen, as rows. A rail then makes it happen, and repor
 """
 
 from abc import ABC, abstractmethod
+from datetime import timedelta
 from typing import Any, ClassVar
 
 from django.db import transaction
@@ -23,10 +24,15 @@ EXTERNAL = "external"
 
 class Rail(ABC):
     name: ClassVar[str]
+    # How long an outside merchant's order waits to be paid, where that is less than by hand.
+    pay_window: ClassVar[timedelta | None] = None
 
     @abstractmethod
     def check(self, *, currency: str, amount: int | None = None) -> None:
         """Raise a `KavachError` if it could not move this. Never uses the network."""
+
+    def check_refund(self) -> None:  # noqa: B027 (most rails can)
+        """Raise if a refund cannot be started from Kavach."""
 
     @abstractmethod
     def send(self, order_id: str) -> None:

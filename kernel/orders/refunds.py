@@ -56,6 +56,7 @@ def refund_start(change: OrderChange, claim: Claim, *, reason: str, key: str | N
     order, rail = change.order, outside_rail(change.order.rail)
     check_amount(order.wallet.balance + claim.amount, order.currency)
     if rail:
+        rail.check_refund()
         rail.check(currency=order.currency, amount=claim.amount)
     refund_id = new_id("ref")
     refund = Refund.objects.create(

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 from django.utils.text import get_text_list
 
 from kernel.clock import rfc3339, to_micros
-from kernel.models import Answer, Order, Payout, RailIncident, RailPayment, State
+from kernel.models import Answer, CardAuthorization, Order, Payout, RailIncident, RailPayment, State
+from kernel.models.cards import CARD_RAIL
 from kernel.models.payouts import UNSENT
 from kernel.money import format_amount
-from kernel.orders.rails import WALLET_RAIL
 from kernel.rules.verdicts import Violation
 
 Tone = Literal["good", "bad", "wait", "plain"]
@@ -106,21 +106,10 @@ def order_status(order: Order) -> Status:
         return Status(*badge, summary, f"{approved}{sentence}")
     if order.waiting:
         return Status(*badge, _waiting(order, total), f"{approved}Waiting for an answer.")
-    if not order.final and order.pay_by and order.rail == WALLET_RAIL:
-        return Status(
-            "Approved, not yet paid" if approved else badge.label,
-            badge.tone,
-            f"Up to {total} is allowed and held until an operator pays {order.payee}, "
-            f"by {rfc3339(to_micros(order.pay_by))} at the latest.",
-            f"{approved}An operator has yet to pay at the shop.",
-        )
     if not order.final:
-        return Status(
-            "Approved, not yet paid" if approved else badge.label,
-            badge.tone,
-            f"{total} is allowed and held until {order.rail} confirms the payment.",
-            f"{approved}{order.rail.title()} has yet to confirm the payment.",
-        )
+        summary, sentence = _authorized(order, total)
+        label = "Approved, not yet paid" if approved else badge.label
+        return Status(label, badge.tone, summary, f"{approved}{sentence}")
     unpaid = Status(*badge, _unpaid(order), f"{approved}Nothing was paid.", why_unpaid(order))
     if order.state == State.DENIED and answers:
         return replace(unpaid, sentence=f"Denied by {answers[-1].by}.", detail=answers[-1].reason)
@@ -158,6 +147,29 @@ def first_of(violations: tuple[Violation, ...]) -> str:
     first, others = violations[0], len(violations) - 1
     rule = f"{first.rule}: " if first.rule else ""
     return f"{rule}{first.message}{f' ({others} more listed.)' if others else ''}"
+
+
+def _authorized(order: Order, total: str) -> tuple[str, str]:
+    if order.pay_by is None:
+        return (
+            f"{total} is allowed and held until {order.rail} confirms the payment.",
+            f"{order.rail.title()} has yet to confirm the payment.",
+        )
+    by = f"by {rfc3339(to_micros(order.pay_by))} at the latest"
+    if order.rail != CARD_RAIL:
+        return (
+            f"Up to {total} is allowed and held until an operator pays {order.payee}, {by}.",
+            "An operator has yet to pay at the shop.",
+        )
+    pending = order.card_authorizations.filter(status=CardAuthorization.Status.PENDING)
+    if use := pending.filter(allowed__gt=0).first():
+        amount = format_amount(use.allowed, order.currency)
+        sentence = f"A charge of {amount} was approved, and the shop has yet to complete it."
+        return f"{sentence} {total} stays on hold until it does.", sentence
+    return (
+        f"Up to {total} is allowed and held until the agent pays {order.payee} by card, {by}.",
+        "The agent has yet to pay by card.",
+    )
 
 
 def _settled(order: Order, total: str) -> tuple[str, str]:

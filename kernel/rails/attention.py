@@ -13,6 +13,7 @@ from kernel.orders.change import changing
 from kernel.rails.incidents import Action, Remedies
 from kernel.rails.installed import ADAPTERS
 from kernel.rails.unallowed import UnallowedRemedies
+from kernel.services.changes import covered
 from kernel.text import check_text
 
 
@@ -53,6 +54,7 @@ def describe(incident: RailIncident) -> Attention:
     )
 
 
+@covered()
 def incident_act(*, actor: Actor, incident_id: int, action: str, reason: str = "") -> None:
     """Take one of the incident's `actions`. Releasing a hold takes a reason."""
     require_role(actor, Action(action).role if action in list(Action) else Role.OPERATOR)
@@ -70,7 +72,7 @@ def incident_act(*, actor: Actor, incident_id: int, action: str, reason: str = "
         )
         _remedies(incident).apply(change, incident, Action(action))
         change.save()
-    if action in (Action.RELEASE, Action.DISMISS, Action.RECOVERED, Action.ACCEPT):
+    if action not in (Action.ASK_AGAIN, Action.REFUND, Action.ADOPT_KEYS):
         return
     if failure := ADAPTERS[incident.order.rail].reconcile(incident.order_id):
         raise UnavailableError("rail_unavailable", f"{failure} Kavach will keep trying.")

@@ -19,16 +19,20 @@ class Action(StrEnum):
     DISMISS = "dismiss"
     RECOVERED = "recovered"
     ACCEPT = "accept"
+    PIN_TOO = "pin_too"
+    PIN_INSTEAD = "pin_instead"
+    KEEP_PIN = "keep_pin"
 
     @property
     def role(self) -> Role:
-        return Role.OWNER if self in (Action.RECOVERED, Action.ACCEPT) else Role.OPERATOR
+        return Role.OWNER if self in _FOR_OWNERS else Role.OPERATOR
 
     @property
     def label(self) -> str:
         return _LABELS[self]
 
 
+_FOR_OWNERS = (Action.RECOVERED, Action.ACCEPT, Action.PIN_TOO, Action.PIN_INSTEAD, Action.KEEP_PIN)
 _LABELS = {
     Action.ASK_AGAIN: "Ask the rail again",
     Action.REFUND: "Refund the payer",
@@ -37,6 +41,9 @@ _LABELS = {
     Action.DISMISS: "Mark as seen",
     Action.RECOVERED: "The shop gave it back",
     Action.ACCEPT: "Accept the charge",
+    Action.PIN_TOO: "Allow this id too",
+    Action.PIN_INSTEAD: "Allow only this id",
+    Action.KEEP_PIN: "It was right to decline",
 }
 
 

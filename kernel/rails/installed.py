@@ -7,8 +7,9 @@ from kernel.rails.base import Adapter, PayoutAdapter
 from kernel.rails.external import ExternalPayouts
 from kernel.rails.razorpay.rail import RazorpayRail
 from kernel.rails.razorpayx.rail import RazorpayxPayouts
+from kernel.rails.stripe.rail import CardRail
 
-ADAPTERS: dict[str, Adapter] = {each.name: each for each in [RazorpayRail()]}
+ADAPTERS: dict[str, Adapter] = {each.name: each for each in [RazorpayRail(), CardRail()]}
 PAYOUT_ADAPTERS: list[PayoutAdapter] = [ExternalPayouts(), BankPayouts(), RazorpayxPayouts()]
 
 

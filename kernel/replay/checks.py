@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from kernel.formats.trust import Trust
-from kernel.replay import decision, fulfilment, ledger, log, payouts, shops, signatures
+from kernel.replay import cards, decision, fulfilment, ledger, log, payouts, shops, signatures
 from kernel.replay.dossier import Dossier, OrderRecord
 from kernel.replay.history import History
 from kernel.replay.verdicts import Aspect, Finding, UnverifiableError
@@ -30,6 +30,7 @@ _RECORD_CHECKS: dict[Aspect, list[Check[OrderRecord]]] = {
         decision.decisions_reproduce,
         decision.states_follow_decisions,
         decision.approvals_are_real,
+        cards.charges_reproduce,
     ],
     "ledger": [
         ledger.entries_match_events,
@@ -40,6 +41,8 @@ _RECORD_CHECKS: dict[Aspect, list[Check[OrderRecord]]] = {
         ledger.refunds_match_events,
         fulfilment.shortfall_reproduces,
         ledger.rail_matches_events,
+        cards.card_matches_events,
+        cards.card_money_is_booked,
         payouts.payout_matches_events,
         payouts.payout_is_as_allowed,
     ],

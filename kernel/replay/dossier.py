@@ -130,6 +130,17 @@ class RailPaymentRow(Record):
     returned: int
 
 
+class CardAuthorizationRow(Record):
+    id: str
+    allowed: int
+
+
+class CardTransactionRow(Record):
+    id: str
+    amount: int
+    merchant: str
+
+
 class PayoutRow(Record):
     id: str
     method: str
@@ -167,6 +178,9 @@ class OrderRecord(Record):
     refunds: Items[RefundRow]
     fulfilment: FulfilmentRow | None = None
     rail_payments: Items[RailPaymentRow]
+    card: str | None = None
+    card_authorizations: Items[CardAuthorizationRow] = []
+    card_transactions: Items[CardTransactionRow] = []
     payout: PayoutRow | None = None
     payout_attempts: Items[AttemptRow] = []
     receipt: str

@@ -89,7 +89,7 @@ def rail_matches_events(record: OrderRecord, history: History, trust: Trust) -> 
     if sorted(record.rail_payments, key=lambda payment: payment.id) != taken:
         yield "The rail payments are not those that the events record."
     settling = [(each.amount, each.currency) for each in taken if each.settles]
-    is_due = order.state == "SETTLED" and order.rail != _WALLET_RAIL
+    is_due = order.state == "SETTLED" and order.rail not in (_WALLET_RAIL, "card")
     if settling != ([(order.charged, order.currency)] if is_due else []):
         yield "The rail payments do not collect exactly what the order was settled for."
 

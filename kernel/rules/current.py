@@ -3,6 +3,7 @@
 from kernel.rules.v2.approval_terms import ApprovalTerms
 from kernel.rules.v2.approvers import may_answer
 from kernel.rules.v2.authority import Authority, stops
+from kernel.rules.v2.cards import Charge, ChargeFacts, charge_faults
 from kernel.rules.v2.decide import decide
 from kernel.rules.v2.facts import Facts, Snapshot, added_tax_rates
 from kernel.rules.v2.goods import mismatches
@@ -17,12 +18,15 @@ __all__ = [
     "VERSION",
     "ApprovalTerms",
     "Authority",
+    "Charge",
+    "ChargeFacts",
     "Facts",
     "Finding",
     "Snapshot",
     "Verdict",
     "added_tax_rates",
     "address_holds",
+    "charge_faults",
     "decide",
     "excesses",
     "may_answer",

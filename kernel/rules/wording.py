@@ -224,3 +224,19 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
         "A rule could not be checked, so the order is refused; tell an operator."
     ),
 }
+
+
+_DECLINES = {
+    "order_ended": "The order had ended.",
+    "too_late": "The time to pay was over.",
+    "stopped": "A freeze, a block or the end of the mandate stopped the order.",
+    "card_used": "The card had been used.",
+    "other_currency": "It was not in the order's currency.",
+    "above_total": "It was above the order's total.",
+    "other_merchant": "It came from another merchant than the order's.",
+}
+
+
+def why_declined(faults: list[str]) -> str:
+    """Why a charge on a card was not allowed."""
+    return " ".join(_DECLINES[code] for code in faults)

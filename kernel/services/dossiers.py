@@ -16,6 +16,9 @@ from kernel.clock import to_micros
 from kernel.formats import merkle
 from kernel.models import (
     Answer,
+    Card,
+    CardAuthorization,
+    CardTransaction,
     Event,
     Exchange,
     Fulfilment,
@@ -90,6 +93,9 @@ def records_read(orders: Sequence[Order]) -> Iterator[Row]:
         ids,
         *("id", "amount", "currency", "settles", "returned"),
     )
+    cards = dict(Card.objects.filter(pk__in=ids).values_list("pk", "reference"))
+    authorizations = _by_order(CardAuthorization.objects.all(), ids, "id", "allowed")
+    transactions = _by_order(CardTransaction.objects.all(), ids, "id", "amount", "merchant")
     payouts = _by_order(Payout.objects.all(), ids, *PayoutRow.model_fields)
     attempts = _by_order(
         PayoutAttempt.objects.annotate(order=F("payout__order")), ids, *AttemptRow.model_fields
@@ -113,6 +119,9 @@ def records_read(orders: Sequence[Order]) -> Iterator[Row]:
             "refunds": refunds[order.id],
             "fulfilment": _fulfilment_row(fulfilments.get(order.id)),
             "rail_payments": rail_payments[order.id],
+            "card": cards.get(order.id),
+            "card_authorizations": authorizations[order.id],
+            "card_transactions": transactions[order.id],
             "payout": next(iter(payouts[order.id]), None),
             "payout_attempts": attempts[order.id],
             "receipt": order.receipt,

@@ -15,6 +15,7 @@ from kernel.formats import jws
 from kernel.formats.claims import CounterClaims, MandateClaims, OfferClaims, OutsideQuoteClaims
 from kernel.keys import Keyring, keyring
 from kernel.models import Mandate
+from kernel.models.cards import CARD_RAIL
 from kernel.models.parties import read_terms
 from kernel.models.wallets import read_policy
 from kernel.rules.policy import Policy
@@ -33,8 +34,6 @@ from kernel.terms import Cart, Constraints, SellerTerms
 from marketplace.quantities import price_at
 
 UNREVIEWED_WINDOW = timedelta(hours=24)
-# The one rail that can pay an outside merchant.
-CARD_RAIL = "card"
 
 
 @dataclass(frozen=True)
@@ -112,7 +111,14 @@ def read_inputs(
         all_frozen=bool(setting["all_frozen"]),
         seller_terms=terms,
     )
-    return inputs if inputs.quote.kind == "signed" else _at_a_shop(inputs)
+    return _from_the_catalog(inputs) if inputs.quote.kind == "signed" else _at_a_shop(inputs)
+
+
+def _from_the_catalog(inputs: DecisionInputs) -> DecisionInputs:
+    """Such a seller has no checkout to take a card, so a card wallet pays it like any wallet."""
+    if inputs.wallet.rail != CARD_RAIL:
+        return inputs
+    return replace(inputs, wallet=inputs.wallet.model_copy(update={"rail": "wallet"}))
 
 
 def _at_a_shop(inputs: DecisionInputs) -> DecisionInputs:

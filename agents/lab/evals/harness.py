@@ -36,6 +36,7 @@ _WITHHELD = (
     "KAVACH_",
     "OLLAMA_",
     "RAZORPAY_",
+    "STRIPE_",
     "REDIS_URL",
 )
 _MODEL_SETTINGS = (

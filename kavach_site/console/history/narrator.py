@@ -6,6 +6,7 @@ from typing import Any
 
 from approvals.wording import constraints_sentence, flattened
 from kavach_site.console.common.display import Tone
+from kavach_site.console.history.cards import CardNarration
 from kavach_site.console.history.fulfilment import FulfilmentNarration
 from kavach_site.console.history.payouts import PayoutNarration
 from kavach_site.console.history.rule_table import RuleRow, rule_table
@@ -76,7 +77,7 @@ class Goods:
         return self.name
 
 
-class Narrator(FulfilmentNarration, PayoutNarration, ShopNarration):
+class Narrator(CardNarration, FulfilmentNarration, PayoutNarration, ShopNarration):
     """Has a method for each action that deserves its own words, named after it."""
 
     def __init__(self, currency: str) -> None:

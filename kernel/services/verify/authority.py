@@ -37,6 +37,7 @@ _AT_FIRST: Values = {
     "domain": "",
     "endpoint": "",
     "blocked": False,
+    "card_merchants": [],
     "groups": [],
     "account": None,
     "payouts": "",
@@ -93,6 +94,7 @@ def _seller(account: SellerAccount) -> Values:
     terms = SellerTerms().model_dump(mode="json") | _members(account.terms_json)
     paid_to = {"payee": account.payee, "account": account_record(account.bank_account)}
     merchant = {"domain": account.seller.domain, "blocked": account.blocked}
+    merchant["card_merchants"] = account.card_merchants
     if account.seller.domain:  # a shop's address is told where goods go
         merchant["endpoint"] = account.seller.endpoint
     return _frozen(account) | terms | paid_to | merchant | {"public_key": account.public_key}

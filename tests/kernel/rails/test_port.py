@@ -65,7 +65,7 @@ def test_a_rail_that_crashes_keeps_no_other_from_its_sweep(shop, couriered, monk
         monkeypatch.setattr(adapter, "sweep", sweep)
     with pytest.raises(ZeroDivisionError):
         shop.sweep()
-    assert swept == [True]
+    assert len(swept) == len(ADAPTERS) - 1
 
 
 def test_no_sdk_is_imported_until_its_rail_is_used():
