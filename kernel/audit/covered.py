@@ -85,11 +85,6 @@ def _gives_access(act: Act) -> bool:
     return bool(gained or "email" in act.changed or act.after["active"] > act.before["active"])
 
 
-def _is_registered(act: Act) -> bool:
-    """An outside merchant also gets a row on first sight, which allows nothing."""
-    return bool(act.after.get("endpoint") or not act.after.get("domain"))
-
-
 def _mandate(act: Act) -> Values:
     terms = {name: value for name, value in act.after.items() if name not in ("aud", "jti")}
     lifetime = format_duration(terms.pop("exp") - terms.pop("iat"))
@@ -164,7 +159,7 @@ RULES = {
         lambda act: not act.before or is_looser(act.before, act.after),
         edit=True,
     ),
-    "seller.added": Rule("Add the seller {subject}", _is_registered),
+    "seller.added": Rule("Add the seller {subject}"),
     "seller.changed": Rule(
         "Change the seller {subject}", lambda act: act.changed - {"name"}, edit=True
     ),
