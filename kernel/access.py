@@ -56,6 +56,7 @@ class Actor:
 # A colon cannot appear in a user name, so nobody can pass for one of these.
 SYSTEM = Actor("kavach:system", Via.SYSTEM)
 SHELL = Actor("kavach:shell", Via.CLI)
+PROVIDER = Actor("kavach:provider", Via.SYSTEM)
 
 
 def user_named(username: str) -> User:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from celery import current_app
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
 
@@ -21,7 +22,7 @@ from kavach_site.operations.health import health_measure
 from kernel import clock
 from kernel.access import Actor, Role, require_role
 from kernel.errors import UnavailableError
-from kernel.models import ChangeRequest, Event, Fulfilment, Heartbeat, Order, RailIncident
+from kernel.models import ChangeRequest, Event, Fulfilment, Heartbeat, Mandate, Order, RailIncident
 from kernel.money import format_amount
 from kernel.orders.fulfilment_status import fulfilment_sentence, overdue_fulfilments
 from kernel.orders.purchase_orders import purchase_order_reissue
@@ -173,6 +174,24 @@ def _change(change: ChangeRequest) -> Concern:
     return Concern(change.title, detail, change.created_at, {}, change_path(change))
 
 
+def _mandates_of_leavers() -> QuerySet[Mandate]:
+    left = User.objects.filter(is_active=False).values("username")
+    current = Mandate.objects.filter(revoked_at=None, expires_at__gt=clock.now())
+    return current.filter(granted_by__in=left).select_related("wallet").order_by("id")
+
+
+def _orphan(mandate: Mandate) -> Concern:
+    return Concern(
+        f"{mandate.agent_id} can still spend on the word of {mandate.granted_by}",
+        "Their account was deactivated. An owner should revoke this mandate, and grant it again "
+        "if it is still wanted.",
+        mandate.granted_at,
+        {},
+        url_of(mandate),
+        mandate.wallet.sandbox,
+    )
+
+
 KINDS = {
     "check": Kind(
         "Failed checks", lambda: Heartbeat.objects.filter(ok=False), _check, _check_again
@@ -200,6 +219,7 @@ KINDS = {
         lambda: Fulfilment.objects.filter(owed__gt=0).select_related("order").order_by("id"),
         _debt,
     ),
+    "leaver": Kind("Mandates of people who have left", _mandates_of_leavers, _orphan),
     "run": Kind("Failed runs, in the last 7 days", _failed_runs, _run, _run_seen),
     "notice": Kind(
         "Undelivered notices",

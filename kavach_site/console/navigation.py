@@ -123,6 +123,9 @@ def sidebar(request: HttpRequest, admins: Mapping[type[Model], ModelAdmin[Any]])
 
 
 def account_links(request: HttpRequest) -> list[Item]:
-    links = [{"title": "Change password", "link": reverse("admin:password_change")}]
+    links = []
+    if cast(User, request.user).has_usable_password():
+        links.append({"title": "Change password", "link": reverse("admin:password_change")})
+        links.append({"title": "One-time codes", "link": reverse("admin:codes")})
     links.append({"title": "Your API token", "link": reverse("admin:token")})
     return links

@@ -1,29 +1,21 @@
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponseRedirect
 from django.urls import path
-from unfold.forms import AuthenticationForm
 from unfold.sites import UnfoldAdminSite
 
 from kavach_site.console import absence, attention, closing, controls, dashboard, navigation, views
 from kavach_site.console.common.roles import holds
-from kernel.access import READERS, Role, holds_a_role
+from kavach_site.signin import codes
+from kavach_site.signin.password import SignIn
+from kernel.access import READERS, Role
 
 # Django's and Unfold's pages that the console has no use for.
 _UNUSED = frozenset({"app_list", "autocomplete", "password_change_done", "search", "view_on_site"})
 
 
-class SignInForm(AuthenticationForm):
-    def confirm_login_allowed(self, user: Any) -> None:
-        if not holds_a_role(user):
-            raise forms.ValidationError("You hold no role in Kavach; ask an owner to give you one.")
-
-
 class ConsoleSite(UnfoldAdminSite):
-    login_form = SignInForm
-
     def has_permission(self, request: HttpRequest) -> bool:
         return holds(request, *Role)
 
@@ -31,6 +23,13 @@ class ConsoleSite(UnfoldAdminSite):
         if not holds(request, *READERS):
             return HttpResponseRedirect(navigation.INBOX)
         return dashboard.dashboard(request)
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        signed_in = request.method == "GET" and self.has_permission(request)
+        page = SignIn.as_view(
+            extra_context=self.each_context(request), redirect_authenticated_user=signed_in
+        )
+        return page(request)
 
     def password_change(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
@@ -49,6 +48,7 @@ class ConsoleSite(UnfoldAdminSite):
             path("attention/<kind>/<key>/<action>/", self.admin_view(attention.act), name="act"),
             path("away/", self.admin_view(absence.own_absence), name="away"),
             path("controls/", self.admin_view(controls.controls_page), name="controls"),
+            path("codes/", self.admin_view(codes.account), name="codes"),
             path("export/", self.admin_view(closing.export_page), name="export"),
             path("freeze/", self.admin_view(views.freeze), {"frozen": True}, name="freeze"),
             path("unfreeze/", self.admin_view(views.freeze), {"frozen": False}, name="unfreeze"),

@@ -1,5 +1,6 @@
 """Pages that belong to no one record."""
 
+from datetime import timedelta
 from typing import Any, cast
 
 from django import forms
@@ -19,6 +20,7 @@ from kavach_site.console.common.editing import NOT_REISSUED, EditForm
 from kavach_site.console.common.fields import (
     PASSWORD_HINT,
     ReasonForm,
+    duration_field,
     password_field,
     refuse_guessable,
 )
@@ -39,6 +41,12 @@ class OwnPasswordForm(forms.Form):
     current = password_field("Current password", autocomplete="current-password")
     password = password_field("New password", help_text=PASSWORD_HINT)
     again = password_field("New password again")
+
+
+class TokenForm(EditForm):
+    lasts = duration_field(
+        "A new token lasts", required=False, help_text="Such as 90d. Left empty, it never expires."
+    )
 
 
 def freeze(request: HttpRequest, *, frozen: bool) -> HttpResponseBase:
@@ -63,13 +71,18 @@ def token(request: HttpRequest) -> HttpResponseBase:
         if "revoke" in request.POST:
             user_revoke_token(actor=actor_of(request), user=user)
             return done(request, "Your token was revoked.", request.path)
-        secret = user_issue_token(actor=actor_of(request), user=user, **data)
+        secret = user_issue_token(
+            actor=actor_of(request),
+            user=user,
+            revision=data["revision"],
+            lifetime=None if data["lasts"] is None else timedelta(seconds=data["lasts"]),
+        )
         return show(request, "console/secret.html", secret=secret, title=title, back=request.path)
 
     return form_page(
         request,
         submit,
-        EditForm(posted(request), revision=token_revision(user)),
+        TokenForm(posted(request), revision=token_revision(user), initial={"lasts": "90d"}),
         back=reverse("admin:index"),
         template="console/token.html",
         title=title,

@@ -24,7 +24,7 @@ Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
-# Requests that may wait on a remote seller or a model. Past these numbers they queue for a thread.
+# Requests that may wait on a seller, a model or the sign-in provider. Past these, they queue.
 MAX_WAITING = 500
 MAX_WAITING_OF_A_KEY = 32
 _SLOW_PATHS = (
@@ -36,6 +36,8 @@ _SLOW_PATHS = (
     "/offers",
     "/scenarios/run",
     "/search",
+    "/sign-in/callback/",
+    "/sign-in/provider/",
 )
 # Stripe gives a card's authorization two seconds, so it queues behind no other request.
 _URGENT_PATH = "/v1/webhooks/stripe"

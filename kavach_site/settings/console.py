@@ -3,6 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
+from kavach_site.settings.env import env
+
 _ICON = "/static/console/icon.svg"
 _TEAL = {
     "50": "#f0fdfa",
@@ -44,9 +46,19 @@ CONTENT_SECURITY_POLICY = {
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "/admin/login/"
 LOGIN_REDIRECT_URL = "/admin/"
+KAVACH_REQUIRE_MFA = env.KAVACH_REQUIRE_MFA
+KAVACH_OIDC_ISSUER = env.KAVACH_OIDC_ISSUER
+KAVACH_OIDC_CLIENT_ID = env.KAVACH_OIDC_CLIENT_ID
+KAVACH_OIDC_CLIENT_SECRET = env.KAVACH_OIDC_CLIENT_SECRET
+KAVACH_OIDC_GROUPS = env.KAVACH_OIDC_GROUPS
+KAVACH_OIDC_GROUPS_CLAIM = env.KAVACH_OIDC_GROUPS_CLAIM
+KAVACH_OIDC_SCOPES = " ".join(dict.fromkeys(["openid", *env.KAVACH_OIDC_SCOPES]))
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
+    "kavach_site.signin.backends.PasswordAndCode"
+    if KAVACH_REQUIRE_MFA
+    else "django.contrib.auth.backends.ModelBackend",
+    *(["kavach_site.signin.backends.Provider"] if KAVACH_OIDC_ISSUER else []),
 ]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},

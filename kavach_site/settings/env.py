@@ -47,6 +47,15 @@ WebUrl = Annotated[str, _url_with("http", "https")]
 Names = Annotated[list[str], NoDecode, BeforeValidator(lambda text: text.replace(",", " ").split())]
 
 
+def _group_pairs(text: str) -> list[tuple[str, str]]:
+    """`Finance Team=approver, owner`: a name by itself maps to the same name."""
+    entries = (entry.rsplit("=", 1) for entry in text.split(",") if entry.strip())
+    pairs = [(entry[0].strip(), entry[-1].strip()) for entry in entries]
+    if not all(theirs and ours for theirs, ours in pairs):
+        raise ValueError("write GROUP=ROLE with commas between, as in Finance=approver,IT=owner")
+    return pairs
+
+
 class Environment(BaseSettings):
     model_config = SettingsConfigDict(
         env_ignore_empty=True, extra="ignore", str_strip_whitespace=True, validate_default=False
@@ -67,6 +76,16 @@ class Environment(BaseSettings):
     KAVACH_UCP_PROFILES_URL: WebUrl = Field(default="", pattern=r"^[A-Za-z0-9:/._~%-]*$")
     KAVACH_DEBUG: bool = False
     KAVACH_TIME_ZONE: str = "UTC"
+
+    KAVACH_REQUIRE_MFA: bool = False
+    KAVACH_OIDC_ISSUER: WebUrl = Field(default="", max_length=250)
+    KAVACH_OIDC_CLIENT_ID: str = ""
+    KAVACH_OIDC_CLIENT_SECRET: str = ""
+    KAVACH_OIDC_GROUPS: Annotated[
+        list[tuple[str, str]], NoDecode, BeforeValidator(_group_pairs)
+    ] = []
+    KAVACH_OIDC_GROUPS_CLAIM: str = "groups"
+    KAVACH_OIDC_SCOPES: Names = ["profile", "email"]
 
     KAVACH_METRICS_TOKEN: str = ""
     KAVACH_STALL_SECONDS: int = Field(default=120, ge=1, le=86_400)
@@ -132,6 +151,22 @@ class Environment(BaseSettings):
             raise ValueError("it must be an IANA time zone, such as Europe/London or Asia/Kolkata")
         return known[name.lower()]
 
+    @field_validator("KAVACH_OIDC_ISSUER")
+    @classmethod
+    def _private_channel(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
+            raise ValueError("it must start with https://, unless the provider is on this machine")
+        return url
+
+    @model_validator(mode="after")
+    def _whole_provider(self) -> Self:
+        needed = ("KAVACH_OIDC_ISSUER", "KAVACH_OIDC_CLIENT_ID", "KAVACH_OIDC_GROUPS")
+        missing = [name for name in needed if not getattr(self, name)]
+        if 0 < len(missing) < len(needed):
+            raise ImproperlyConfigured(f"Single sign-on also needs {' and '.join(missing)}.")
+        return self
+
     @model_validator(mode="after")
     def _choose_model(self) -> Self:
         if "KAVACH_USE_LLM" not in self.model_fields_set:
@@ -147,6 +182,7 @@ class Environment(BaseSettings):
             self.ANTHROPIC_API_KEY,
             self.EMAIL_HOST_PASSWORD,
             self.KAVACH_METRICS_TOKEN,
+            self.KAVACH_OIDC_CLIENT_SECRET,
             self.RAZORPAY_KEY_SECRET,
             self.RAZORPAY_WEBHOOK_SECRET,
             self.STRIPE_SECRET_KEY,

@@ -179,6 +179,12 @@ RULES = {
         lambda act: {"password": f"one that {act.actor} chose"},
         edit=True,
     ),
+    "user.second_factor_removed": Rule(
+        "Remove the one-time codes of {subject}",
+        lambda act: act.subject != act.actor,
+        lambda act: {"one-time codes": "none"},
+        edit=True,
+    ),
     "wallet.added": Rule("Add the wallet {subject}", after=_stated("currency", "rail")),
     "wallet.changed": Rule("Change how wallet {subject} pays suppliers", edit=True),
     "wallet.funded": Rule(

@@ -14,6 +14,7 @@ from kernel.models.operations import Heartbeat, Installation
 from kernel.models.orders import Answer, Notice, Order, OrderLine, State
 from kernel.models.parties import Agent, PersonToken, SellerAccount
 from kernel.models.payouts import Payout, PayoutAttempt, UnmatchedPayment
+from kernel.models.people import Identity, SecondFactor
 from kernel.models.rails import RailIncident, RailOrder, RailPayment
 from kernel.models.razorpayx import RazorpayxTransfer
 from kernel.models.wallets import Currency, PolicyRevision, Wallet
@@ -41,6 +42,7 @@ __all__ = [
     "Fulfilment",
     "Heartbeat",
     "Hold",
+    "Identity",
     "Installation",
     "Leaf",
     "LedgerEntry",
@@ -61,6 +63,7 @@ __all__ = [
     "RailPayment",
     "RazorpayxTransfer",
     "Refund",
+    "SecondFactor",
     "SellerAccount",
     "State",
     "UnmatchedPayment",

@@ -63,6 +63,7 @@ class PersonToken(models.Model):
     user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="api_token")
     token_hash = models.CharField(max_length=64, unique=True)
     issued_at = models.DateTimeField(auto_now=True)
+    expires_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return f"API token of user {self.user_id}"

@@ -1,6 +1,7 @@
 """Staff, their roles and approver groups, and their tokens for the approvers' API."""
 
 from collections.abc import Collection
+from datetime import timedelta
 
 from django.contrib.auth.models import Group, User
 from django.contrib.auth.password_validation import validate_password
@@ -8,15 +9,26 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 
-from kernel.access import SHELL, SYSTEM, Actor, Role, groups_of, require_role
+from kernel import clock
+from kernel.access import (
+    PROVIDER,
+    SHELL,
+    SYSTEM,
+    Actor,
+    Role,
+    groups_of,
+    holds_a_role,
+    require_role,
+)
 from kernel.audit import chains
 from kernel.errors import ConflictError, ForbiddenError, InvalidError, UnauthenticatedError
-from kernel.models import Installation, PersonToken
+from kernel.models import Identity, Installation, PersonToken
 from kernel.orders.following import orders_follow
 from kernel.orders.waiting import waiting_orders
 from kernel.services.changes import covered
 from kernel.services.common import create_unique, new_secret, secret_hash
 from kernel.services.revisions import require_revision, revision_after, revision_of
+from kernel.services.sessions import sessions_end
 from kernel.signals import owner_removed
 from kernel.store import locks
 from kernel.text import check_text
@@ -32,7 +44,7 @@ def user_add(
     email: str = "",
 ) -> User:
     """`groups` are the person's roles and any approver groups that a policy's tiers name."""
-    _require_administrator(actor)
+    require_administrator(actor)
     user = User(username=username, email=email, is_staff=True)
     _set_password(user, password)  # slow on purpose, so it comes before the transaction
     _validate(user)
@@ -54,7 +66,7 @@ def user_update(
     revision: str | None = None,
 ) -> User:
     """Change what is given. A name never changes, because the audit log goes by it."""
-    _require_administrator(actor)
+    require_administrator(actor)
     user = _update(actor, user, groups, active, email, revision)
     theirs = Q(answers__user=user) | Q(answers__on_behalf_of=user.get_username())
     orders_follow(waiting_orders().filter(theirs).distinct(), actor=actor)
@@ -80,7 +92,10 @@ def _update(
     _validate(user)
     user.save()
     if groups is not None:
+        _require_offered(user, groups)
         user.groups.set(_groups(groups))
+    if before["active"] and not user.is_active:
+        access_end(user, actor)
     if actor.user and not User.objects.filter(is_active=True, groups__name=Role.OWNER).exists():
         raise ConflictError("last_owner", "At least one active person must remain an owner.")
     after = _view(user)
@@ -99,7 +114,8 @@ def user_revision(user: User) -> str:
 def user_set_password(*, actor: Actor, user: User, password: str) -> None:
     """Whoever knew the last one could have taken a token, so the token ends with the sessions."""
     if actor.user != user:
-        _require_administrator(actor)
+        require_administrator(actor)
+    require_local(user)
     _set_password(user, password)
     with transaction.atomic():
         locks.lock(User, user.pk)
@@ -109,23 +125,37 @@ def user_set_password(*, actor: Actor, user: User, password: str) -> None:
 
 
 @transaction.atomic
-def user_issue_token(*, actor: Actor, user: User, revision: str | None = None) -> str:
+def user_issue_token(
+    *, actor: Actor, user: User, revision: str | None = None, lifetime: timedelta | None = None
+) -> str:
     """A token that replaces the person's last one. Nobody else in the console may take it."""
     if actor.user != user and actor != SHELL:
         raise ForbiddenError("not_your_token", "A person's token is issued only to them.")
     locks.lock(User, user.pk)
     require_revision(revision, token_revision(user))
     token, token_hash = new_secret("kvp")
-    PersonToken.objects.update_or_create(user=user, defaults={"token_hash": token_hash})
-    chains.record("user", user.pk, "user.token_issued", actor, fingerprint=token_hash[:8])
+    expires_at = None if lifetime is None else clock.now() + lifetime
+    stored = {"token_hash": token_hash, "expires_at": expires_at}
+    PersonToken.objects.update_or_create(user=user, defaults=stored)
+    expiry = {"expires": expires_at.isoformat(timespec="seconds")} if expires_at else {}
+    chains.record("user", user.pk, "user.token_issued", actor, fingerprint=token_hash[:8], **expiry)
     return token
 
 
 @transaction.atomic
 def user_revoke_token(*, actor: Actor, user: User) -> None:
     if actor.user != user:
-        _require_administrator(actor)
-    locks.lock(User, user.pk)
+        require_administrator(actor)
+    _revoke_token(locks.lock(User, user.pk), actor)
+
+
+def access_end(user: User, actor: Actor) -> None:
+    """End for good all that the person's sign-ins gave. Hold their lock."""
+    sessions_end(user)
+    _revoke_token(user, actor)
+
+
+def _revoke_token(user: User, actor: Actor) -> None:
     revoked, _ = PersonToken.objects.filter(user=user).delete()
     if revoked:
         chains.record("user", user.pk, "user.token_revoked", actor)
@@ -136,18 +166,40 @@ def token_revision(user: User) -> str:
 
 
 def user_authenticate(token: str) -> User:
-    user = User.objects.filter(api_token__token_hash=secret_hash(token), is_active=True).first()
-    if user is None:
+    tokens = PersonToken.objects.filter(token_hash=secret_hash(token), user__is_active=True)
+    if (found := tokens.select_related("user").first()) is None:
         raise UnauthenticatedError(
             "invalid_token",
             "Send a person's token, from `kavach user token`; an agent's key can never answer.",
         )
-    return user
+    if found.expires_at and found.expires_at <= clock.now():
+        raise UnauthenticatedError("token_expired", "This token has expired; issue a new one.")
+    return found.user
 
 
-def _require_administrator(actor: Actor) -> None:
+def may_sign_in(user: User) -> bool:
+    return holds_a_role(user)
+
+
+def require_local(user: User) -> None:
+    if Identity.objects.filter(user=user).exists():
+        message = f"{user.username} signs in through the provider, which keeps password and codes."
+        raise ConflictError("provider_account", message)
+
+
+def _require_offered(user: User, groups: Collection[str]) -> None:
+    identity = Identity.objects.filter(user=user).first()
+    if identity and (extra := sorted(set(groups) - set(identity.groups))):
+        message = (
+            f"The provider's groups do not give {user.username} {', '.join(extra)}. "
+            "Change their groups there, and have them sign in again."
+        )
+        raise ConflictError("provider_account", message)
+
+
+def require_administrator(actor: Actor) -> None:
     """Whoever has the server's shell has its keys already, and must add the first owner."""
-    if actor not in (SHELL, SYSTEM):
+    if actor not in (SHELL, SYSTEM, PROVIDER):
         require_role(actor, Role.OWNER)
 
 

@@ -70,7 +70,8 @@ MODEL_PAGES = {
     | owners("add_shop", "move_shop"),
     "marketplace.Product": READ | owners("add", "upload", "edit", "marks", "review"),
     "marketplace.Review": READ | owners("edit", "remove"),
-    "auth.User": dict.fromkeys(READ, OWNER | AUDITOR) | owners("add", "edit", "password", "away"),
+    "auth.User": dict.fromkeys(READ, OWNER | AUDITOR)
+    | owners("add", "edit", "password", "away", "reset"),
     "agents.Run": READ,
     "agents.Evaluation": READ | {"run": OWNER | OPERATOR, "download": READERS},
     "approvals.Webhook": READ | owners("add", "edit", "test", "rotate", "remove"),
@@ -86,7 +87,7 @@ SITE_PAGES = {
     "away": APPROVER,
     "token": STAFF,
     **FREEZE,
-    **dict.fromkeys(["password_change", "jsi18n"], STAFF),
+    **dict.fromkeys(["password_change", "codes", "jsi18n"], STAFF),
 }
 OTHER_ROUTES = {
     "/inbox/": APPROVER,

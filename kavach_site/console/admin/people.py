@@ -4,7 +4,8 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.urls import reverse
 
 from kavach_site.console.absence import absence_page
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
@@ -24,6 +25,7 @@ from kernel.access import Role
 from kernel.models import Event, Order
 from kernel.services.hints import group_warnings
 from kernel.services.people import user_add, user_revision, user_set_password, user_update
+from kernel.services.second_factors import has_second_factor, second_factor_remove
 
 _ROLES = {
     Role.OWNER: "Owner: keeps wallets, policy, agents, mandates, the catalog and people",
@@ -80,6 +82,17 @@ def _groups(user: User, *, roles: bool) -> list[str]:
     return sorted(group.name for group in user.groups.all() if (group.name in _ROLES) == roles)
 
 
+def _signs_in_with(user: User) -> str:
+    if hasattr(user, "identity"):
+        return "The provider"
+    return "Password and code" if hasattr(user, "second_factor") else "Password"
+
+
+def _withheld(user: User) -> str:
+    offered = user.identity.groups if hasattr(user, "identity") else ()
+    return ", ".join(sorted({*offered} - {group.name for group in user.groups.all()})) or "-"
+
+
 @admin.register(User)
 class PersonAdmin(RecordAdmin):
     about = "Roles decide what each person may do, here, in the inbox and on the command line."
@@ -87,7 +100,7 @@ class PersonAdmin(RecordAdmin):
     ordering = ["username"]
     search_fields = ["username", "email"]
     list_filter = [text_filter("role or group", "group", "groups__name")]
-    list_display = fields = [
+    list_display = [
         column("Name", lambda user: user.username),
         column(
             "Status", lambda user: badge("Active", "good") if user.is_active else badge("Inactive")
@@ -95,11 +108,13 @@ class PersonAdmin(RecordAdmin):
         column("Roles", lambda user: ", ".join(_groups(user, roles=True)) or "-"),
         column("Approver groups", lambda user: ", ".join(_groups(user, roles=False)) or "-"),
         "email",
+        column("Signs in with", _signs_in_with),
         time_column("Last signed in", "last_login"),
     ]
+    fields = [*list_display, column("Offered by the provider, not given", _withheld)]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        return User.objects.prefetch_related("groups")
+        return User.objects.select_related("identity", "second_factor").prefetch_related("groups")
 
     def record_context(self, request: HttpRequest, user: User) -> dict[str, Any]:
         return {"timeline": history(f"user:{user.pk}")}
@@ -149,7 +164,9 @@ class PersonAdmin(RecordAdmin):
         form = PersonForm(posted(request), revision=user_revision(user), initial=initial)
         return self.form_page(request, user, submit, form, button="Save")
 
-    @record_page("Set password", Role.OWNER, icon="password")
+    @record_page(
+        "Set password", Role.OWNER, icon="password", when=lambda user: not hasattr(user, "identity")
+    )
     def password(self, request: HttpRequest, user: User) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str:
             refuse_guessable(data["password"], user.username)
@@ -167,3 +184,18 @@ class PersonAdmin(RecordAdmin):
     )
     def away(self, request: HttpRequest, user: User) -> HttpResponseBase:
         return absence_page(request, user, back=url_of(user))
+
+    @record_page("Reset one-time codes", Role.OWNER, icon="phonelink_erase", when=has_second_factor)
+    def reset(self, request: HttpRequest, user: User) -> HttpResponseBase:
+        if user == request.user:  # one's own are removed only with a code
+            return HttpResponseRedirect(reverse("admin:codes"))
+
+        def submit(data: dict[str, Any]) -> str:
+            second_factor_remove(actor=actor_of(request), user=user)
+            return f"The one-time codes of {user.username} were removed."
+
+        intro = (
+            f"This signs {user.username} out everywhere and revokes their tokens. Their password "
+            "alone then lets them in to set up new codes, so make sure that it is they who asked."
+        )
+        return self.form_page(request, user, submit, intro=intro)

@@ -1,6 +1,6 @@
 import secrets
 import sys
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated
 
 import axes.utils
@@ -9,9 +9,11 @@ from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand
 from kernel.access import SHELL, Role, user_named
+from kernel.clock import parse_duration
 from kernel.services.delegates import user_away, user_back
 from kernel.services.hints import group_warnings, password_warnings
-from kernel.services.people import user_add, user_issue_token, user_set_password
+from kernel.services.people import user_add, user_issue_token, user_set_password, user_update
+from kernel.services.second_factors import second_factor_remove, second_factor_unlock
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 PasswordStdin = Annotated[
@@ -70,14 +72,35 @@ class Command(KavachCommand):
 
     @command()
     def unlock(self, name: Name, as_json: AsJson = False) -> None:
-        """End the pause that follows too many wrong passwords."""
-        axes.utils.reset(username=user_named(name).get_username())
+        """End the pause that follows too many wrong passwords or codes."""
+        second_factor_unlock(user_named(name))
+        axes.utils.reset(username=name)
         self.report({"id": name}, f"{name} may sign in again.", as_json=as_json)
 
+    @command(name="reset-codes")
+    def reset_codes(self, name: Name, as_json: AsJson = False) -> None:
+        """Remove the one-time codes of someone who has lost their phone and recovery codes."""
+        second_factor_remove(actor=SHELL, user=user_named(name))
+        self.report({"id": name}, f"Removed the one-time codes of {name}.", as_json=as_json)
+
     @command()
-    def token(self, name: Name, as_json: AsJson = False) -> None:
+    def deactivate(self, name: Name, as_json: AsJson = False) -> None:
+        """Shut out someone who has left. Their sessions and tokens end at once."""
+        user_update(actor=SHELL, user=user_named(name), active=False)
+        self.report({"id": name, "active": False}, f"Deactivated {name}.", as_json=as_json)
+
+    @command()
+    def token(
+        self,
+        name: Name,
+        expires: Annotated[
+            str | None, typer.Option(metavar="DURATION", help="Such as 90d; else it never does.")
+        ] = None,
+        as_json: AsJson = False,
+    ) -> None:
         """Issue a person's token for the approvers' API. It replaces their last one."""
-        token = user_issue_token(actor=SHELL, user=user_named(name))
+        lifetime = None if expires is None else timedelta(seconds=parse_duration(expires))
+        token = user_issue_token(actor=SHELL, user=user_named(name), lifetime=lifetime)
         self.report({"token": token}, f"Token of {name}, shown once: {token}", as_json=as_json)
 
     @command()

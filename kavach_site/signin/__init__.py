@@ -1,0 +1,1 @@
+"""Signing in: a password, a one-time code, or the company's provider."""
