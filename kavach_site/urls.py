@@ -13,6 +13,7 @@ urlpatterns = [
     path("v1/", root.urls()),  # it answers every other path under /v1/
     path("admin/", admin.site.urls),
     path("sign-in/", include("kavach_site.signin.urls")),
+    path("", include("kavach_site.oauth.urls")),
     path("inbox/", include("approvals.urls")),
     path("", include("kavach_site.operations.urls")),
     path("pay/<slug:token>", payment.payment_page, name="pay"),

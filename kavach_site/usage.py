@@ -7,7 +7,7 @@ Let AI agents buy things safely. Start with `kavach serve` or `kavach demo`.
 
 Commands:
   address         Add, list and erase the addresses that goods may be sent to.
-  agent           Add agents, and rotate or revoke their API keys.
+  agent           Add agents, assign them to people, and rotate or revoke their API keys.
   approvals       List, approve and deny the orders that wait for a person.
   audit           Replay orders, verify the log, export evidence and rotate the signing key.
   backup          Write the database and the keys to one file, even while the server runs.

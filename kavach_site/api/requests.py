@@ -45,10 +45,13 @@ class AgentRequest(HttpRequest):
 
 class AgentKey(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Agent:
-        agent = agent_authenticate(token)
+        agent = self.agent_of(token)
         if not has_waited():
             request_count(agent.key_hash or "")
         return agent
+
+    def agent_of(self, token: str) -> Agent:
+        return agent_authenticate(token)
 
     def require(self, request: HttpRequest) -> Agent:
         """For a view outside Ninja. A missing key is refused like a wrong one."""

@@ -73,6 +73,8 @@ def sidebar(request: HttpRequest, admins: Mapping[type[Model], ModelAdmin[Any]])
             **more,
         }
 
+    if not holds(request, *Role):
+        return [{"title": "", "items": [item("Chat apps", "chat", reverse("admin:apps"))]}]
     models = {
         model._meta.label: model
         for model, admin in admins.items()
@@ -127,5 +129,7 @@ def account_links(request: HttpRequest) -> list[Item]:
     if cast(User, request.user).has_usable_password():
         links.append({"title": "Change password", "link": reverse("admin:password_change")})
         links.append({"title": "One-time codes", "link": reverse("admin:codes")})
-    links.append({"title": "Your API token", "link": reverse("admin:token")})
+    if holds(request, *Role):
+        links.append({"title": "Your API token", "link": reverse("admin:token")})
+    links.append({"title": "Chat apps", "link": reverse("admin:apps")})
     return links

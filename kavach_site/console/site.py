@@ -1,15 +1,26 @@
 from typing import Any
 
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseRedirect
-from django.urls import path
+from django.urls import path, reverse
 from unfold.sites import UnfoldAdminSite
 
-from kavach_site.console import absence, attention, closing, controls, dashboard, navigation, views
+from kavach_site.console import (
+    absence,
+    attention,
+    chat_apps,
+    closing,
+    controls,
+    dashboard,
+    navigation,
+    views,
+)
 from kavach_site.console.common.roles import holds
 from kavach_site.signin import codes
 from kavach_site.signin.password import SignIn
 from kernel.access import READERS, Role
+from kernel.services.people import may_sign_in
 
 # Django's and Unfold's pages that the console has no use for.
 _UNUSED = frozenset({"app_list", "autocomplete", "password_change_done", "search", "view_on_site"})
@@ -17,9 +28,12 @@ _UNUSED = frozenset({"app_list", "autocomplete", "password_change_done", "search
 
 class ConsoleSite(UnfoldAdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
-        return holds(request, *Role)
+        user = request.user
+        return holds(request, *Role) or (isinstance(user, User) and may_sign_in(user))
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        if not holds(request, *Role):
+            return HttpResponseRedirect(reverse("admin:apps"))
         if not holds(request, *READERS):
             return HttpResponseRedirect(navigation.INBOX)
         return dashboard.dashboard(request)
@@ -44,6 +58,8 @@ class ConsoleSite(UnfoldAdminSite):
 
     def get_urls(self) -> list[Any]:
         own = [
+            path("apps/", self.admin_view(chat_apps.apps), name="apps"),
+            path("connect/", self.admin_view(chat_apps.connect), name="connect"),
             path("attention/", self.admin_view(attention.attention), name="attention"),
             path("attention/<kind>/<key>/<action>/", self.admin_view(attention.act), name="act"),
             path("away/", self.admin_view(absence.own_absence), name="away"),

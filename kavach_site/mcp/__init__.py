@@ -8,16 +8,29 @@ from django.views.decorators.csrf import csrf_exempt
 
 from kavach_site.api.errors import error_response
 from kavach_site.api.requests import AgentKey, check_values
+from kavach_site.oauth.discovery import ACCESS_PREFIX, challenge
 from kernel.errors import KavachError
+from kernel.models import Agent
+from kernel.services.connections import connection_authenticate
+
+
+class KeyOrAppToken(AgentKey):
+    def agent_of(self, token: str) -> Agent:
+        if token.startswith(f"{ACCESS_PREFIX}_"):
+            return connection_authenticate(token)
+        return super().agent_of(token)
 
 
 @csrf_exempt
 def endpoint(request: HttpRequest) -> HttpResponse:
     try:
-        agent = AgentKey().require(request)
+        agent = KeyOrAppToken().require(request)
         check_values(request.body.decode(errors="replace"))
     except KavachError as error:
-        return error_response(error)
+        response = error_response(error)
+        if error.status == 401:
+            response["WWW-Authenticate"] = challenge(had_token="Authorization" in request.headers)
+        return response
     from kavach_site.mcp.server import serve  # the SDK takes a second to import
 
     return serve(request, agent)

@@ -145,6 +145,9 @@ _NEW_KEY = _without("api_key_fingerprint", api_key="a new one")
 RULES = {
     "address.added": Rule("Add the delivery address {subject}", after=lambda act: {}),
     "agent.added": Rule("Add the agent {subject}", after=_NEW_KEY),
+    "agent.assigned": Rule(
+        "Let {person} connect chat apps to agent {subject}", after=_stated("person")
+    ),
     "agent.key_rotated": Rule("Issue a new API key to agent {subject}", after=_NEW_KEY, edit=True),
     "agent.public_key_set": Rule(
         "Change the signing key of agent {subject}", lambda act: act.changed, edit=True

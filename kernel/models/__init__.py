@@ -6,6 +6,7 @@ from kernel.models.audit import Checkpoint, Event, Leaf, UnsealedHead
 from kernel.models.bank import BankEntry, BankStatement, PayoutBatch, PayoutFile
 from kernel.models.cards import Card, CardAuthorization, CardTransaction
 from kernel.models.changes import ChangeRequest, Control, Delegation, Effect
+from kernel.models.connections import Assignment, Connection
 from kernel.models.errands import Candidate, Errand, Exchange, Quote
 from kernel.models.fulfilments import Fulfilment
 from kernel.models.ledger import Hold, LedgerEntry, Refund
@@ -23,6 +24,7 @@ __all__ = [
     "Address",
     "Agent",
     "Answer",
+    "Assignment",
     "BankAccount",
     "BankEntry",
     "BankStatement",
@@ -32,6 +34,7 @@ __all__ = [
     "CardTransaction",
     "ChangeRequest",
     "Checkpoint",
+    "Connection",
     "Control",
     "Currency",
     "Delegation",

@@ -48,6 +48,9 @@ class Order(models.Model):
     ship_to = models.ForeignKey(
         Address, models.PROTECT, null=True, related_name="+", db_index=False
     )
+    placed_for = models.CharField(
+        max_length=150, blank=True, help_text="The person whose chat app placed it."
+    )
     idempotency_key = models.CharField(max_length=255)
     request_hash = models.CharField(max_length=43)
     nth_operation = models.IntegerField()

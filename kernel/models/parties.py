@@ -22,6 +22,10 @@ class Agent(models.Model):
     frozen = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    # Not columns: set when the request came from a person's chat app.
+    acting_for = ""
+    connection_id = ""
+
     class Meta:
         ordering = ["id"]
 

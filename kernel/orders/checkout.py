@@ -88,12 +88,15 @@ def _submit(agent: Agent, request: OrderRequest, key: str) -> Checkout:
         return Checkout(earlier, replayed=True)
 
     order = _draft(inputs, request, key, now)
+    order.placed_for = agent.acting_for
+    app = {"placed_for": agent.acting_for, "connection": agent.connection_id}
     change = OrderChange(order, Actor.agent(agent.id), now)
     change.note(
         "order.drafted",
         state=State.DRAFT,
         idempotency_key=key,
         signed_by="agent" if inputs.agent.public_key or _brings_tokens(request) else "kernel",
+        **(app if agent.acting_for else {}),
     )
     judge(change, inputs)
     return Checkout(order, replayed=False, has_twin=any(each.waiting for each in inputs.products))

@@ -27,6 +27,7 @@ from kernel.orders.following import orders_follow
 from kernel.orders.waiting import waiting_orders
 from kernel.services.changes import covered
 from kernel.services.common import create_unique, new_secret, secret_hash
+from kernel.services.connections import connections_end, connections_of
 from kernel.services.revisions import require_revision, revision_after, revision_of
 from kernel.services.sessions import sessions_end
 from kernel.signals import owner_removed
@@ -112,7 +113,7 @@ def user_revision(user: User) -> str:
 
 @covered()
 def user_set_password(*, actor: Actor, user: User, password: str) -> None:
-    """Whoever knew the last one could have taken a token, so the token ends with the sessions."""
+    """Whoever knew the last one could have taken a token, so tokens end with the sessions."""
     if actor.user != user:
         require_administrator(actor)
     require_local(user)
@@ -121,6 +122,7 @@ def user_set_password(*, actor: Actor, user: User, password: str) -> None:
         locks.lock(User, user.pk)
         user.save(update_fields=["password"])
         revoked, _ = PersonToken.objects.filter(user=user).delete()
+        connections_end(connections_of(user), actor, reason="Its person's password was replaced.")
         chains.record("user", user.pk, "user.password_set", actor, token_revoked=bool(revoked))
 
 
@@ -152,6 +154,7 @@ def user_revoke_token(*, actor: Actor, user: User) -> None:
 def access_end(user: User, actor: Actor) -> None:
     """End for good all that the person's sign-ins gave. Hold their lock."""
     sessions_end(user)
+    connections_end(connections_of(user), actor, reason="Its person's access was ended.")
     _revoke_token(user, actor)
 
 
@@ -178,7 +181,8 @@ def user_authenticate(token: str) -> User:
 
 
 def may_sign_in(user: User) -> bool:
-    return holds_a_role(user)
+    """Someone with an agent and no role can see their own account, and nothing else."""
+    return holds_a_role(user) or (user.is_active and user.assignments.exists())
 
 
 def require_local(user: User) -> None:

@@ -33,7 +33,7 @@ def seed(closed_port):
 
 def addresses():
     """Every page of every kind of record, for the newest live one."""
-    own = ("index", "attention", "freeze", "unfreeze", "token", "codes", "password_change")
+    own = ("index", "attention", "freeze", "unfreeze", "token", "codes", "apps", "password_change")
     yield from (reverse(f"admin:{name}") for name in own)
     for model, model_admin in admin.site._registry.items():
         field = model_admin.sandbox_field

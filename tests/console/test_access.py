@@ -61,7 +61,7 @@ MODEL_PAGES = {
     | FREEZE
     | owners("add", "fund", "withdraw", "policy", "paying")
     | {"statement": READERS},
-    "kernel.Agent": READ | FREEZE | owners("add", "rotate", "revoke", "sign"),
+    "kernel.Agent": READ | FREEZE | owners("add", "rotate", "revoke", "sign", "assign", "unassign"),
     "kernel.Mandate": READ | owners("add", "revoke"),
     "kernel.Address": READ | owners("add", "erase"),
     "marketplace.Seller": READ
@@ -87,7 +87,7 @@ SITE_PAGES = {
     "away": APPROVER,
     "token": STAFF,
     **FREEZE,
-    **dict.fromkeys(["password_change", "codes", "jsi18n"], STAFF),
+    **dict.fromkeys(["password_change", "codes", "apps", "jsi18n"], STAFF),
 }
 OTHER_ROUTES = {
     "/inbox/": APPROVER,
@@ -132,7 +132,7 @@ def console_routes():
     """The address of every page that the site serves, with the roles that may open it."""
     site = get_resolver().namespace_dict["admin"][1]
     names = {getattr(pattern, "name", None) for pattern in site.url_patterns}
-    assert names - {None, "login", "logout"} == set(SITE_PAGES)
+    assert names - {None, "login", "logout", "connect"} == set(SITE_PAGES)
     for name, roles in SITE_PAGES.items():
         args = ["check", "audit", "again"] if name == "act" else []
         yield reverse(f"admin:{name}", args=args), roles

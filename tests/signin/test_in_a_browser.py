@@ -1,11 +1,20 @@
+import asyncio
+import queue
+from concurrent.futures import ThreadPoolExecutor
+
 import httpx
+import httpx2
 import pyotp
 import pytest
+from mcp import Client
+from mcp.client.oauth import BrowserAuth
+from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.support import cast
+from tests.support.processes import PATIENCE
 
 SETUP = """
 from django.test import Client
@@ -71,3 +80,52 @@ def test_one_approver_must_set_up_codes_and_another_comes_through_the_provider(
         page.get_by_role("button", name="Approve").click()
     (order,) = site.kavach("order", "list", "--json").json
     assert (order["state"], order["approval"]["answers"][0]["by"]) == ("SETTLED", "priya")
+
+
+ASSIGNED = """
+from kernel.services.connections import agent_assign
+from tests.support import cast
+
+print(cast.buyer().quote(cast.product("Lamp", 4_000)).id)
+agent_assign(actor=cast.owner(), agent_id="bot", user=cast.person("priya").user)
+"""
+
+
+def test_the_official_mcp_client_connects_by_its_own_oauth_flow_and_buys(install, page):
+    site = install()
+    quote_id = site.python(ASSIGNED).out.strip()
+    site.start()
+    to_open = queue.Queue()
+
+    async def open_url(url):
+        to_open.put(url)
+
+    async def shop():
+        auth = BrowserAuth(
+            "Office chat",
+            open_url=open_url,
+            http_client_factory=lambda: httpx2.AsyncClient(trust_env=False, timeout=PATIENCE),
+        ).for_server(f"{site.url}/mcp")
+        async with (
+            asyncio.timeout(PATIENCE),
+            httpx2.AsyncClient(auth=auth, timeout=PATIENCE, trust_env=False) as http,
+            Client(streamable_http_client(f"{site.url}/mcp", http_client=http)) as mcp,
+        ):
+            return await mcp.call_tool("place_order", {"quote_id": quote_id})
+
+    with ThreadPoolExecutor() as thread:
+        shopping = thread.submit(asyncio.run, shop())
+        shopping.add_done_callback(to_open.put)
+        url = to_open.get()
+        assert not shopping.done(), shopping.result()
+        page.goto(url)
+        page.fill("[name=username]", "priya")
+        page.fill("[name=password]", cast.PASSWORD)
+        page.press("[name=password]", "Enter")
+        expect(page.locator("#main")).to_contain_text("Office chat")
+        page.get_by_role("button", name="Connect", exact=True).click()
+        assert shopping.result().structured_content["state"] == "SETTLED"
+
+    page.goto(f"{site.url}/admin/")
+    page.get_by_role("button", name="Disconnect").click()
+    expect(page.locator("#main")).not_to_contain_text("Office chat")

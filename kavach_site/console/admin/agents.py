@@ -2,6 +2,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 
 from kavach_site.console.admin import freezing
@@ -21,6 +23,7 @@ from kernel.services.agents import (
     agent_rotate_key,
     agent_set_public_key,
 )
+from kernel.services.connections import agent_assign, agent_unassign, assigned_people, connections
 
 
 class PublicKeyForm(forms.Form):
@@ -45,6 +48,19 @@ class AgentForm(PublicKeyForm):
     )
 
 
+class PersonChoice(forms.Form):
+    def __init__(self, request: HttpRequest, people: QuerySet[User]) -> None:
+        super().__init__(posted(request))
+        self.fields["user"] = forms.ModelChoiceField(
+            people.order_by("username"), label="Person", empty_label="Choose one"
+        )
+
+
+def _apps(agent: Agent) -> str:
+    current = connections().filter(assignment__agent=agent).order_by("id")
+    return ", ".join(f"{each.app_host} for {each.assignment.user}" for each in current) or "-"
+
+
 api_key = column("API key", lambda agent: "Issued" if agent.key_hash else badge("Revoked", "bad"))
 signer = column("Signs", lambda agent: "For itself" if agent.public_key else "Through Kavach")
 added = time_column("Added", "created_at")
@@ -58,7 +74,12 @@ class AgentAdmin(freezing.FreezableAdmin):
     ordering = ["sandbox", "id"]
     search_fields = ["id"]
     list_display = ["id", freezing.status, api_key, signer, added]
-    fields = [*list_display, "public_key"]
+    fields = [
+        *list_display,
+        "public_key",
+        column("Assigned to", lambda agent: ", ".join(assigned_people(agent)) or "-"),
+        column("Chat apps", _apps),
+    ]
 
     def record_context(self, request: HttpRequest, agent: Agent) -> dict[str, Any]:
         return {"timeline": history(f"agent:{agent.id}")}
@@ -84,6 +105,29 @@ class AgentAdmin(freezing.FreezableAdmin):
             return self._show_key(request, agent, key, "Grant it a mandate", grant)
 
         return self.form_page(request, None, submit, AgentForm(posted(request)))
+
+    @record_page("Assign to a person", Role.OWNER, icon="person_add")
+    def assign(self, request: HttpRequest, agent: Agent) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            agent_assign(actor=actor_of(request), agent_id=agent.id, **data)
+            return f"{data['user']} can now connect chat apps to {agent.id}."
+
+        others = User.objects.filter(is_active=True).exclude(assignments__agent=agent)
+        intro = (
+            "They can then connect chat apps to this agent, which spend under its mandates and "
+            "see all its orders."
+        )
+        return self.form_page(request, agent, submit, PersonChoice(request, others), intro=intro)
+
+    @record_page("Unassign", Role.OWNER, icon="person_remove", when=assigned_people)
+    def unassign(self, request: HttpRequest, agent: Agent) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            agent_unassign(actor=actor_of(request), agent_id=agent.id, **data)
+            return f"{data['user']} no longer has {agent.id}."
+
+        form = PersonChoice(request, User.objects.filter(assignments__agent=agent))
+        intro = "The apps that they connected to this agent stop working at once."
+        return self.form_page(request, agent, submit, form, intro=intro)
 
     @record_page("Rotate API key", Role.OWNER, icon="key")
     def rotate(self, request: HttpRequest, agent: Agent) -> HttpResponseBase:
@@ -118,7 +162,7 @@ class AgentAdmin(freezing.FreezableAdmin):
             return "The API key was revoked."
 
         intro = (
-            "The agent is shut out until you rotate its key. Its waiting orders can still be "
+            "It and its chat apps are shut out until you rotate its key. Waiting orders can be "
             "approved; to stop those too, freeze it or revoke its mandates."
         )
         return self.form_page(request, agent, submit, intro=intro)

@@ -124,6 +124,7 @@ class OrderAdmin(ShopPages, ReceivingPages):
         link_column("Errand", Errand, "errand_id"),
         column("Ships to", lambda order: address_lines(order.ship_to) if order.ship_to else "-"),
         column("Coded to", lambda order: _joined(order.mandate.cost_centre, order.mandate.account)),
+        column("Placed for", lambda order: order.placed_for or "-"),
         column(
             "For, says the agent",
             lambda order: _joined(order.errand.requester, order.errand.reference),

@@ -237,6 +237,8 @@ class Narrator(CardNarration, FulfilmentNarration, PayoutNarration, ShopNarratio
 
     def _order_drafted(self, entry: Entry, data: Data) -> None:
         entry.title = "The agent placed the order"
+        if person := data.get("placed_for"):
+            entry.text = f"It was placed for {person}, through a chat app that they connected."
 
     def _order_decided(self, entry: Entry, data: Data) -> None:
         decided = Decided(event_read(entry.event.body))

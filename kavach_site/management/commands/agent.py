@@ -4,13 +4,15 @@ import typer
 from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand
+from kernel.access import user_named
 from kernel.services.agents import agent_add, agent_revoke_key, agent_rotate_key
+from kernel.services.connections import agent_assign, agent_unassign
 
 AgentId = Annotated[str, typer.Argument(metavar="ID")]
 
 
 class Command(KavachCommand):
-    help = "Add agents, and rotate or revoke their API keys."
+    help = "Add agents, assign them to people, and rotate or revoke their API keys."
 
     @command()
     def add(
@@ -43,6 +45,32 @@ class Command(KavachCommand):
         agent_revoke_key(actor=self.actor(user), agent_id=agent_id)
         sentence = f"The API key of {agent_id} no longer works."
         self.report({"id": agent_id, "api_key": None}, sentence, as_json=as_json)
+
+    @command()
+    def assign(
+        self,
+        agent_id: AgentId,
+        name: Annotated[str, typer.Option("--to", metavar="NAME")],
+        user: AsUser,
+        as_json: AsJson = False,
+    ) -> None:
+        """Let a person connect chat apps to it."""
+        agent_assign(actor=self.actor(user), agent_id=agent_id, user=user_named(name))
+        sentence = f"{name} can now connect chat apps to {agent_id}."
+        self.report({"id": agent_id, "person": name, "assigned": True}, sentence, as_json=as_json)
+
+    @command()
+    def unassign(
+        self,
+        agent_id: AgentId,
+        name: Annotated[str, typer.Option("--from", metavar="NAME")],
+        user: AsUser,
+        as_json: AsJson = False,
+    ) -> None:
+        """Take it from a person. The apps that they connected stop working at once."""
+        agent_unassign(actor=self.actor(user), agent_id=agent_id, user=user_named(name))
+        sentence = f"{name} no longer has {agent_id}."
+        self.report({"id": agent_id, "person": name, "assigned": False}, sentence, as_json=as_json)
 
     def _show(self, agent_id: str, api_key: str, as_json: bool) -> None:
         sentence = f"API key of {agent_id}, shown once: {api_key}"

@@ -22,6 +22,7 @@ from kernel.models import (
     Wallet,
 )
 from kernel.services.bank_accounts import account_record
+from kernel.services.connections import assigned_people
 from kernel.services.delegates import absence_record
 from kernel.services.payout_methods import payout_settings
 from kernel.store.reading import pages
@@ -39,6 +40,7 @@ _AT_FIRST: Values = {
     "blocked": False,
     "card_merchants": [],
     "groups": [],
+    "people": [],
     "account": None,
     "payouts": "",
     "from_account": None,
@@ -84,6 +86,7 @@ def _policy(wallet: Wallet) -> Values:
 
 def _agent(agent: Agent) -> Values:
     return _frozen(agent) | {
+        "people": assigned_people(agent),
         "api_key_fingerprint": agent.key_hash and agent.key_hash[:8],
         "public_key": agent.public_key or None,
         "sandbox": agent.sandbox,
