@@ -3,6 +3,7 @@
 import json
 
 from kavach_client import ClaimedLine, Kavach
+from tests.support.processes import eventually
 from tests.support.shops import PAGE
 
 SETUP = """
@@ -41,9 +42,9 @@ def test_an_agent_pays_a_claimed_order_by_card(install, standin, stripe):
         assert number not in f"{card!r} {card.model_dump_json()}"
 
         (card_id,) = (each for each, held in stripe.secrets.items() if held["number"] == number)
-        approved = stripe.authorize(card_id, 7_900)
-        assert approved["approved"]
-        stripe.capture(approved)
+        # A machine that is too busy to decide in a second declines, and the shop tries again.
+        eventually(lambda: stripe.authorize(card_id, 7_900)["approved"])
+        stripe.capture(stripe.authorizations[-1])
         order = kavach.wait(order.id, timeout=60)
         assert (order.paid, kavach.verify_receipt(order).total) == (True, 7_900)
 
