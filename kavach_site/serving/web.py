@@ -44,6 +44,8 @@ class WebServer(uvicorn.Server):
         )
         config.load()
         import_module(settings.ROOT_URLCONF)  # now, or the first requests would wait for it
+        if settings.STRIPE_SECRET_KEY:  # loading the SDK can take half of an authorization's time
+            import_module("kernel.rails.stripe.gateway")
         gc.collect()
         gc.freeze()  # or each full collection would stall every request to walk all that code
         super().__init__(config)

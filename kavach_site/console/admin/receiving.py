@@ -14,6 +14,7 @@ from kavach_site.pages.quantities import QuantitiesForm
 from kernel.access import READERS, Role
 from kernel.errors import InvalidError
 from kernel.models import Order, State
+from kernel.models.cards import CARD_RAIL
 from kernel.money import format_amount
 from kernel.orders.fulfilment_status import fulfilment_of, fulfilment_sentence
 from kernel.orders.purchase_orders import purchase_order_reissue
@@ -45,7 +46,9 @@ class ReturnForm(QuantitiesForm, RefundForm):
 
 
 def refundable(order: Order) -> bool:
-    return order.state == State.SETTLED and order.refunded < order.charged
+    """Only the shop refunds a card."""
+    has_money = order.state == State.SETTLED and order.refunded < order.charged
+    return has_money and order.rail != CARD_RAIL
 
 
 def refund_submit(request: HttpRequest, order: Order, data: dict[str, Any]) -> str:

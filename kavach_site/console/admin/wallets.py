@@ -48,7 +48,8 @@ class WalletForm(forms.Form):
     )
     rail = forms.ChoiceField(
         choices=lambda: [(name, name) for name in rail_names()],
-        help_text="On the wallet rail, an order is charged to the wallet at once.",
+        help_text="On the wallet rail, an order is charged to the wallet at once. On the card "
+        "rail, the agent also gets a single-use card for each order from an outside merchant.",
     )
     sandbox = forms.BooleanField(
         required=False, help_text="A sandbox wallet holds play money and buys from sandbox sellers."

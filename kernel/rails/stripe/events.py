@@ -7,7 +7,6 @@ from kernel.errors import ForbiddenError, KavachError
 from kernel.rails.stripe.entities import Event
 
 AUTHORIZATION_REQUEST = "issuing_authorization.request"
-OLDEST_SECONDS = 300
 
 
 def event_verified(body: bytes, signature: str) -> Event:
@@ -16,13 +15,11 @@ def event_verified(body: bytes, signature: str) -> Event:
         message = "Webhooks are refused until STRIPE_WEBHOOK_SECRET is set."
         raise ForbiddenError("webhooks_off", message)
 
-    from stripe import SignatureVerificationError, WebhookSignature
+    from kernel.rails.stripe.gateway import event_is_signed
 
-    try:
-        WebhookSignature.verify_header(body, signature, secret, OLDEST_SECONDS)
-    except (SignatureVerificationError, TypeError, UnicodeError):
+    if not event_is_signed(body, signature, secret):
         message = "The signature is not a recent one of Stripe's for this body."
-        raise KavachError("bad_signature", message, "Stripe-Signature") from None
+        raise KavachError("bad_signature", message, "Stripe-Signature")
     try:
         return Event.model_validate_json(body)
     except ValidationError:

@@ -12,6 +12,7 @@ import requests
 import stripe
 from django.views.decorators.debug import sensitive_variables
 from pydantic import ValidationError
+from stripe import SignatureVerificationError, WebhookSignature
 
 from kernel.rails.stripe.config import API_VERSION, Account
 from kernel.rails.stripe.entities import (
@@ -29,6 +30,7 @@ E = TypeVar("E", bound=Entity)
 TIMEOUT_SECONDS = 5
 PAGE = 100
 MAX_PAGES = 50
+OLDEST_EVENT_SECONDS = 300
 
 stripe.enable_telemetry = False
 
@@ -90,6 +92,14 @@ class Gateway:
 
     def transactions(self, card: str) -> list[Transaction]:
         return _oldest_first(self._issuing.transactions, Transaction, card)
+
+
+def event_is_signed(body: bytes, signature: str, secret: str) -> bool:
+    try:
+        WebhookSignature.verify_header(body, signature, secret, OLDEST_EVENT_SECONDS)
+    except (SignatureVerificationError, TypeError, UnicodeError):
+        return False
+    return True
 
 
 def _oldest_first(service: Any, entity: type[E], card: str) -> list[E]:
