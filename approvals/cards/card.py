@@ -76,11 +76,11 @@ class Card:
         if not (on_receipt or order.wallet.payout_method):
             return ""
         days = (
-            f"{terms.net_days} day{pluralize(terms.net_days)} after" if terms.net_days else "once"
+            f"{terms.net_days} day{pluralize(terms.net_days)} after" if terms.net_days else "Once"
         )
         event = "the goods are received" if on_receipt else "it is approved"
         account = f", to {seller.bank_account}" if seller.bank_account else ""
-        return f"To be paid {days} {event}{account}."
+        return f"{days} {event}{account}"
 
     @cached_property
     def decision(self) -> Decision:

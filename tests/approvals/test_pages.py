@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from approvals.selectors import decided_orders, waiting_count
 from kernel.models import Answer
 from kernel.orders.sweep import orders_sweep
+from kernel.terms import OfferLine
 from marketplace.models import Product
 from tests.approvals.doors import (
     JSON,
@@ -22,6 +23,7 @@ from tests.approvals.doors import (
 )
 from tests.support import cast
 from tests.support.api import Api
+from tests.support.remote import answered_with, remote_toner
 
 TIERS = """
 [[review.tiers]]
@@ -76,6 +78,16 @@ def test_the_card_compares_with_list_the_last_price_and_other_quotes(bot, ana):
     assert words(card.select_one(".rows")) == "rival: 2 × Table1,100.00 USD"
     assert "Best price, please" in words(card.select_one(".talk"))
     assert "Quoted 1,320.00 USD this order" in words(card.select_one(".talk"))
+
+
+def test_a_small_order_says_that_its_quote_is_not_what_was_offered(bot, ana):
+    toner = remote_toner()
+    offer = OfferLine(product_id=toner.id, quantity=2, unit_price=2_500)
+    heard = answered_with(bot, "accept", offer, [(toner, 24, 2_500)])
+    card = card_of(ana, bot.order(heard.quote))
+    assert "the offer asked for 2." in words(card.select_one(".reasons"))
+    assert "24 × 25.00" in words(card.select_one(".terms"))
+    assert "Offered 2 × 25.00" in words(card.select_one(".talk"))
 
 
 def test_the_card_keeps_the_terms_that_were_asked_about(order, ana):

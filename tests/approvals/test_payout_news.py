@@ -149,4 +149,4 @@ def test_agents_and_metrics_see_the_state(bot, item):
 def test_a_card_says_where_and_when_the_seller_is_paid(bot, item, ana):
     set_terms(pay="on-receipt", net_days=30)
     card = words(card_of(ana, bot.buy(item, 11)))
-    assert "To be paid 30 days after the goods are received, to DE ••••3000" in card
+    assert "30 days after the goods are received, to DE ••••3000" in card

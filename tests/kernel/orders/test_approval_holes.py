@@ -4,28 +4,24 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from nacl.signing import SigningKey
 
 from kernel import clock
 from kernel.errors import ConflictError, ForbiddenError
-from kernel.formats import jws
-from kernel.formats.claims import CounterClaims, QuoteClaims
-from kernel.keys import keyring
 from kernel.models import Event
 from kernel.orders import following
 from kernel.orders.describe import order_view
 from kernel.orders.refunds import order_refund
 from kernel.orders.sweep import orders_sweep
 from kernel.orders.waiting import order_cancel
-from kernel.services import transcripts
 from kernel.services.audit import order_replay
 from kernel.services.catalog import catalog_import, product_save
 from kernel.services.people import user_update
-from kernel.services.sellers import seller_add, seller_update
-from kernel.terms import Cart, Line, OfferLine
+from kernel.services.sellers import seller_update
+from kernel.terms import OfferLine
 from marketplace.models import Product
 from marketplace.readers import ReadOptions
 from tests.support import cast, tampering
+from tests.support.remote import answered_with, remote_toner
 
 pytestmark = pytest.mark.django_db
 
@@ -122,35 +118,9 @@ def test_related_spend_makes_no_order_wait_and_can_be_turned_off():
     assert bot.buy(cast.product(price=1_000)).state == "SETTLED"
 
 
-SELLER = jws.Signer("remote", SigningKey(b"s" * 32))
-
-
-def answered_with(bot, reply, offer, lines, *, lasts=3 * 86_400):
-    """What the buyer hears when a seller with its own key answers `offer` with these lines."""
-    errand = bot.errand()
-    bot.search(errand)
-    exchange = transcripts.offer_record(
-        agent=bot.agent, errand_id=errand.id, seller_id="remote", lines=[offer]
-    )
-    about = {"aud": keyring().origin, "errand": errand.id, "seller": "remote"}
-    prev = jws.digest(exchange.offer_token)
-    counter = SELLER.sign(CounterClaims(**about, prev=prev, reply=reply, message="Deal!"))
-    cart = Cart.of(
-        *(Line(product_id=p.id, quantity=n, unit_price=price) for p, n, price in lines),
-        currency="USD",
-    )
-    expiry = int(clock.now().timestamp()) + lasts
-    quote = QuoteClaims(**about, transcript_hash=jws.digest(counter), exp=expiry, **dict(cart))
-    return transcripts.counter_record(
-        exchange=exchange, counter_token=counter, quote_token=SELLER.sign(quote)
-    )
-
-
 @pytest.fixture
 def toner():
-    address = {"endpoint": "http://127.0.0.1:9/", "public_key": SELLER.public_key}
-    seller_add(actor=cast.owner(), seller_id="remote", **address)
-    return cast.product("Toner", 3_000, seller="remote")
+    return remote_toner()
 
 
 @pytest.mark.parametrize(
