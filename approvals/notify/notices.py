@@ -73,5 +73,5 @@ def _alert_unreadable(order_id: str) -> None:
     staff_alert(
         key=f"unreadable:{order_id}",
         subject=f"The record of order {order_id} cannot be read",
-        text="Mail and webhooks about it are not sent. Run `kavach audit verify`.",
+        text="Mail and webhooks about it are not sent. Replay the order to see why.",
     )

@@ -56,7 +56,7 @@ def purchase_order_written(delivery: Delivery) -> Delivery:
             written.to = order.seller.endpoint
             written.body = json.dumps({"purchase_order": purchase_order_sign(order.fulfilment)})
     except (KavachError, LookupError, *UNREADABLE):
-        raise NotDeliveredError("The order cannot be read: run `kavach audit verify`.") from None
+        raise NotDeliveredError("The order cannot be read. Replay it to see why.") from None
     return written
 
 

@@ -53,7 +53,7 @@ def _ordered(order: Order) -> list[Item]:
         products = {each.id: each for each in order_products(order)}
         added, included = order_line_taxes(order), order_included_taxes(order)
     except UnreadableOrderError:  # the money moved all the same
-        return [Item("Goods that cannot be read; run `kavach audit verify`", net=order.total)]
+        return [Item("Goods that cannot be read; replay the order", net=order.total)]
     lines = order.cart.lines
     shipping = shares(order.cart.shipping, [line.amount for line in lines])
     return [

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 class DamagedOrderError(ConflictError):
     def __init__(self, order_id: str) -> None:
-        message = f"The hold of order {order_id} is not open; run `kavach audit verify`."
+        message = f"The hold of order {order_id} is not open. Have an auditor replay the order."
         super().__init__("order_damaged", message)
 
 

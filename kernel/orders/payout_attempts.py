@@ -205,7 +205,7 @@ def why_altered(payout: Payout) -> ConflictError | None:
     """Replay would find an edited row, but only after the money had gone."""
     last = sql.fetch(_LAST_EVENT, [chain_name("order", payout.order_id)])
     if not last or json.loads(last[0][0])["data"].get("payout") != payout_stated(payout):
-        message = "The payout's record was altered; `kavach audit verify` says how."
+        message = "The payout's record was altered. Have an auditor replay its order."
         return ConflictError("payout_altered", message)
     return None
 

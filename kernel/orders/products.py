@@ -15,7 +15,7 @@ _FIRST_DECISION = 2
 
 class UnreadableOrderError(ConflictError):
     def __init__(self) -> None:
-        message = "This order's record cannot be read; `kavach audit verify` says what is wrong."
+        message = "This order's record cannot be read. Have an auditor replay it."
         super().__init__("unreadable_order", message)
 
 

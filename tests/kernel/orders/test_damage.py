@@ -57,7 +57,7 @@ def test_the_sweep_gets_past_it_and_then_fails(damaged, time_machine):
 
 
 def test_answering_or_cancelling_it_says_that_it_is_damaged(bot, damaged):
-    with pytest.raises(ConflictError, match="audit verify"):
+    with pytest.raises(ConflictError, match="replay the order"):
         cast.approve(damaged)
-    with pytest.raises(ConflictError, match="audit verify"):
+    with pytest.raises(ConflictError, match="replay the order"):
         order_cancel(agent=bot.agent, order_id=damaged.id)
