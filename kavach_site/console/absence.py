@@ -7,16 +7,17 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.formats import date_format
 
+from kavach_site.console.common.editing import EditForm
 from kavach_site.console.common.pages import form_page, posted
 from kavach_site.console.common.roles import actor_of, require
 from kernel.access import Role
 from kernel.errors import InvalidError
 from kernel.models import Delegation
 from kernel.orders.answers import approvers_in
-from kernel.services.delegates import user_away, user_back
+from kernel.services.delegates import absence_revision, user_away, user_back
 
 
-class AbsenceForm(forms.Form):
+class AbsenceForm(EditForm):
     delegate = forms.ModelChoiceField(
         approvers_in(Role.APPROVER).order_by("username"),
         to_field_name="username",
@@ -36,7 +37,7 @@ def own_absence(request: HttpRequest) -> HttpResponseBase:
 def absence_page(request: HttpRequest, user: User, *, back: str) -> HttpResponseBase:
     def submit(data: dict[str, Any]) -> str:
         if data["delegate"] is None:
-            user_back(actor=actor_of(request), user=user)
+            user_back(actor=actor_of(request), user=user, revision=data["revision"])
             return f"Nobody answers for {user}."
         if data["until"] is None:
             raise InvalidError("date_required", "Give the last day away.", "until")
@@ -44,11 +45,11 @@ def absence_page(request: HttpRequest, user: User, *, back: str) -> HttpResponse
         return f"{data['delegate']} answers for {user} until {date_format(data['until'])}."
 
     absence = Delegation.current().filter(user=user).first()
-    initial = {"delegate": absence.delegate, "until": absence.last_day} if absence else {}
+    initial = {"delegate": str(absence.delegate), "until": absence.last_day} if absence else {}
     return form_page(
         request,
         submit,
-        AbsenceForm(posted(request), initial=initial),
+        AbsenceForm(posted(request), revision=absence_revision(user), initial=initial),
         back=back,
         title="Delegate while away",
         intro=f"The delegate can answer the orders that {user} could. Each answer records both "

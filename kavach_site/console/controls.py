@@ -12,8 +12,7 @@ from kavach_site.console.common.roles import actor_of, require
 from kernel.access import Role
 from kernel.errors import InvalidError
 from kernel.models import Control
-from kernel.services.controls import control_set, controls_state
-from kernel.services.revisions import require_revision, revision_of
+from kernel.services.controls import control_set, controls_revision, controls_state
 
 
 class ControlsForm(EditForm):
@@ -32,17 +31,17 @@ class ControlsForm(EditForm):
 
 def controls_page(request: HttpRequest) -> HttpResponseBase:
     require(request, Role.OWNER)
-    state = controls_state()
+    form = ControlsForm(posted(request), revision=controls_revision(), initial=controls_state())
 
     def submit(data: dict[str, Any]) -> str:
-        require_revision(data["revision"], revision_of(state))
-        changed = [name for name, on in state.items() if data[name] != on]
+        changed = [name for name in Control.Name.values if name in form.changed_data]
         if len(changed) > 1:  # one might wait for a second owner, and the other not
             raise InvalidError("several_controls", "Switch one control at a time.")
         for name in changed:
-            control_set(actor=actor_of(request), name=name, on=data[name])
+            control_set(
+                actor=actor_of(request), name=name, on=data[name], revision=data["revision"]
+            )
         return "The controls were saved."
 
-    form = ControlsForm(posted(request), revision=revision_of(state), initial=state)
     back = reverse("admin:controls")
     return form_page(request, submit, form, back=back, title="Controls", button="Save")

@@ -9,6 +9,7 @@ from kernel.audit import chains
 from kernel.errors import ConflictError
 from kernel.models import Control, Installation
 from kernel.services.changes import covered
+from kernel.services.revisions import require_revision, revision_of
 from kernel.store import locks
 
 
@@ -21,13 +22,18 @@ def controls_state() -> dict[str, bool]:
     return {name: name in on for name in Control.Name.values}
 
 
+def controls_revision() -> str:
+    return revision_of(controls_state())
+
+
 @covered()
 @transaction.atomic
-def control_set(*, actor: Actor, name: str, on: bool) -> None:
+def control_set(*, actor: Actor, name: str, on: bool, revision: str | None = None) -> None:
     require_role(actor, Role.OWNER)
     control = Control.Name(name)
     locks.lock_all_wallets()
     locks.lock(Installation, 1)
+    require_revision(revision, controls_revision())
     if Control.is_on(control) == on:
         return
     if on and control == Control.Name.TWO_PERSON and owners().count() < 2:

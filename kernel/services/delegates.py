@@ -12,6 +12,7 @@ from kernel.calendar import Days, today
 from kernel.errors import InvalidError
 from kernel.models import Delegation
 from kernel.services.changes import covered
+from kernel.services.revisions import require_revision, revision_of
 from kernel.store import locks
 
 LONGEST_ABSENCE = timedelta(days=366)
@@ -19,9 +20,11 @@ LONGEST_ABSENCE = timedelta(days=366)
 
 @covered()
 @transaction.atomic
-def user_away(*, actor: Actor, user: User, until: date, delegate: User) -> Delegation:
+def user_away(
+    *, actor: Actor, user: User, until: date, delegate: User, revision: str | None = None
+) -> Delegation:
     """`until` is the last day away, by the company's calendar. It replaces any earlier absence."""
-    before = _lock(actor, user)
+    before = _lock(actor, user, revision)
     if not today() <= until <= today() + LONGEST_ABSENCE:
         raise InvalidError(
             "invalid_date", "The last day must be within a year from today.", "until"
@@ -39,9 +42,9 @@ def user_away(*, actor: Actor, user: User, until: date, delegate: User) -> Deleg
 
 
 @transaction.atomic
-def user_back(*, actor: Actor, user: User) -> None:
+def user_back(*, actor: Actor, user: User, revision: str | None = None) -> None:
     """Answers that the delegate has given stand."""
-    before = _lock(actor, user)
+    before = _lock(actor, user, revision)
     if Delegation.objects.filter(user=user).delete()[0]:
         after = absence_record(None)
         chains.record("user", user.pk, "user.back", actor, before=before, after=after)
@@ -54,8 +57,13 @@ def absence_record(absence: Delegation | None) -> dict[str, str | None]:
     return {"delegate": absence.delegate.get_username(), "until": until}
 
 
-def _lock(actor: Actor, user: User) -> dict[str, str | None]:
+def absence_revision(user: User) -> str:
+    return revision_of(absence_record(Delegation.objects.filter(user=user).first()))
+
+
+def _lock(actor: Actor, user: User, revision: str | None) -> dict[str, str | None]:
     require_role(actor, Role.APPROVER if actor.user == user else Role.OWNER)
     locks.lock_all_wallets()  # so that no answer in flight rests on an absence that has ended
     locks.lock(User, user.pk)
+    require_revision(revision, absence_revision(user))
     return absence_record(Delegation.objects.filter(user=user).first())

@@ -14,6 +14,7 @@ from kernel.orders.waiting import orders_reconsider
 from kernel.rules.current import merchant_allowed, merchant_holds
 from kernel.rules.wording import sentence
 from kernel.services.changes import covered
+from kernel.services.revisions import require_revision, revision_after
 from kernel.store import locks
 from kernel.text import check_text, is_id, is_storable, new_id
 from marketplace.models import Seller
@@ -79,8 +80,14 @@ def merchant_ensure(*, actor: Actor, domain: str, sandbox: bool = False) -> Sell
     return seller
 
 
+def block_revision(seller: Seller) -> str:
+    return revision_after(f"seller:{seller.id}", "seller.blocked")
+
+
 @covered()
-def merchant_block(*, actor: Actor, merchant: str, blocked: bool, reason: str) -> Seller:
+def merchant_block(
+    *, actor: Actor, merchant: str, blocked: bool, reason: str, revision: str | None = None
+) -> Seller:
     """A block beats every mandate, and can be set before any agent has named the merchant."""
     require_role(actor, Role.OWNER)
     reason = check_text(reason, param="reason")
@@ -91,6 +98,7 @@ def merchant_block(*, actor: Actor, merchant: str, blocked: bool, reason: str) -
     with transaction.atomic():
         locks.lock_all_wallets()
         account = seller.account = locks.lock(SellerAccount, seller.id)
+        require_revision(revision, block_revision(seller))
         if account.blocked != blocked:
             account.blocked = blocked
             account.save(update_fields=["blocked"])

@@ -124,7 +124,7 @@ def test_naming_a_delegate_is_checked_covered_and_audited(order):
         user_away(actor=dee, **terms)
 
     switch_on()
-    change = asked(user_away, fay, **terms)
+    change = asked(user_away, fay, **terms, revision=None)
     form = {"delegate": "dee", "until": terms["until"]}
     assert browser(fay).post("/admin/away/", form).url == f"/inbox/changes/{change.id}/"
     assert access(order, dee) == "others"

@@ -1,5 +1,7 @@
 """A page that was left open, or is sent again, undoes and repeats nothing."""
 
+from datetime import timedelta
+
 import pytest
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 from nacl.signing import SigningKey
@@ -8,13 +10,17 @@ from approvals.models import Webhook
 from approvals.notify.manage import webhook_set
 from kavach_site.console.admin import sellers
 from kavach_site.console.common.display import list_url, url_of
+from kernel.calendar import today
 from kernel.formats.jws import b64encode
-from kernel.models import Agent, Event, PersonToken, SellerAccount
+from kernel.models import Agent, Delegation, Event, PersonToken, SellerAccount
 from kernel.services.catalog import review_save
+from kernel.services.controls import controls_state
+from kernel.services.merchants import merchant_block
 from kernel.services.sellers import seller_update
 from tests.approvals.doors import with_token
 from tests.console.reading import filled_in, soup, words
 from tests.support import cast
+from tests.support.control import switch_on
 
 HOOK = "http://127.0.0.1:9/hook"
 SAVE = {"save": ""}
@@ -124,6 +130,40 @@ def test_an_old_page_does_not_lift_a_later_freeze(shop, staff, everything):
     staff.post(freeze, why)
     assert "It stays frozen" in words(staff.post(unfreeze, opened))
     assert Event.objects.filter(action__endswith=".unfrozen").count() == 1
+
+
+def test_an_old_page_does_not_lift_a_later_block(staff):
+    block = {"actor": cast.owner(), "merchant": "paperco.example", "reason": "A swindle"}
+    unblock = url_of(merchant_block(**block, blocked=True), "unblock")
+    opened = filled_in(staff.get(unblock)) | {"reason": "A mistake"}
+    assert staff.post(unblock, opened).status_code == 302
+    merchant_block(**block, blocked=True)
+    assert "It stays blocked" in words(staff.post(unblock, opened))
+    assert SellerAccount.objects.get().blocked
+
+
+def test_an_old_page_does_not_bring_back_a_delegate(browse):
+    ana, url = browse("approver"), "/admin/away/"
+    cast.approver("ben"), cast.approver("cy")
+    later = str(today() + timedelta(days=9))
+    ana.post(url, filled_in(ana.get(url)) | {"delegate": "ben", "until": today()})
+    opened = filled_in(ana.get(url))
+    ana.post(url, opened | {"delegate": "cy"})
+    refused = ana.post(url, opened | {"until": later})
+    assert [cell.text for cell in soup(refused).select("#stale td")] == ["Delegate", "ben", "cy"]
+    ana.post(url, filled_in(refused))
+    absence = Delegation.objects.get()
+    assert (absence.delegate.username, str(absence.last_day)) == ("cy", later)
+
+
+def test_an_old_page_does_not_switch_a_control_back(staff):
+    url = "/admin/controls/"
+    opened = filled_in(staff.get(url))
+    switch_on("own_wallets")
+    refused = staff.post(url, opened | {"two_person": "on"})
+    assert "Nothing was saved" in words(refused)
+    staff.post(url, filled_in(refused))
+    assert all(controls_state().values())
 
 
 def test_a_page_that_shows_a_secret_acts_once(shop, staff):

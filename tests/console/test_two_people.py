@@ -84,7 +84,7 @@ def test_one_owner_who_tries_every_door_alone_moves_no_money_to_a_new_place(kava
         "kernel/wallet/main/fund": {"amount": "7", "key": "once"},
         "approvals/webhook/books/edit": hook,
         "approvals/webhook/books/rotate": {},
-        "controls": {},
+        "controls": {"initial-two_person": "True"},
     }
     for path, data in forms.items():
         page = client.post(f"/admin/{path}/", data, follow=True)

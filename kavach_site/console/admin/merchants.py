@@ -9,18 +9,20 @@ from django.http import HttpRequest, HttpResponseBase
 from kavach_site.console.admin import freezing
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
 from kavach_site.console.common.display import badge, column, url_of
+from kavach_site.console.common.editing import EditForm
 from kavach_site.console.common.fields import ReasonForm
 from kavach_site.console.common.filters import choice_filter
 from kavach_site.console.common.pages import done, posted
 from kavach_site.console.common.roles import actor_of
 from kernel.access import Role
-from kernel.services.merchants import merchant_block
+from kernel.services.merchants import block_revision, merchant_block
 from marketplace.models import Seller
 
 _BLOCKING = (
     "No mandate can buy from it until it is unblocked. Orders that are waiting for approval are "
     "refused now, and those that were allowed must not be paid."
 )
+_BLOCKED_AGAIN = "It stays blocked, because someone blocked it again after you opened this page."
 
 kind_filter = choice_filter(
     "kind",
@@ -38,6 +40,10 @@ class BlockForm(ReasonForm):
     field_order = ["merchant"]
 
     merchant = forms.CharField(label="Domain", help_text="All its subdomains are blocked too.")
+
+
+class UnblockForm(EditForm, ReasonForm):
+    pass
 
 
 def _can_block(seller: Seller) -> bool:
@@ -60,7 +66,8 @@ class MerchantPages(RecordAdmin):
             return f"{seller.domain} is no longer blocked."
 
         intro = "Mandates that allow this merchant, or any, can buy from it again."
-        return self.form_page(request, seller, submit, ReasonForm(posted(request)), intro=intro)
+        form = UnblockForm(posted(request), revision=block_revision(seller))
+        return self.form_page(request, seller, submit, form, intro=intro, if_stale=_BLOCKED_AGAIN)
 
     def _block_page(self, request: HttpRequest, seller: Seller | None) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> HttpResponseBase:
