@@ -9,6 +9,8 @@ from pydantic_core import core_schema
 from kernel.describe import MandateView, QuoteView
 from kernel.models import State
 from kernel.orders.describe import ProductName
+from kernel.orders.fulfilment_status import FulfilmentView
+from kernel.orders.payout_view import PayoutSummary
 from kernel.terms import Reply
 
 
@@ -85,6 +87,7 @@ class Heard(Shape):
     reply: Reply
     message: str = Field(description="The seller's words, or why the call failed.")
     quarantined: bool
+    differences: list[str] = Field(description="How the quote differs from the offer.")
     quote: Quote
     products: list[ProductName] = Field(description="The goods that the quote is for.")
 
@@ -118,8 +121,8 @@ class Order(Goods, Shape):
     payment: dict[str, Any]
     receipt: str
     purchase_order: str
-    fulfilment: dict[str, Any]
-    payout: dict[str, Any]
+    fulfilment: FulfilmentView
+    payout: PayoutSummary
 
 
 class ListedOrder(Goods):

@@ -7,13 +7,14 @@ import pytest
 from kernel.models import Errand, Exchange, Order
 from tests.support import cast
 from tests.support.mcp_host import Host
+from tests.support.shops import claim_body
 
 pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture
 def host(client):
-    return Host(client, cast.buyer())
+    return Host(client, cast.buyer(any_merchant=True))
 
 
 def start(host, fails=False, **arguments):
@@ -113,13 +114,32 @@ def test_every_optional_argument_may_be_null_or_empty(host):
         "seller_id": "shop",
         "lines": [{"product_id": item.id, "quantity": 1}],
         "quote_id": quote.id,
+        "budget": 5_000,
+        "reason": "More lamps",
         "order_id": host.buyer.order(quote).id,
     }
     for tool in host.post("tools/list").json()["result"]["tools"]:
         schema = tool["inputSchema"]
-        given = {name: required[name] for name in schema.get("required", ())}
+        known = required | claim_body() if tool["name"] == "request_purchase" else required
+        given = {name: known[name] for name in schema.get("required", ())}
         for unset in (None, "") if schema["properties"].keys() - given else ():
             host.call(tool["name"], **dict.fromkeys(schema["properties"], unset) | given)
+
+
+def test_a_claim_and_a_request_for_budget_take_what_has_one_meaning(host):
+    def claim(fails=False, **more):
+        lines = '[{"title": "Paper", "quantity": "2", "unit_price": 4000.0, "url": ""}]'
+        body = claim_body() | {"lines": lines, "tax": "0", "shipping": 500.0, "total": "8500"}
+        return host.call("request_purchase", fails, errand_id=host.buyer.errand().id, **body | more)
+
+    def ask(budget, fails=False):
+        about = {"mandate_id": host.buyer.mandate.id, "reason": "More lamps"}
+        return host.call("request_budget", fails, budget=budget, **about)
+
+    assert claim()["quote"]["total_text"] == "85.00 USD"
+    assert ask("5000") == ask(5_000.0)
+    refusals = [claim(True, shipping="5.00"), claim(True, total="85.00"), ask("50.00", True)]
+    assert [each["param"] for each in refusals] == ["shipping", "total", "budget"]
 
 
 def test_numbers_and_booleans_may_be_text(host):

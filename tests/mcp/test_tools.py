@@ -2,6 +2,7 @@
 
 import json
 import re
+from unittest import mock
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -12,10 +13,14 @@ from kernel.models import ChangeRequest, Order, State
 from kernel.services.agents import agent_rotate_key
 from kernel.services.sellers import seller_update
 from kernel.services.wallets import wallet_fund
+from kernel.terms import OfferLine
 from marketplace.models import Review
 from tests.support import cast
 from tests.support.mcp_host import Host
+from tests.support.paying import paying_buyer
 from tests.support.processes import free_port
+from tests.support.purchasing import Purchase
+from tests.support.remote import answered_with, remote_toner
 
 pytestmark = pytest.mark.django_db
 
@@ -212,6 +217,21 @@ def test_every_reply_about_an_order_names_its_goods(host):
 
     assert [reply["products"] for reply in (*replies, *listed["orders"])] == [named] * 6
     assert all("untrusted_seller_text" in reply["notice"] for reply in (*replies, listed))
+
+
+def test_the_schemas_tell_of_a_payout_a_delivery_and_a_short_quote(client):
+    address = cast.address()
+    paying_buyer()
+    host = Host(client, cast.buyer("shipper", ship_to=[address.id], every="month"))
+    order = host.call("get_order", order_id=Purchase(host.buyer).id, wait="0")
+    assert (order["payout"]["state"], order["fulfilment"]["state"]) == ("due", "sent")
+    assert host.call("list_mandates")["mandates"][0]["addresses"][0]["id"] == order["ship_to"]
+
+    toner = remote_toner()
+    offer = OfferLine(product_id=toner.id, quantity=2)
+    heard = answered_with(host.buyer, "accept", offer, [(toner, 1, 2_500)])
+    with mock.patch("kavach_site.mcp.tools.offer_send", return_value=heard):
+        assert "is for 1 of" in host.offer(toner)["differences"][0]
 
 
 def test_the_wait_that_is_advised_fits_a_host_that_gives_up_after_five_seconds(host):
