@@ -26,10 +26,14 @@ _OPERATIONS = "Operations"
 _SECTIONS = {
     "Purchases": {
         "kernel.Order": "shopping_bag",
-        "kernel.Payout": "payments",
-        "kernel.PayoutBatch": "account_balance",
         "kernel.Errand": "route",
         "agents.Run": "sprint",
+    },
+    "Finance": {
+        "kernel.Payout": "payments",
+        "kernel.PayoutBatch": "account_balance",
+        "kernel.LedgerEntry": "menu_book",
+        "kernel.Hold": "lock_clock",
     },
     "Authority": {
         "kernel.Wallet": "account_balance_wallet",
@@ -43,12 +47,8 @@ _SECTIONS = {
         "marketplace.Product": "inventory_2",
         "marketplace.Review": "reviews",
     },
-    "Audit": {
-        "kernel.Event": "history",
-        "kernel.LedgerEntry": "account_balance",
-        "kernel.Hold": "lock_clock",
-    },
     _OPERATIONS: {
+        "kernel.Event": "history",
         "agents.Evaluation": "fact_check",
         "approvals.Webhook": "webhook",
         "approvals.Delivery": "outgoing_mail",
@@ -102,20 +102,22 @@ def sidebar(request: HttpRequest, admins: Mapping[type[Model], ModelAdmin[Any]])
         sections[""].append(
             item("Inbox", "inbox", INBOX, badge=waiting_count(request), badge_variant="warning")
         )
+    if holds(request, Role.OWNER):
+        waiting = changes_open_to(cast(User, request.user)).count()
+        changes = reverse("inbox:changes")
+        sections[""].append(
+            item("Changes", "rule", changes, badge=waiting, badge_variant="warning")
+        )
     for title, icons in _SECTIONS.items():
         sections[title] = [
             list_item(label, icon) for label, icon in icons.items() if label in models
         ]
     if holds(request, *READERS):
-        sections["Purchases"].append(item("Export", "download", reverse("admin:export")))
+        sections["Finance"].append(item("Export", "download", reverse("admin:export")))
     if holds(request, Role.OWNER):
-        waiting = changes_open_to(cast(User, request.user)).count()
-        sections["Authority"] += [
-            item(
-                "Changes", "rule", reverse("inbox:changes"), badge=waiting, badge_variant="warning"
-            ),
-            item("Controls", "admin_panel_settings", reverse("admin:controls")),
-        ]
+        sections["Authority"].append(
+            item("Controls", "admin_panel_settings", reverse("admin:controls"))
+        )
     sections[_OPERATIONS] += [list_item(label, "list") for label in list(models)]
     sections["Try it"] = [
         item("Checkout floor", "science", "/demo/pay"),
