@@ -235,3 +235,5 @@ def test_the_console_says_which_settlements_are_held_or_withdrawn(bot, paid):
         (row,) = page.select("#result_list tbody tr")
         assert Delivery.objects.get(order=order, event="order.settled").id in str(row)
         assert badge in row.text
+        record = console.get(row.a["href"]).text
+        assert ("It waits because" in record, "Retry now" in record) == (order == held, False)

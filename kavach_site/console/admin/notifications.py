@@ -159,6 +159,10 @@ class WebhookAdmin(RecordAdmin):
         return self.show(request, webhook, "inbox/admin/secret.html", **context)
 
 
+def _held(delivery: Delivery) -> bool:
+    return Delivery.objects.filter(_OUTCOMES["held"], pk=delivery.pk).exists()
+
+
 def _outcome(delivery: Delivery) -> str:
     if delivery.status == Delivery.Status.SENT:
         return display.badge("Sent", "good")
@@ -167,13 +171,17 @@ def _outcome(delivery: Delivery) -> str:
     if delivery.status == Delivery.Status.WITHDRAWN:
         why = "out of date" if delivery.event == PURCHASE_ORDER else "refunded in full"
         return display.badge(f"Withdrawn: {why}")
-    if Delivery.objects.filter(on_hold(), pk=delivery.pk).exists():
+    if _held(delivery):
         return display.badge("Held", "warn")
     return display.badge("Retrying", "warn") if delivery.error else display.badge("Queued")
 
 
 def _unsent(delivery: Delivery) -> bool:
     return delivery.status in Delivery.UNSENT
+
+
+def _retriable(delivery: Delivery) -> bool:
+    return _unsent(delivery) and not _held(delivery)
 
 
 @admin.register(Delivery)
@@ -206,7 +214,10 @@ class DeliveryAdmin(RecordAdmin):
         text_filter("order", "order", "order_id"),
     ]
 
-    @record_page("Retry now", Role.OPERATOR, icon="replay", when=_unsent)
+    def record_context(self, request: HttpRequest, delivery: Delivery) -> dict[str, Any]:
+        return {"held": _held(delivery)}
+
+    @record_page("Retry now", Role.OPERATOR, icon="replay", when=_retriable)
     def retry(self, request: HttpRequest, delivery: Delivery) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str:
             manage.delivery_retry(actor=actor_of(request), delivery_id=delivery.id)
