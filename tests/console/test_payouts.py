@@ -66,7 +66,7 @@ def test_the_page_says_what_is_owed_in_as_many_queries_however_much(buy, operato
     unmatched_record("main", Movement("bank-1", "", True, 700, "USD", "Card fee"))
     page, many = opened()
     row = [cell.text for cell in soup(page).select("#owed tbody td")]
-    assert row == ["shop", "-", "200.00 USD", "100.00 USD", "100.00 USD", "400.00 USD"]
+    assert row == ["shop", "400.00 USD", "-", "200.00 USD", "100.00 USD", "100.00 USD"]
     assert "7.00 USD left the account of main" in words(page)
     assert (many, len(listed(page))) == (few, 4)
     sandbox = operator.get(list_url(Payout, realm="sandbox"))

@@ -100,7 +100,8 @@ class PayoutActions(RecordAdmin):
             retried = payouts.payout_retry(actor=actor_of(request), payout_id=payout.id)
             return PAYOUT_SENTENCES[retried.state]
 
-        return self.form_page(request, payout, submit, intro=f"{_transfer(payout)} is due again.")
+        intro = f"Make the payout of {_transfer(payout)} due again."
+        return self.form_page(request, payout, submit, intro=intro)
 
     @record_page("Choose the account", Role.OPERATOR, icon="alt_route", when=_account_changed)
     def redirect(self, request: HttpRequest, payout: Payout) -> HttpResponseBase:
@@ -117,7 +118,10 @@ class PayoutActions(RecordAdmin):
         choices = {each.id: f"{each}, {which}" for which, each in accounts.items() if each}
         form = forms.Form(posted(request))
         form.fields["account"] = forms.ChoiceField(choices=choices, widget=forms.RadioSelect)
-        intro = "Ask the supplier, at a number that you had before the change."
+        intro = (
+            f"It is for {_transfer(payout)}, and the seller's account has changed since. "
+            "Ask the supplier which is right, at a number that you had before the change."
+        )
         return self.form_page(request, payout, submit, form, intro=intro, button="Choose")
 
     @list_page("Reconcile", Role.OPERATOR, icon="balance")

@@ -25,7 +25,7 @@ from kernel.services.payouts import unmatched_open
 from marketplace.models import Seller
 
 SHOWN = 25
-_STAGES = ("scheduled", "due", "sent", "failed", "owed")
+_STAGES = ("owed", "scheduled", "due", "sent", "failed")
 
 
 def _state(payout: Any) -> str:
