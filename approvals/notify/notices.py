@@ -9,6 +9,7 @@ from approvals.models import Delivery, Topic, Webhook
 from approvals.notify import news
 from approvals.notify.alerts import staff_alert
 from approvals.notify.messages import all_webhooks, listening
+from approvals.notify.pacing import paced
 from approvals.notify.shops import alert_on_shop_order
 from kernel.models import Notice, Order
 from kernel.orders.products import UnreadableOrderError, products_prefetch
@@ -65,7 +66,7 @@ def _news(card: Card | None, kind: str, webhooks: list[Webhook]) -> list[Deliver
     if card.order.refunded and kind == Notice.Kind.CHANGED:
         return news.refunded(card, webhooks)
     if card.order.digest or kind == Notice.Kind.ENDED:
-        return news.BY_KIND[kind](card, webhooks)
+        return paced(card.order, news.BY_KIND[kind](card, webhooks), webhooks)
     return []
 
 

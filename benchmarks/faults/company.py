@@ -63,7 +63,5 @@ def _policy(wallet: str, limits: plan.Limits) -> policy.Policy:
             ),
         ),
         # An offer whose reply was lost is made again, and counts again.
-        limits=policy.Limits(
-            messages_per_seller=100, errands_per_hour=10**6, cancellations_per_hour=10**6
-        ),
+        limits=policy.Limits(messages_per_seller=100, errands_per_hour=10**6),
     )

@@ -16,7 +16,6 @@ _LOWER_IS_STRICTER = {
     "operations_per_errand",
     "errands_per_hour",
     "waiting_orders",
-    "cancellations_per_hour",
 }
 
 

@@ -1,7 +1,7 @@
 """An order and its inputs become the facts that the rules look at. Nothing here judges."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TypeVar
 
 from django.contrib.auth.models import User
@@ -45,15 +45,7 @@ def gather_facts(order: Order, standing: DecisionInputs, now: datetime) -> Facts
 
 def with_history(facts: Facts, order: Order, review: ReviewPolicy, now: datetime) -> Facts:
     """Add the facts that matter only if a person is to be asked."""
-    cancelled = Order.objects.filter(
-        wallet=order.wallet_id,
-        agent=order.agent_id,
-        state=State.CANCELLED,
-        digest__gt="",
-        changed_at__gt=now - timedelta(hours=1),
-    )
-    agent = _with(facts.agent, cancellations=cancelled.count())
-    return facts.model_copy(update={"agent": agent, "related": _related(order, review, now)})
+    return facts.model_copy(update={"related": _related(order, review, now)})
 
 
 def _related(order: Order, review: ReviewPolicy, now: datetime) -> RelatedFacts:

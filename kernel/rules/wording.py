@@ -175,10 +175,6 @@ SENTENCES: dict[str, Callable[[_Figures], str]] = {
         f"An agent may have {f.allowed} orders waiting for approval; wait for an answer or cancel "
         "one."
     ),
-    "cancellations_per_hour": lambda f: (
-        f"This agent has reached its limit of {f.allowed} cancelled orders in an hour; until that "
-        "passes, it can place only orders that need no approval."
-    ),
     # GR-12
     "above_threshold": lambda f: f"The total is above {f.money(f.allowed)}.",
     "unreviewed_spend": lambda f: (

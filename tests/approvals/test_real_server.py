@@ -27,8 +27,6 @@ from tests.approvals.doors import signed_in
 from tests.support import cast
 
 policy = '''
-[limits]
-cancellations_per_hour = 100
 [review]
 split_window = "0s"
 denial_window = "0s"

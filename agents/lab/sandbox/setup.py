@@ -44,9 +44,7 @@ def sandbox_policy(currency: str) -> Policy:
     )
     return Policy(
         review=review,
-        limits=Limits(
-            errands_per_hour=_NO_LIMIT, waiting_orders=_NO_LIMIT, cancellations_per_hour=_NO_LIMIT
-        ),
+        limits=Limits(errands_per_hour=_NO_LIMIT, waiting_orders=_NO_LIMIT),
     )
 
 

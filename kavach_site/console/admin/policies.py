@@ -41,9 +41,6 @@ class PolicyForm(EditForm):
     operations_per_errand = forms.IntegerField(min_value=1)
     errands_per_hour = forms.IntegerField(label="Errands an hour, for each agent", min_value=1)
     waiting_orders = forms.IntegerField(label="Waiting orders, for each agent", min_value=1)
-    cancellations_per_hour = forms.IntegerField(
-        label="Cancellations an hour, for each agent", min_value=1
-    )
 
     def __init__(self, data: QueryDict | None, wallet: Wallet) -> None:
         document = policy_document(wallet.current_policy(), wallet.currency)

@@ -35,8 +35,6 @@ class AgentFacts(Record):
     public_key: str | None
     frozen: bool
     waiting_orders: int
-    # Waiting orders that it cancelled in the last hour. Read only if a person is to be asked.
-    cancellations: int = 0
 
 
 class SellerFacts(Record):

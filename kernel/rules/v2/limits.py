@@ -16,14 +16,8 @@ def within_limits(facts: Facts, policy: Policy) -> Iterator[Finding]:
         operations_per_errand=facts.errand.nth_operation,
         errands_per_hour=facts.errand.nth_in_hour,
     )
-    # These spare the approvers, so they stop only an order that would join their queue.
-    queueing = list(
-        over_limits(
-            policy.limits,
-            waiting_orders=facts.agent.waiting_orders + 1,
-            cancellations_per_hour=facts.agent.cancellations + 1,
-        )
-    )
+    # This spares the approvers, so it stops only an order that would join their queue.
+    queueing = list(over_limits(policy.limits, waiting_orders=facts.agent.waiting_orders + 1))
     if queueing and review.would_start_waiting(facts, policy):
         yield from queueing
 

@@ -51,13 +51,12 @@ class ReviewPolicy(Record):
 
 
 class Limits(Record):
-    """GR-11. Errands, waiting orders and cancellations are counted for each agent."""
+    """GR-11. Errands and waiting orders are counted for each agent."""
 
     messages_per_seller: Limit = 12
     operations_per_errand: Limit = 200
     errands_per_hour: Limit = 600
     waiting_orders: Limit = 20
-    cancellations_per_hour: Limit = 5
 
 
 class Policy(Record):

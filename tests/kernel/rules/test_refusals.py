@@ -165,12 +165,6 @@ CASES = [
         {"cart": LARGE, "agent": {"waiting_orders": 20}},
         {"agent": {"waiting_orders": 20}},
     ),
-    (
-        "GR-11",
-        "cancellations_per_hour",
-        {"cart": LARGE, "agent": {"cancellations": 5}},
-        {"cart": LARGE, "agent": {"cancellations": 4}},
-    ),
     (None, "out_of_stock", {"product": {"available": 1}}, {"product": {"available": 2}}),
     (None, "out_of_stock", {"product": {"listed": False}}, {}),
 ]

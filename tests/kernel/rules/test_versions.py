@@ -16,7 +16,6 @@ from tests.support.facts import facts
 
 # A released version is never edited. To change a rule, see docs/architecture.md.
 FROZEN = {1: "e8d03fab39592baa"}
-SINCE_VERSION_2 = {"cancellations_per_hour"}
 
 
 @pytest.mark.parametrize("version", FROZEN)
@@ -31,9 +30,7 @@ def test_only_the_current_version_may_be_unfrozen():
     assert VERSIONS.keys() - FROZEN.keys() <= {current.VERSION} == {max(VERSIONS)}
 
 
-@pytest.mark.parametrize(
-    ("rule", "code", "caught", "twin"), [case for case in CASES if case[1] not in SINCE_VERSION_2]
-)
+@pytest.mark.parametrize(("rule", "code", "caught", "twin"), CASES)
 def test_version_1_refuses_each_case_on_the_same_figures_and_each_has_a_sentence(
     rule, code, caught, twin
 ):
