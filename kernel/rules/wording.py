@@ -36,12 +36,13 @@ def sentence(finding: Mapping[str, Any]) -> str:
 
 def why_this_tier(requirement: ApprovalRequirement, currency: str) -> str | None:
     """For an order that goes to a higher tier than its own total calls for."""
-    group = requirement.group
+    people = "1 person" if requirement.needed == 1 else f"{requirement.needed} people"
+    needs = f"It needs {people} in the {requirement.group} group"
     if requirement.raised_by == "denial":
-        return f"It goes to the {group} group, whose tier denied a related order."
+        return f"{needs}, since that tier denied a related order."
     if requirement.raised_by == "related_spend":
         spend = format_amount(requirement.related_spend, currency)
-        return f"It goes to the {group} group, given {spend} in other orders from this seller."
+        return f"{needs}, given {spend} in other orders from this seller."
     return None
 
 

@@ -68,7 +68,7 @@ def test_the_card_says_why_this_tier_and_that_the_payee_is_new(bot, ana):
     reasons = words(card_of(ana, bot.buy(cast.product(price=150_000))).select_one(".reasons"))
 
     assert "payee has changed" in reasons
-    assert "It goes to the finance group, given 1,500.00 USD in other orders" in reasons
+    assert "It needs 1 person in the finance group, given 1,500.00 USD in other orders" in reasons
 
 
 def test_a_payment_that_nobody_was_asked_about_is_news_of_what_is_left(bot, order):

@@ -75,6 +75,12 @@ def test_the_tier_comes_from_related_spend():
     assert asked(bot.buy(cast.product(price=72_000, seller="another"), 6)) == "approver"
 
 
+def test_a_tier_that_only_takes_more_people_says_so():
+    bot = company(tiers=TIERS.replace("finance", "approver"))
+    _, second = (bot.buy(cast.product(price=72_000), 6) for _ in range(2))
+    assert order_view(second).approval.why_this_tier.startswith("It needs 2 people in the approver")
+
+
 def test_orders_that_wait_together_all_go_to_the_higher_tier():
     bot = company()
     first, _ = (bot.buy(cast.product(price=72_000), 6) for _ in range(2))
