@@ -220,7 +220,7 @@ def test_an_answer_to_terms_that_lack_a_present_reason_is_stale():
 
 
 def test_a_new_reason_is_caught_at_the_answer_even_if_nothing_followed(monkeypatch):
-    monkeypatch.setattr(following, "MAX_ORDERS", 0)
+    monkeypatch.setattr(following, "_AT_ONCE", 0)
     bot, heater = cast.buyer(), cast.product(price=150_000)
     first, _ = bot.buy(heater), bot.buy(heater)
     assert cast.reasons(now(first)) == ["above_threshold"]
