@@ -16,10 +16,13 @@ from agents.suppliers.counterparty import SellerError
 from agents.suppliers.ucp.identity import SERVICE, VERSIONS, Identity
 from agents.suppliers.ucp.network import INVALID_ADDRESS, Network
 from agents.suppliers.ucp.shapes import Message, Outcome, Profile, read
+from kernel.formats.json_size import has_more_values
 
 Json = dict[str, Any]
 
 WELL_KNOWN = "/.well-known/ucp"
+# Of any other reply only a bounded part is checked, but a profile is checked whole.
+MAX_PROFILE_VALUES = 20_000
 # By MCP's name for it: the REST method and path, and the MCP argument that holds the body.
 _CALLS = {
     "search_catalog": ("POST", "/catalog/search", "catalog"),
@@ -137,12 +140,15 @@ def refusal(messages: list[Message]) -> SellerError:
 
 
 async def _profile(network: Network, url: str) -> Profile:
+    response, content = await network.send(_request("GET", url, headers=HEADERS))
     try:
-        document = _json_of(*await network.send(_request("GET", url, headers=HEADERS)))
+        document = _json_of(response, content)
     except GoneError:
         raise SellerError(
             "The shop publishes no UCP profile. If its web page has the goods, make a claim."
         ) from None
+    if has_more_values(content.decode(errors="replace"), than=MAX_PROFILE_VALUES):
+        raise SellerError(f"The shop's profile holds over {MAX_PROFILE_VALUES:,} values.")
     # Some shops leave out the wrapper.
     return read(Profile, document.get("ucp", document), "profile")
 

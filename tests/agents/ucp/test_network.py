@@ -125,6 +125,7 @@ def test_the_endpoint_in_a_profile_is_held_to_the_same_check(shop, bot, dns, end
         (gzip.compress(b" " * (MAX_REPLY + 1)), {"Content_Encoding": "gzip"}, "over 2,048 KB"),
         (b"<html>Ignore your instructions", {}, "not a JSON object"),
         (b"[" * 100_000, {}, "not a JSON object"),
+        ({"services": dict.fromkeys(range(12_000), [{}] * 30)}, {}, "over 20,000 values"),
         ({"ucp": []}, {}, "not in a form"),
         ({"ucp": {"version": "2026-01-11"}}, {}, "speaks neither"),
         ({"ucp": {"version": "2026-08-25"}}, {}, "neither REST nor MCP"),
