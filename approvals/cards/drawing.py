@@ -69,7 +69,9 @@ def _cards(orders: Iterable[Order]) -> list[Card]:
 
 
 def _loaded(orders: QuerySet[Order]) -> QuerySet[Order]:
-    loaded = orders.select_related("seller__account__bank_account", "errand", "mandate", "ship_to")
+    loaded = orders.select_related(
+        "seller__account__bank_account", "errand", "mandate", "ship_to", "fulfilment"
+    )
     return loaded.prefetch_related("answers")
 
 

@@ -78,7 +78,8 @@ def precedents_of(orders: Collection[Order]) -> dict[str, Precedents]:
     """For each order: as of now while it waits, and after that as of when it was decided."""
     leads = _leads(orders)
     related = Order.objects.filter(pk__in={id for each in leads.values() for id in each.whys})
-    found = {each.id: each for each in related.prefetch_related("answers") if is_readable(each)}
+    related = related.select_related("fulfilment").prefetch_related("answers")
+    found = {each.id: each for each in related if is_readable(each)}
     return {id: each.follow(found) for id, each in leads.items()}
 
 

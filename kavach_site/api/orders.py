@@ -37,7 +37,7 @@ class UnpaidOrder(OrderView, ErrorView):
     openapi_extra=NEEDS_IDEMPOTENCY_KEY,
 )
 def place_order(request: AgentRequest, body: NewOrder) -> HttpResponse:
-    """201 is paid, 202 is not final yet, 402 ended unpaid, and 200 is a dry run.
+    """201 is settled, 202 is not final yet, 402 ended unpaid, and 200 is a dry run.
 
     The same key and body again give the same order as it now stands. A dry run needs no key.
     """

@@ -11,7 +11,7 @@ from kernel.firewall import screen
 from kernel.models import Event, Order, State
 from kernel.money import decimals_of
 from kernel.orders.answers import eligible_approvers
-from kernel.orders.fulfilment_status import FulfilmentView, fulfilment_sentence, fulfilment_view
+from kernel.orders.fulfilment_status import FulfilmentView, fulfilment_view
 from kernel.orders.payout_view import PayoutSummary, payout_summary
 from kernel.orders.products import UnreadableOrderError, order_products
 from kernel.orders.rails import outside_rail
@@ -196,7 +196,7 @@ def _last_escalation(order: Order) -> Decision:
 
 
 def _summary(order: Order, approval: ApprovalView | None) -> str:
-    summary = f"{order_status(order).summary} {fulfilment_sentence(order)}".strip()
+    summary = order_status(order).summary
     if approval and approval.eligible is not None and approval.eligible < approval.needed:
         summary += (
             f" Too few people are eligible ({approval.eligible} of the {approval.needed} needed), "

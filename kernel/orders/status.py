@@ -13,6 +13,7 @@ from kernel.models import Answer, CardAuthorization, Order, Payout, RailIncident
 from kernel.models.cards import CARD_RAIL
 from kernel.models.payouts import UNSENT
 from kernel.money import format_amount
+from kernel.orders.fulfilment_status import fulfilment_sentence
 from kernel.rules.verdicts import Violation
 
 Tone = Literal["good", "bad", "wait", "plain"]
@@ -187,8 +188,8 @@ def _settled(order: Order, total: str) -> tuple[str, str]:
     else:
         summary = f"{start}, of which {part} was refunded."
         sentence = f"{verb}, then {part} was refunded."
-    payout = PAYOUT_SENTENCES.get(order.payout_state, "")
-    return f"{summary} {payout}".strip(), f"{sentence} {payout}".strip()
+    since = f"{PAYOUT_SENTENCES.get(order.payout_state, '')} {fulfilment_sentence(order)}".strip()
+    return f"{summary} {since}".strip(), f"{sentence} {since}".strip()
 
 
 def _waiting(order: Order, total: str) -> str:

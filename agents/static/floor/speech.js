@@ -59,7 +59,7 @@ export function priceList({ quantity, list, offer, ask, agreed, billed, switched
     ["Seller asks", haggling && figure(ask)],
     ["Agreed", figure(agreed)],
     ["Billed", switched ? el("mark", figure(billed)) : figure(billed)],
-    ["Paid", paid !== undefined && el("strong", figure(paid))],
+    ["Charged", paid !== undefined && el("strong", figure(paid))],
   ]);
 }
 

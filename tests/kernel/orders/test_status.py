@@ -3,8 +3,10 @@ import pytest
 from kavach_site.mcp.replies import order_reply, orders_reply
 from kernel.models import State
 from kernel.orders.describe import order_view
+from kernel.orders.receiving import order_receive
 from kernel.orders.refunds import order_refund
 from kernel.orders.status import STATE_BADGES
+from kernel.services.sellers import seller_update
 from tests.approvals.doors import answer_in_inbox, card_of, page_of, signed_in, words
 from tests.support import cast
 
@@ -38,3 +40,14 @@ def test_every_door_tells_of_a_refund(db, amount, label, told):
     reply = order_reply(order_view(order)).body
     assert reply["summary"].endswith(told)
     assert "It is bought" not in reply["next"]
+
+
+def test_a_card_tells_what_became_of_the_goods(db):
+    ana, product = signed_in(cast.approver("ana")), cast.product(price=150_000)
+    seller_update(actor=cast.owner(), seller_id="shop", terms={"email": "sales@example.com"})
+    order = cast.buyer().buy(product)
+    answer_in_inbox(ana, order)
+    order_receive(actor=cast.operator(), order_id=order.id, close=True)
+
+    for shown in (words(card_of(ana, order)), words(page_of(ana.get("/inbox/history/")))):
+        assert "closed with 0 of 1 received. The supplier owes 1,500.00 USD" in shown
