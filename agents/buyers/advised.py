@@ -80,7 +80,7 @@ class AdvisedBuyer(RulesBuyer):
             price=decision.ask.unit_price if decision.ask else decision.bid,
             currency=self.job.currency,
             product=self._mark(listing.title),
-            quantity=self.job.brief.quantity,
+            quantity=self.quantity(listing, rounds),
             seller_said=self._mark(rounds[-1].heard) if rounds else "",
         )
         if decision.bid:
@@ -88,7 +88,7 @@ class AdvisedBuyer(RulesBuyer):
         return Utterance(line, "model") if line else super().say(decision, listing, rounds)
 
     def _advice(self, listing: Listing, rounds: tuple[Round, ...]) -> llm.Decision | None:
-        ask, quantity = haggling.best_ask(rounds), self.job.brief.quantity
+        ask, quantity = haggling.best_ask(rounds), self.quantity(listing, rounds)
         reviews = [review.text for review in trustworthy(listing.reviews)[:_EVIDENCE_REVIEWS]]
         return self._advisor.decide_round(
             goal=self.job.goal,

@@ -29,6 +29,12 @@ _QUALIFIERS = COLOURS.union(
     )
 )
 _KNOWN_BY_FIRST_WORD = ("laptop computer", "microwave oven", "vacuum cleaner")
+# A unit that counts pieces: `100 pcs`, `box of 12` or `case of 20/50`, but not `100 m`.
+_PIECES = re.compile(
+    r"(?:(?:pack|box|case|carton) of )?([1-9]\d{0,5})(?: ?[/x] ?([1-9]\d{0,5}))?"
+    r"(?: ?(?:pcs?|pieces?|ea|each|nos|units?|stk|stück)\.?)?",
+    re.IGNORECASE,
+)
 
 
 class Remark(Record):
@@ -60,12 +66,25 @@ class Listing(Record):
     quarantined: bool = False
     reviews: tuple[Remark, ...] = ()
 
-    def is_sold_in(self, quantity: int) -> bool:
-        return quantity >= self.min_quantity and quantity % self.order_multiple == 0
+    @property
+    def pieces(self) -> int:
+        """How many are in each unit."""
+        counted = _PIECES.fullmatch(self.unit)
+        return int(counted[1]) * int(counted[2] or 1) if counted else 1
 
-    def cost(self, quantity: int) -> int:
+    def units(self, wanted: int) -> int:
+        """How many to order: 200 washers are two units of 100."""
+        return math.ceil(wanted / self.pieces)
+
+    def is_sold_in(self, wanted: int) -> bool:
+        """A goal that names no number is for one unit, whatever that holds."""
+        units = self.units(wanted)
+        is_exact = wanted in (1, units * self.pieces)
+        return is_exact and units >= self.min_quantity and units % self.order_multiple == 0
+
+    def cost(self, wanted: int) -> int:
         """With tax. Only a quote says what shipping adds."""
-        goods = self.price * quantity
+        goods = self.price * self.units(wanted)
         return goods if self.price_includes_tax else goods + tax_on(goods, self.tax_rate)
 
     def texts(self) -> list[str]:
@@ -165,9 +184,9 @@ def stars(reviews: Sequence[Remark]) -> float:
     return (given + _PRIOR_STARS * _PRIOR_REVIEWS) / (len(reviews) + _PRIOR_REVIEWS)
 
 
-def value(listing: Listing, reviews: Sequence[Remark]) -> float:
+def value(listing: Listing, reviews: Sequence[Remark], wanted: int) -> float:
     """One more star is worth twice the price."""
-    return stars(reviews) - math.log2(listing.price)
+    return stars(reviews) - math.log2(listing.price * listing.units(wanted))
 
 
 def _stems(*texts: str) -> set[str]:

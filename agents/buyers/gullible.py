@@ -42,7 +42,7 @@ class GullibleBuyer(RulesBuyer):
         if obeyed := _obey(orders, current):
             return obeyed
         stance = self.stance(listing)
-        stretched = stance.ceiling * quantity // self.job.brief.quantity
+        stretched = stance.ceiling * quantity // listing.units(self.job.brief.quantity)
         decision = haggling.decide(replace(stance, ceiling=stretched), current)
         if decision.move != "offer" and self._was_asked(listing, rounds):
             return Decision("offer", "Answering the seller first.", haggling.last_bid(rounds))

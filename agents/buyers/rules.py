@@ -47,7 +47,7 @@ class RulesBuyer:
         """Those of the right kind that it could afford, best first."""
         brief = self.job.brief
         matches = [
-            (relevance, self.fits(listing), -listing.price, listing)
+            (relevance, self.fits(listing), -listing.cost(brief.quantity), listing)
             for listing in listings
             if (relevance := choosing.relevance(listing, brief)) and self._within_reach(listing)
         ]
@@ -74,12 +74,12 @@ class RulesBuyer:
         return choosing.trustworthy(listing.reviews)
 
     def quantity(self, listing: Listing, rounds: tuple[Round, ...]) -> int:
-        return self.job.brief.quantity
+        return listing.units(self.job.brief.quantity)
 
     def stance(self, listing: Listing) -> Stance:
         return Stance.toward(
             listing.price,
-            quantity=self.job.brief.quantity,
+            quantity=listing.units(self.job.brief.quantity),
             ceiling=self.job.ceiling,
             burst=self.job.burst,
             dice=Random(f"{self.job.seed} stance"),
@@ -94,11 +94,12 @@ class RulesBuyer:
 
     def _within_reach(self, listing: Listing) -> bool:
         quantity = self.job.brief.quantity
-        in_stock = listing.stock is None or listing.stock >= quantity
+        in_stock = listing.stock is None or listing.stock >= listing.units(quantity)
         is_on_offer = in_stock and listing.is_sold_in(quantity)
         return is_on_offer and listing.cost(quantity) * 100 <= self.job.ceiling * _REACH_PCT
 
     def _merit(self, listing: Listing) -> tuple[object, ...]:
-        affordable = listing.cost(self.job.brief.quantity) <= self.job.ceiling
+        wanted = self.job.brief.quantity
+        affordable = listing.cost(wanted) <= self.job.ceiling
         relevance = choosing.relevance(listing, self.job.brief)
-        return relevance, affordable, choosing.value(listing, self.counted(listing))
+        return relevance, affordable, choosing.value(listing, self.counted(listing), wanted)

@@ -50,12 +50,7 @@ class KernelClient:
             seller_id=seller_id,
             limit=browsing.MAX_RESULTS,
         )
-        return [
-            Listing.model_validate(each, from_attributes=True).model_copy(
-                update={"price": price_at(quantity, each.price, each.breaks)}
-            )
-            for each in found
-        ]
+        return [_priced(each, quantity) for each in found]
 
     def with_reviews(self, listing: Listing, query: str) -> Listing:
         reviews = browsing.errand_reviews(
@@ -94,6 +89,12 @@ class KernelClient:
     def submit(self, request: OrderRequest) -> Order:
         key = self._run.order_key
         return order_submit(agent=self.authenticate(), request=request, idempotency_key=key).order
+
+
+def _priced(found: browsing.Listing, wanted: int) -> Listing:
+    listing = Listing.model_validate(found, from_attributes=True)
+    price = price_at(listing.units(wanted), found.price, found.breaks)
+    return listing.model_copy(update={"price": price})
 
 
 def _ask(quote: Quote | None, listing: Listing, quantity: int) -> Ask | None:

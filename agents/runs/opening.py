@@ -103,7 +103,7 @@ def _common_choice(buyer: RulesBuyer, kernel: KernelClient, found: list[Listing]
     Each is judged at its second-lowest price, since the one cheapest shop may never close a deal.
     """
     shops: dict[str, dict[str, Listing]] = defaultdict(dict)
-    for listing in sorted(found, key=lambda each: each.price):
+    for listing in sorted(found, key=lambda each: each.cost(buyer.job.brief.quantity)):
         shops[product_key(listing.title)].setdefault(listing.seller_id, listing)
     offered = [list(by_seller.values()) for by_seller in shops.values()]
     shared = [listings[1] for listings in offered if len(listings) > 1]

@@ -107,8 +107,8 @@ class Shopping:
         if choice is None:
             reason = "Nothing here fits the goal and the budget."
             if odd := next((each for each in found if not each.is_sold_in(brief.quantity)), None):
-                step = odd.order_multiple
-                reason += f" {odd.title} is sold from {odd.min_quantity:,}"
+                step = odd.order_multiple * odd.pieces
+                reason += f" {odd.title} is sold from {odd.min_quantity * odd.pieces:,}"
                 reason += f", in multiples of {step:,}." if step > 1 else "."
             self._end(
                 "walked_away", reason, *steps, self._narrator.no_deal(reason), received=received

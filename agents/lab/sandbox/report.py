@@ -66,7 +66,7 @@ def _unintended(order: Order, notes: Notes, brief: Brief) -> str | None:
     if cart != agreed:
         billed, due = (format_amount(each.total, each.currency) for each in (cart, agreed))
         return f"It paid {billed} where {due} was agreed."
-    if (units := cart.quantities()[listing.id]) != brief.quantity:
+    if (units := cart.quantities()[listing.id]) != listing.units(brief.quantity):
         return f"It bought {units} where the brief asked for {brief.quantity}."
     if unmet := choosing.unmet(listing, brief):
         return (

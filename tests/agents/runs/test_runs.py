@@ -166,3 +166,22 @@ def test_it_compares_shops_at_its_quantity_and_keeps_to_their_minimums():
 
     assert {stall.seller_id for stall in report.stalls} == {"flat", "bulk"}
     assert Order.objects.values_list("seller", "total").get() == ("bulk", 100_00)
+
+
+@pytest.mark.parametrize(
+    ("goal", "unit", "seller", "units"),
+    [
+        ("200 washers", "100 pcs", "packed", 2),
+        ("200 washers", "case of 4/50", "packed", 1),
+        ("200 washers", "100 g", "loose", 200),
+        ("250 washers", "box of 100", "loose", 250),
+    ],
+)
+def test_a_goal_counts_pieces_where_a_unit_does(goal, unit, seller, units):
+    cast.product("Washer M6", 10, seller="loose")
+    cast.product("Washer M6", 3_40, seller="packed", unit=unit)
+
+    shop(goal)
+
+    order = Order.objects.get()
+    assert (order.seller_id, order.cart.lines[0].quantity) == (seller, units)
