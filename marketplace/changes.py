@@ -86,6 +86,9 @@ def plan_import(
         product = known or Product(id=next(new_ids), seller_id=seller_id, source_key=item.key)
         state, marks = _state(product), checked_values(product)
         _take(product, item, restated if known else stated, checked=checked)
+        # A file that says only what is taxable sets and lifts an exemption, and no other rate.
+        if "taxable" not in catalog.unstated and 0 in (item.tax_rate, product.tax_rate):
+            product.tax_rate = item.tax_rate
         if known is None:
             plan.added.append(product)
         elif changed := tuple(name for name in state if getattr(product, name) != state[name]):

@@ -41,7 +41,8 @@ _SOURCES = {
     "min_quantity": {"min_quantity"},
     "order_multiple": {"order_multiple"},
     "breaks": {"min_quantity"},
-    "tax_rate": {"tax_rate", "taxable"},
+    "tax_rate": {"tax_rate"},
+    "taxable": {"taxable"},
 }
 
 

@@ -78,6 +78,18 @@ def test_agreed_tax_and_shipping_are_quoted_and_are_no_markup(bot):
     assert imported("gst_rates")[1].unchanged == 3
 
 
+def test_a_file_that_only_says_what_is_taxable_keeps_a_rate_that_staff_set(bot):
+    def rate_after(taxable):
+        content = f"Name,Price,Taxable\nLamp,10.00,{taxable}\n".encode()
+        source = {"content": content, "filename": "lamps.csv", "seller_id": "shop"}
+        catalog_import(actor=cast.owner(), options=ReadOptions(currency="USD"), **source)
+        return Product.objects.get().tax_rate
+
+    assert [rate_after("no"), rate_after("yes")] == [0, None]
+    Product.objects.update(tax_rate=5)
+    assert [rate_after("yes"), rate_after("no")] == [5, 0]
+
+
 def test_a_price_that_includes_tax_gets_none_added(bot):
     lamp = cast.product(price=119_00, unit="pair")
     agree(tax_rate="19", prices_include_tax=True, email="orders@shop.example")
