@@ -198,10 +198,12 @@ class OrderAdmin(ShopPages, ReceivingPages):
         def submit(data: dict[str, Any]) -> str:
             return refund_submit(request, order, data)
 
-        intro = (
-            f"The money goes back to the wallet {order.wallet_id}. The mandate's budget is not "
-            "restored, but for what the supplier owes for missing goods, which is paid off first."
+        budget = (
+            "and to the mandate's budget for the period in which it was ordered."
+            if order.period
+            else "but not to the mandate's budget, except for what is owed for missing goods."
         )
+        intro = f"The money goes back to the wallet {order.wallet_id}, {budget}"
         return self.form_page(request, order, submit, AmountForm(request, order), intro=intro)
 
     @list_page("Replay these", *READERS, icon="replay")

@@ -10,7 +10,7 @@ from kernel.access import Actor
 from kernel.errors import KavachError
 from kernel.goods import Goods, Lot
 from kernel.keys import keyring
-from kernel.models import Event, Fulfilment, Mandate, Refund
+from kernel.models import Event, Fulfilment, Mandate, Period, Refund
 from kernel.orders.describe import order_view
 from kernel.orders.purchase_orders import link_token, purchase_order_reissue
 from kernel.orders.receiving import order_receive
@@ -93,6 +93,16 @@ def test_when_nothing_came_all_goes_back_less_earlier_refunds(on_receipt, ending
         on_receipt.receive(close=True)
     assert on_receipt.back() == (TOTAL, TOTAL - 1_00, 10)
     assert (on_receipt.fulfilment.state, on_receipt.order.payout.state) == (ending, "cancelled")
+
+
+@pytest.mark.parametrize("pay", ["on-receipt", "on-order"])
+def test_missing_goods_go_back_once_to_a_budget_that_renews(pay):
+    purchase = Purchase(cast.buyer(every="month"), pay=pay)
+    purchase.refund(amount=1_00)
+    if purchase.receive(A4=6, PEN=3, close=True).fulfilment.owed:
+        purchase.refund(owed=True)
+    assert (Period.objects.get().spent, Mandate.objects.get().spent) == (TOTAL - FOUR_REAMS, 0)
+    assert audit_verify().ok
 
 
 def test_earlier_refunds_above_what_is_missing_leave_only_stock_to_give_back(on_receipt):
