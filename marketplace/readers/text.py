@@ -37,7 +37,7 @@ _UNSET = re.compile(r"|-|0|n|no|false|falsch|faux|falso|nein|non|n/?a|null|none|
 
 def flag_of(cell: str) -> str:
     """In lower case, and `0` for the `0.0` that a spreadsheet or a data frame makes of it."""
-    number = re.fullmatch(r"(-?\d)[.,]0+(?:e\+0+)?", cell, re.IGNORECASE)
+    number = re.fullmatch(r"(-?\d)(?:[.,]0+)?(?:e\+0+)?", cell, re.IGNORECASE)
     return number[1] if number else cell.lower()
 
 

@@ -149,7 +149,7 @@ def test_a_column_that_may_bear_on_the_sale_is_asked_about(header, cell):
 
 
 def test_flags_that_a_spreadsheet_saved_as_decimals():
-    assert values(read("Name,Price,Active\nA,1,0.0\nB,1,1.0\n"), "title") == ["B"]
+    assert values(read("Name,Price,Active\nA,1,0.0\nB,1,1.0\nC,1,0E+00\n"), "title") == ["B"]
     assert values(read("Name,Price,product_online\nA,1,2.0\nB,1,1.0\n"), "title") == ["B"]
 
 
