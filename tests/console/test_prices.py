@@ -40,3 +40,10 @@ def test_an_owner_edits_a_products_conditions(browse):
         "6.50 USD per ream; at least 5; 5.20 USD each from 50; 4.10 USD each from 500; "
         "plus 5.5% tax"
     ) in words(owner.get(url_of(paper)))
+
+
+def test_an_orders_page_says_what_a_unit_is_and_what_its_price_includes(browse):
+    tax = {"tax_rate": Decimal(19), "price_includes_tax": True}
+    order = cast.buyer().buy(cast.product("Washer M6", 3_40, unit="100 pcs", **tax), 2)
+    shown = words(browse("owner").get(url_of(order)))
+    assert "Washer M6 Each is 100 pcs Includes 19% tax 2 3.40 USD 6.80 USD" in shown

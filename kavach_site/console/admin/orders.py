@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import admin, messages
@@ -36,6 +37,7 @@ from kernel.models import Agent, Errand, Event, Hold, LedgerEntry, Mandate, Orde
 from kernel.money import major_units, plain_amount
 from kernel.orders.describe import order_view
 from kernel.orders.fulfilment_status import fulfilment_of
+from kernel.orders.products import UnreadableOrderError, order_products
 from kernel.rules.wording import KIND_WORDS
 from kernel.services.audit import evidence_export, order_replay
 from marketplace.models import Seller
@@ -146,12 +148,14 @@ class OrderAdmin(ShopPages, ReceivingPages):
             view = order_view(order)
         except ValidationError:  # tampered with, which the story and a replay will show
             return {"timeline": story}
-        titles = story.titles
+        titles, products = story.titles, {}
+        with suppress(UnreadableOrderError):
+            products = {each.id: each for each in order_products(order)}
         return {
             "timeline": story,
             "view": view,
             "lines": [
-                (line, titles.get(line.product_id), line.quantity * line.unit_price)
+                (line, titles.get(line.product_id), products.get(line.product_id))
                 for line in view.lines
             ],
             "fulfilment": (goods := fulfilment_of(order)),

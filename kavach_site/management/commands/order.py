@@ -153,7 +153,7 @@ class Command(KavachCommand):
         ] = None,
         as_json: AsJson = False,
     ) -> None:
-        """Put a settled order's money back in the wallet. Only missing goods restore budget."""
+        """Put a settled order's money back in the wallet."""
         if [amount is not None, bool(lines), owed].count(True) > 1:
             raise typer.BadParameter("give only one of --amount, --line and --owed.")
         currency = lookup.get(Order.objects.all(), order_id).currency
