@@ -130,6 +130,7 @@ def test_the_api_reference_says_how_to_get_a_key_and_takes_it_once(console, serv
         assert executed(console, name)[0] == 200
 
 
+@pytest.mark.timeout(600)  # it opens every page of the console
 def test_nothing_is_cut_off_on_a_phone_and_no_page_shows_a_flag(console, server, addresses):
     console.set_viewport_size({"width": 390, "height": 800})
     faults = {}

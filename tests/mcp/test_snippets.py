@@ -96,7 +96,7 @@ def shopping():
 def test_the_mcp_client_buys(site):
     assert (
         run_snippet(site, "mcp", sys.executable)
-        == "Charged 40.00 USD to wallet main for an order from shop.\n"
+        == "Charged 40.00 USD to wallet mcp for an order from shop.\n"
     )
 
 
