@@ -19,6 +19,7 @@ class RequestView(OrderView):
     account: str = ""
     requester: str = Field("", description="The agent's word, as is `reference`. Show it as text.")
     reference: str = ""
+    placed_for: str = Field("", description="The person whose chat app placed it, if one did.")
     purpose: str = Field(description="The errand's goal, in the agent's words. Show it as text.")
     products: tuple[Snapshot, ...] = Field(  # type: ignore[assignment]
         description="As they were ordered, in the seller's own words. Show them as text."
@@ -37,6 +38,7 @@ def request_view(card: Card) -> RequestView:
         account=order.mandate.account,
         requester=order.errand.requester,
         reference=order.errand.reference,
+        placed_for=order.placed_for,
         purpose=order.errand.goal,
         url=card.url if order.shown_json else None,
     )

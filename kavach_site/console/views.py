@@ -111,5 +111,5 @@ def password(request: HttpRequest) -> HttpResponseBase:
         OwnPasswordForm(posted(request)),
         back=reverse("admin:index"),
         title="Change password",
-        intro="This signs you out of every other browser and revokes your API token.",
+        intro="This signs you out of every other browser and revokes your API token and apps.",
     )

@@ -117,7 +117,7 @@ def account(request: HttpRequest) -> HttpResponseBase:
         intro = (
             f"They are on, with {len(factor.recovery_hashes)} recovery codes left. For a new phone "
             "or new recovery codes, remove them and set them up again. That signs you out "
-            f"everywhere and revokes your API token. {_ANY_CODE}"
+            f"everywhere and revokes your API token and apps. {_ANY_CODE}"
         )
         page = {"title": "One-time codes", "intro": intro, "button": "Remove them"}
         return form_page(request, remove, CodeForm(posted(request)), back=home, danger=True, **page)

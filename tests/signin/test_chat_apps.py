@@ -116,6 +116,8 @@ def test_an_order_through_an_app_says_for_whom_it_was_placed(bot, app, kavach, t
     assert "for priya" in words(
         browser(cast.owner()).get(f"/admin/kernel/order/{order_id}/change/")
     )
+    waiting = kavach("approvals", "list", "--json").json
+    assert [each["placed_for"] for each in waiting] == ["priya"]
     cast.approve(Order.objects.get())
     exported = kavach("audit", "export", order_id, "-o", tmp_path / "e.json")
     assert exported.status == 0, exported.err

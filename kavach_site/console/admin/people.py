@@ -173,7 +173,7 @@ class PersonAdmin(RecordAdmin):
             user_set_password(actor=actor_of(request), user=user, **data)
             return "The password was set."
 
-        intro = f"This signs {user.username} out of every browser and revokes their API token."
+        intro = f"This signs {user.username} out everywhere, and revokes their API token and apps."
         return self.form_page(request, user, submit, PasswordForm(posted(request)), intro=intro)
 
     @record_page(
