@@ -4,8 +4,7 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
-from django.urls import reverse
+from django.http import HttpRequest, HttpResponseBase
 
 from kavach_site.console.absence import absence_page
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
@@ -22,6 +21,7 @@ from kavach_site.console.common.pages import done, posted, warn
 from kavach_site.console.common.roles import actor_of
 from kavach_site.console.history.timeline import history
 from kernel.access import Role
+from kernel.errors import ForbiddenError
 from kernel.models import Event, Order
 from kernel.services.hints import group_warnings
 from kernel.services.people import user_add, user_revision, user_set_password, user_update
@@ -187,10 +187,10 @@ class PersonAdmin(RecordAdmin):
 
     @record_page("Reset one-time codes", Role.OWNER, icon="phonelink_erase", when=has_second_factor)
     def reset(self, request: HttpRequest, user: User) -> HttpResponseBase:
-        if user == request.user:  # one's own are removed only with a code
-            return HttpResponseRedirect(reverse("admin:codes"))
-
         def submit(data: dict[str, Any]) -> str:
+            if user == request.user:
+                message = "Your own take a code to remove: use One-time codes in the account menu."
+                raise ForbiddenError("own_codes", message)
             second_factor_remove(actor=actor_of(request), user=user)
             return f"The one-time codes of {user.username} were removed."
 
