@@ -9,7 +9,8 @@ from approvals.notify.alerts import alert_key, staff_alert
 from approvals.notify.messages import Message
 from kernel.models import Heartbeat, Order, Payout, UnmatchedPayment
 from kernel.money import format_amount
-from kernel.orders.payouts import RESTORE
+from kernel.orders.payout_holds import RESTORE
+from kernel.orders.rails import payout_rail
 from kernel.services import payout_watch as watch
 from kernel.services.payouts import unmatched_open
 
@@ -28,10 +29,12 @@ def remittance(order: Order, attempt_key: str) -> list[Delivery]:
     subject = f"Remittance advice{buyer}: {amount} for {number}"
     context = {
         "subject": subject,
-        "to": terms.legal_name or order.seller.name,
+        "to": order.seller.account.legal_name,
         "order": order,
         "attempt": attempt,
         "deducted": order.total - attempt.amount,
+        "returned": order.payout.attempts.filter(state=Payout.State.RETURNED).last(),
+        "test_mode": payout_rail(order.payout.method).test_mode(order.payout),
     }
     text = render_to_string("mail/remittance.txt", context)
     return Message(REMITTANCE, subject, "", {}, order.id).by_mail([terms.email], text)

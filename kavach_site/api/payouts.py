@@ -10,7 +10,7 @@ from kavach_site.api.people import PersonRequest, PersonToken
 from kernel.access import Role
 from kernel.models import Payout
 from kernel.orders.payout_attempts import MAX_ATTEMPTS
-from kernel.orders.payout_view import PayoutView, payout_view
+from kernel.orders.payout_view import PayoutView, payout_view, payout_views
 from kernel.orders.rails import EXTERNAL, payout_rail
 from kernel.services.bank_accounts import AccountDetails, account_details
 from kernel.services.payouts import payout_claim, payout_get, payout_report, payouts_all
@@ -51,7 +51,7 @@ def list_payouts(
         found = found.filter(order__gt=check_cursor(cursor))
     page = list(found.order_by("order_id")[: PAGE_SIZE + 1])
     following = page[PAGE_SIZE - 1].order_id if page[PAGE_SIZE:] else None
-    return respond(Page(items=list(map(payout_view, page[:PAGE_SIZE])), next=following))
+    return respond(Page(items=payout_views(page[:PAGE_SIZE]), next=following))
 
 
 @router.get("/payouts/{payout_id}", response=with_errors({200: PayoutView}, 403, 404))
@@ -64,12 +64,11 @@ def get_payout(request: PersonRequest, payout_id: str) -> HttpResponse:
 def claim_payout(request: PersonRequest, payout_id: str) -> HttpResponse:
     """Pay it only after a 200 from here, and for the `amount` in that reply."""
     attempt = payout_claim(actor=request.auth, payout_id=payout_id)
-    seller = attempt.payout.order.seller
     return respond(
         ClaimView(
             **dict(payout_view(attempt.payout)),
             key=attempt.key,
-            name=seller.account.terms.legal_name or seller.name,
+            name=attempt.payout.order.seller.account.legal_name,
             pay_to=account_details(attempt.account) if attempt.account else None,
         )
     )

@@ -7,7 +7,7 @@ from kavach_site.console.common.display import list_url, url_of
 from kernel.access import Actor
 from kernel.models import Heartbeat, Payout, RazorpayxTransfer, UnmatchedPayment, Wallet
 from kernel.money import format_amount
-from kernel.orders.payouts import RESTORE
+from kernel.orders.payout_holds import RESTORE
 from kernel.orders.status import PAYOUT_SENTENCES
 from kernel.rails.razorpayx.asking import stuck_transfers
 from kernel.services import payout_watch as watch
@@ -71,19 +71,21 @@ def _new_account(payout: Payout) -> Concern:
 
 
 def _movement(payment: UnmatchedPayment) -> Concern:
+    account = f"the account of {payment.wallet_id}"
     if payment.pending:
-        title = f"Money may have left the account of {payment.wallet_id}, or may yet"
-        detail = f"{payment.detail} It names {payment.key}." if payment.key else payment.detail
-        return Concern(title, detail, payment.created_at, {"dismiss": "Say what it was"})
-    amount = format_amount(payment.amount, payment.currency)
-    booked = "It has since been booked as that payout's payment." if payment.matched else ""
-    named = f"It names {payment.key}." if payment.key else ""
-    return Concern(
-        f"{amount} {'left' if payment.debit else 'came into'} the account of {payment.wallet_id}",
-        " ".join(filter(None, ["No payout was waiting for it.", named, booked, payment.detail])),
-        payment.created_at,
-        {"dismiss": "Say what it was"},
-    )
+        title, said = f"Money may have left {account}, or may yet", [payment.detail]
+    else:
+        amount = format_amount(payment.amount, payment.currency)
+        title = f"{amount} {'left' if payment.debit else 'came into'} {account}"
+        said = ["No payout was waiting for it.", payment.detail]
+    if payment.key:
+        said.append(f"It names {payment.key}.")
+    if payment.matched:
+        said.append("It has since been booked as that payout's payment.")
+    elif payment.debit and payment.purchase_id:
+        said.append("Until you say what it was, nothing more is sent for that purchase.")
+    detail = " ".join(filter(None, said))
+    return Concern(title, detail, payment.created_at, {"dismiss": "Say what it was"})
 
 
 def _dismiss(actor: Actor, payment: UnmatchedPayment, action: str, reason: str) -> str:

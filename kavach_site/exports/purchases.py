@@ -42,7 +42,7 @@ class Document:
 
     @property
     def supplier(self) -> str:
-        return self.seller.terms.legal_name or self.seller.seller.name
+        return self.seller.legal_name
 
 
 @dataclass(frozen=True)

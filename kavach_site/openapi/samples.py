@@ -165,6 +165,7 @@ PAYOUT: Json = {
     "attempt": 0,
     "reason": None,
     "held": None,
+    "test_mode": False,
 }
 CLAIM: Json = PAYOUT | {
     "state": "sent",

@@ -57,6 +57,10 @@ class SellerAccount(models.Model):
     def terms(self) -> SellerTerms:
         return read_terms(self.terms_json)
 
+    @property
+    def legal_name(self) -> str:
+        return self.terms.legal_name or self.seller.name
+
 
 read_terms = lru_cache(maxsize=256)(SellerTerms.model_validate_json)
 

@@ -118,6 +118,7 @@ class UnmatchedPayment(models.Model):
     pending = models.BooleanField(default=False, help_text="It is to leave, and has not yet.")
     amount = models.BigIntegerField()
     currency = models.CharField(max_length=3)
+    account = models.CharField(max_length=64, blank=True, help_text="A keyed hash of the payee's.")
     detail = models.TextField(blank=True)
     created_at = models.DateTimeField()
     matched = models.BooleanField(default=False, help_text="A payout has since been paid by it.")

@@ -3,42 +3,25 @@
 Each function takes the order's open `OrderChange`, which the caller saves, and is safe to repeat.
 """
 
-import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-from django.db.models import Q, QuerySet
+from datetime import datetime
 
 from kernel import clock
-from kernel.audit.chains import chain_name
 from kernel.errors import ConflictError
 from kernel.models import LedgerEntry, Payout, PayoutAttempt, UnmatchedPayment
 from kernel.models.ledger import payee_account, rail_account
-from kernel.money import format_amount
 from kernel.orders.change import OrderChange
-from kernel.orders.payouts import (
-    needs_reconciling,
-    payout_fall_due,
-    payout_move,
-    payout_stated,
-    why_held,
-)
+from kernel.orders.payout_holds import check_not_altered, holds_of, needs_reconciling, open_debits
+from kernel.orders.payouts import payout_fall_due, payout_move
 from kernel.orders.rails import payout_rail
 from kernel.orders.receiving import shortfall_return
-from kernel.store import sql
 
 State = PayoutAttempt.State
 # An attempt's key has room for two digits.
 MAX_ATTEMPTS = 99
 _KEY = re.compile(r"([0-9a-f]{32})-[1-9][0-9]?")
-# A batch asks these of thousands of payouts, under its wallet's lock.
-_LAST_EVENT = """
-    SELECT body FROM kernel_event WHERE chain = %s AND action LIKE 'payout.%%'
-    ORDER BY seq DESC LIMIT 1"""
-_KEYS = """
-    SELECT "key" FROM kernel_payoutattempt WHERE payout_id = %s
-    UNION ALL SELECT "key" FROM kernel_unmatchedpayment WHERE purchase_id = %s"""
-_ANY_UNMATCHED = "SELECT 1 FROM kernel_unmatchedpayment WHERE purchase_id = %s LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -55,6 +38,16 @@ class Movement:
     detail: str = ""
     # It is not known to be booked, and may be. It holds a payout back, and pays none.
     pending: bool = False
+    # Whom a debit paid, as `PayoutRail.account_named` has it. Empty if the rail does not say.
+    account: str = ""
+
+
+class Clearance:
+    """Which of these payouts may be sent, and as which attempt. Read it under the wallet's lock."""
+
+    def __init__(self, payouts: Sequence[Payout]) -> None:
+        self.holds = holds_of(payouts)
+        self.numbers = _next_numbers(payouts)
 
 
 def purchase_named(key: str) -> str:
@@ -64,20 +57,24 @@ def purchase_named(key: str) -> str:
 
 
 def attempt_start(
-    change: OrderChange, *, batch: str | None = None, at_least: int = 1, **data: object
+    change: OrderChange,
+    *,
+    clearance: Clearance | None = None,
+    batch: str | None = None,
+    at_least: int = 1,
+    **data: object,
 ) -> PayoutAttempt:
     """Commit this before anything is sent. It raises `ConflictError` if nothing may be."""
     payout = change.order.payout
-    if altered := why_altered(payout):
-        raise altered
+    clearance = clearance or Clearance([payout])
     payout_fall_due(change)
     if payout.state != Payout.State.DUE:
         raise ConflictError(
             "not_due", f"Only a due payout can be sent; this one is {payout.state}."
         )
-    if held := why_held(payout) or why_in_doubt(payout):
+    if held := clearance.holds.get(payout.id):
         raise held
-    number = max(_next_number(payout), at_least)
+    number = max(clearance.numbers[payout.purchase_id], at_least)
     if number > MAX_ATTEMPTS:
         raise ConflictError("too_many_attempts", f"It has been tried {MAX_ATTEMPTS} times.")
     return _attempt(change, number, batch, **data)
@@ -90,8 +87,7 @@ def attempt_forgotten(change: OrderChange) -> PayoutAttempt:
         raise ConflictError(
             "not_forgotten", "Only an unsent payout can be forgotten, and only until reconciling."
         )
-    if altered := why_altered(payout):
-        raise altered
+    check_not_altered(payout)
     number = _next_number(payout)
     return _attempt(change, number, found=f"{payout.purchase_id}-{number}")
 
@@ -139,6 +135,7 @@ def attempt_failed(
     attempt.reason = reason
     change.order.payout.reference = ""
     _record(change, attempt, *entries, *fees, **data)
+    debits_reopen(change.order.payout, closed_since=attempt.sent_at)
     shortfall_return(change)  # so that the next attempt does not pay for goods that never came
     return True
 
@@ -163,15 +160,22 @@ def unmatched_record(wallet_id: str, movement: Movement) -> bool:
     return is_new
 
 
+def debits_reopen(payout: Payout, *, closed_since: datetime | None = None) -> None:
+    """Whoever dismissed a debit while the purchase was not owed gave no leave to pay it again."""
+    debits = UnmatchedPayment.objects.filter(purchase_id=payout.purchase_id, debit=True)
+    closed = debits.filter(closed_at__gte=closed_since) if closed_since else debits
+    closed.filter(matched=False).update(closed_at=None, closed_by="")
+
+
 def payout_meet(change: OrderChange) -> bool:
     """Book an unsent payout as paid by a debit that has already left for it, if there is one.
 
     No hold applies, since this sends nothing.
     """
     payout = change.order.payout
-    booked = _debits_for(payout).filter(pending=False, currency=change.order.currency)
-    debit = booked.filter(amount=payout.amount).first()
-    if debit is None or not payout.unsent or _came_back(debit):
+    debits = open_debits().filter(purchase_id=payout.purchase_id)
+    debit = next((each for each in debits if _is_payment_of(payout, each)), None)
+    if debit is None or not payout.unsent:
         return False
     forgotten = not PayoutAttempt.objects.filter(pk=debit.key).exists()
     number = _number_in(debit.key) if forgotten else _next_number(payout)
@@ -185,50 +189,32 @@ def payout_meet(change: OrderChange) -> bool:
     return True
 
 
-def why_in_doubt(payout: Payout) -> ConflictError | None:
-    if not sql.fetch(_ANY_UNMATCHED, [payout.purchase_id]):
-        return None
-    for debit in _debits_for(payout):
-        if debit.pending:
-            message = f"The bank has accepted {debit.key} for this purchase, and may yet pay it."
-            return ConflictError("debit_pending", message)
-        if not _came_back(debit):
-            return ConflictError(
-                "already_debited",
-                f"{format_amount(debit.amount, debit.currency)} has already left for this "
-                f"purchase, as {debit.key}, so it is not sent again.",
-            )
-    return None
-
-
-def why_altered(payout: Payout) -> ConflictError | None:
-    """Replay would find an edited row, but only after the money had gone."""
-    last = sql.fetch(_LAST_EVENT, [chain_name("order", payout.order_id)])
-    if not last or json.loads(last[0][0])["data"].get("payout") != payout_stated(payout):
-        message = "The payout's record was altered. Have an auditor replay its order."
-        return ConflictError("payout_altered", message)
-    return None
-
-
 def attempt_stated(attempt: PayoutAttempt) -> dict[str, object]:
     names = "key", "number", "amount", "account", "state", "reference", "reason"
     return {name: attempt.serializable_value(name) for name in names}
 
 
-def _debits_for(payout: Payout) -> QuerySet[UnmatchedPayment]:
-    """Whoever closed one before the order was placed cannot have had this payout in mind."""
-    return UnmatchedPayment.objects.filter(
-        Q(closed_at=None) | Q(closed_at__lt=payout.order.created_at),
-        purchase_id=payout.purchase_id,
-        debit=True,
-        matched=False,
-    )
+def _is_payment_of(payout: Payout, debit: UnmatchedPayment) -> bool:
+    """A retry may reuse its idempotency key with another seller, so the account counts too."""
+    if debit.pending or (debit.amount, debit.currency) != (payout.amount, payout.order.currency):
+        return False
+    same_account = debit.account in ("", payout_rail(payout.method).account_named(payout))
+    return same_account and not _came_back(debit)
 
 
 def _next_number(payout: Payout) -> int:
-    """After its own attempts, and any that a restore forgot and the rail has told of."""
-    keys = sql.fetch(_KEYS, [payout.id, payout.purchase_id])
-    return max((_number_in(key) for (key,) in keys), default=0) + 1
+    return _next_numbers([payout])[payout.purchase_id]
+
+
+def _next_numbers(payouts: Sequence[Payout]) -> dict[str, int]:
+    """By purchase: after its own attempts, and any that a restore forgot and the rail told of."""
+    numbers = {payout.purchase_id: 1 for payout in payouts}
+    own = PayoutAttempt.objects.filter(payout__in=payouts)
+    told = UnmatchedPayment.objects.filter(purchase_id__in=numbers)
+    for key in [*own.values_list("key", flat=True), *told.values_list("key", flat=True)]:
+        purchase = purchase_named(key)
+        numbers[purchase] = max(numbers[purchase], _number_in(key) + 1)
+    return numbers
 
 
 def _number_in(key: str) -> int:
@@ -236,8 +222,11 @@ def _number_in(key: str) -> int:
 
 
 def _came_back(debit: UnmatchedPayment) -> bool:
-    credits = UnmatchedPayment.objects.filter(purchase_id=debit.purchase_id, debit=False)
-    return credits.filter(key=debit.key, amount=debit.amount).exists()
+    """One credit undoes one debit, and a transfer may have been debited twice."""
+    alike = UnmatchedPayment.objects.filter(
+        purchase_id=debit.purchase_id, key=debit.key, amount=debit.amount, pending=False
+    )
+    return alike.filter(debit=False).count() >= alike.filter(debit=True, matched=False).count()
 
 
 def _attempt(

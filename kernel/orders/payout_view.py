@@ -1,14 +1,15 @@
 """A payout as every door reports it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from operator import attrgetter
 
 from pydantic import Field
 
+from kernel.errors import ConflictError
 from kernel.models import Payout
 from kernel.money import decimals_of
-from kernel.orders.payout_attempts import why_in_doubt
-from kernel.orders.payouts import why_held
+from kernel.orders.payout_holds import holds_of
 from kernel.orders.rails import payout_rail
 from kernel.terms import Record
 
@@ -33,6 +34,7 @@ class PayoutView(PayoutSummary):
     attempt: int = Field(description="The number of the last attempt; 0 before the first.")
     reason: str | None = Field(description="Why that attempt failed or came back.")
     held: str | None = Field(description="Why a due or sent payout is getting no further.")
+    test_mode: bool = Field(description="It was sent with a provider's test keys: no money moves.")
 
 
 def payout_summary(payout: Payout) -> PayoutSummary:
@@ -47,11 +49,19 @@ def payout_summary(payout: Payout) -> PayoutSummary:
 
 
 def payout_view(payout: Payout) -> PayoutView:
+    return payout_views([payout])[0]
+
+
+def payout_views(payouts: Sequence[Payout]) -> list[PayoutView]:
+    holds = holds_of([payout for payout in payouts if payout.state == Payout.State.DUE])
+    return [_view(payout, holds.get(payout.id)) for payout in payouts]
+
+
+def _view(payout: Payout, held: ConflictError | None) -> PayoutView:
     order, last = payout.order, max(payout.attempts.all(), key=attrgetter("number"), default=None)
-    is_due = payout.state == Payout.State.DUE
-    held = (why_held(payout) or why_in_doubt(payout)) if is_due else None
-    under_way = is_due or payout.state == Payout.State.SENT
-    trouble = payout_rail(payout.method).trouble(payout) if under_way else None
+    rail = payout_rail(payout.method)
+    under_way = payout.state in (Payout.State.DUE, Payout.State.SENT)
+    trouble = rail.trouble(payout) if under_way else None
     return PayoutView(
         **dict(payout_summary(payout)),
         order=order.id,
@@ -64,4 +74,5 @@ def payout_view(payout: Payout) -> PayoutView:
         attempt=last.number if last else 0,
         reason=last.reason if last and last.reason else None,
         held=held.message if held else trouble,
+        test_mode=rail.test_mode(payout),
     )

@@ -1,4 +1,4 @@
-"""A payout until it is sent: what is owed, when it falls due and what holds it back."""
+"""A payout until it is sent: what is owed, and when it falls due."""
 
 from datetime import timedelta
 
@@ -6,21 +6,15 @@ from kernel import clock
 from kernel.access import SYSTEM
 from kernel.clock import to_micros
 from kernel.errors import ConflictError
-from kernel.models import Heartbeat, LedgerEntry, Order, Payout, Refund, Wallet
+from kernel.models import LedgerEntry, Order, Payout, Refund
 from kernel.models.ledger import payee_account, rail_account
 from kernel.orders.change import OrderChange, changing
 from kernel.orders.damage import skipping_damage
 from kernel.orders.identity import purchase_id
-from kernel.orders.payable import why_frozen
 from kernel.orders.rails import EXTERNAL, payout_rail
 from kernel.rules.current import Facts
-from kernel.store import sql
 
 State = Payout.State
-RESTORE = "restore"
-# A batch asks these of thousands of payouts, under its wallet's lock.
-_REFUNDS = "SELECT 1 FROM kernel_refund WHERE order_id = %s AND status = %s"
-_RESTORE = "SELECT * FROM kernel_heartbeat WHERE name = %s"
 
 
 def payout_of(order: Order) -> Payout | None:
@@ -106,33 +100,6 @@ def payouts_fall_due() -> None:
         with skipping_damage(order_id), changing(order_id, SYSTEM) as change:
             payout_fall_due(change)
             change.save()
-
-
-def why_held(payout: Payout) -> ConflictError | None:
-    """What keeps an unsent payout from going. Only under the wallet's lock is the answer sure."""
-    order = payout.order
-    if frozen := why_frozen(order):
-        return ConflictError("frozen", frozen)
-    if needs_reconciling(order.wallet):
-        return ConflictError(
-            "not_reconciled",
-            f"Kavach was restored from a backup, and payouts from {order.wallet_id} wait until "
-            "an operator has reconciled it.",
-        )
-    if order.seller.account.bank_account_id != payout.account_seen_id:
-        return ConflictError(
-            "account_changed",
-            "The seller's account has changed since the order was allowed, and an operator must "
-            "choose which one is paid.",
-        )
-    if sql.fetch(_REFUNDS, [order.id, Refund.Status.PENDING.value]):
-        return ConflictError("refund_pending", "A refund that will lower it is still on its way.")
-    return None
-
-
-def needs_reconciling(wallet: Wallet) -> bool:
-    restores = Heartbeat.objects.raw(_RESTORE, [RESTORE])
-    return any(restore.at != wallet.reconciled_for for restore in restores)
 
 
 def payout_move(

@@ -55,13 +55,19 @@ class PayoutRail(Rail):
 
     # The kind of account that it pays from, if it needs one.
     pays_from: ClassVar[BankAccount.Kind | None] = None
-    # When an operator may say that a sent payout never left. Empty if only the rail can.
-    when_to_withdraw: ClassVar[str] = ""
 
     def check_payee(self, account: BankAccount) -> None:
         if account.kind not in ACCOUNT_KINDS.get(self.name, BankAccount.Kind):
             message = f"A payout by {self.name} cannot go to {account.masked}."
             raise InvalidError("payee_has_no_account", message)
+
+    def account_named(self, payout: Payout) -> str:
+        """The payout's account, as this rail's record of a debit names it."""
+        return payout.account_id or ""
+
+    def when_to_withdraw(self, payout: Payout) -> str:
+        """When an operator may say that this sent payout never left. Empty if only the rail can."""
+        return ""
 
     def withdraw(self, actor: Actor, payout: Payout, reason: str) -> None:
         """An operator says that a sent payout never left. Raise unless that word can be taken."""
@@ -71,6 +77,10 @@ class PayoutRail(Rail):
     def trouble(self, payout: Payout) -> str | None:
         """Why a due or sent payout is getting no further at the service, if it is not."""
         return None
+
+    def test_mode(self, payout: Payout) -> bool:
+        """Whether its last attempt went to the service's test mode, where no money moves."""
+        return False
 
     def follow(self, change: OrderChange, attempt: PayoutAttempt, debit: UnmatchedPayment) -> bool:
         """Whether the service will say what became of this debit. If not, it counts as paid."""

@@ -3,7 +3,7 @@
 from kernel.audit.chains import chain_name
 from kernel.models import Event, LedgerEntry, Order
 from kernel.orders.change import OrderChange
-from kernel.orders.payout_attempts import payout_meet
+from kernel.orders.payout_attempts import debits_reopen, payout_meet
 from kernel.orders.payouts import payout_open
 from kernel.orders.purchase_orders import purchase_order_issue
 from kernel.rules.current import VERSION, Facts
@@ -27,6 +27,7 @@ def _follow_up(change: OrderChange, facts: Facts, terms: SellerTerms) -> None:
     purchase_order_issue(change, facts.seller, terms)
     payout_open(change, facts)
     if change.order.payout_state:
+        debits_reopen(change.order.payout)
         payout_meet(change)
 
 

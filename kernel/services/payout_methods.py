@@ -9,6 +9,7 @@ from kernel.access import Actor, Role, require_role
 from kernel.audit import chains
 from kernel.errors import ConflictError, InvalidError
 from kernel.models import BankAccount, Payout, Wallet
+from kernel.orders.payout_holds import restored_lately
 from kernel.orders.rails import EXTERNAL, payout_rail
 from kernel.services.bank_accounts import (
     account_details,
@@ -54,7 +55,11 @@ def wallet_set_payouts(
         if (after := payout_settings(wallet)) != before:
             if (wallet.payout_method, wallet.from_account_id) != (old_method, old_account):
                 _check_nothing_open(wallet, old_method)
-            wallet.save(update_fields=["payout_method", "from_account", "from_name"])
+            if wallet.from_account_id not in (None, old_account) and restored_lately():
+                wallet.reconciled_for = None  # nobody has asked what has left this account
+            wallet.save(
+                update_fields=["payout_method", "from_account", "from_name", "reconciled_for"]
+            )
             chains.record("wallet", wallet.id, "wallet.changed", actor, before=before, after=after)
     return wallet
 

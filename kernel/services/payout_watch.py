@@ -3,14 +3,12 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Case, CharField, Exists, F, OuterRef, Q, QuerySet, Sum, Value, When
-from django.db.models.functions import Coalesce, Concat
-from django.db.models.lookups import Exact
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 
 from kernel import clock
-from kernel.models import Heartbeat, Installation, Payout, Refund, UnmatchedPayment, Wallet
+from kernel.models import Payout, Wallet
 from kernel.models.payouts import UNSENT
-from kernel.orders.payouts import RESTORE
+from kernel.orders.payout_holds import account_changed, wallets_unreconciled
 
 State = Payout.State
 # Long enough for a transfer that was sent before a weekend and a holiday.
@@ -32,29 +30,6 @@ def owed_by_seller(*, sandbox: bool) -> QuerySet[Payout, dict[str, Any]]:
     ).order_by("currency", "-owed", "seller")
 
 
-def with_holds(payouts: QuerySet[Payout]) -> QuerySet[Payout]:
-    """Adds `hold`, a word or two for a list. `payouts.why_held` is what stops a payment."""
-    frozen = (
-        Q(Exists(Installation.objects.filter(frozen=True)))
-        | Q(wallet__frozen=True)
-        | Q(order__agent__frozen=True)
-        | Q(order__seller__account__frozen=True)
-    )
-    refunds = Refund.objects.filter(order=OuterRef("order"), status=Refund.Status.PENDING)
-    debits = UnmatchedPayment.objects.filter(closed_at=None, debit=True, matched=False)
-    debited = debits.annotate(payout=Concat(Value("pay_"), "purchase_id")).values("payout")
-    hold = Case(
-        When(~Q(state=State.DUE), then=Value("")),
-        When(frozen, then=Value("frozen")),
-        When(wallet__in=_unreconciled(), then=Value("not reconciled")),
-        When(_account_changed(), then=Value("account changed")),
-        When(Exists(refunds), then=Value("refund pending")),
-        When(pk__in=debited, then=Value("already debited")),
-        default=Value(""),
-    )
-    return payouts.annotate(hold=hold)
-
-
 def failed_payouts() -> QuerySet[Payout]:
     return _live().filter(state__in=FAILED)
 
@@ -64,29 +39,17 @@ def silent_payouts() -> QuerySet[Payout]:
 
 
 def payouts_to_redirect() -> QuerySet[Payout]:
-    return _live().filter(_account_changed(), state__in=UNSENT)
+    return _live().filter(account_changed(), state__in=UNSENT)
 
 
 def wallets_to_reconcile() -> QuerySet[Wallet]:
     """Those that a restore holds, and that have payouts to hold."""
     owes = Exists(Payout.objects.filter(wallet=OuterRef("pk"), state__in=OWED))
-    return _unreconciled().filter(~Q(payout_method="") | Q(owes), sandbox=False)
+    return wallets_unreconciled().filter(~Q(payout_method="") | Q(owes))
 
 
 def _live() -> QuerySet[Payout]:
     return Payout.objects.filter(wallet__sandbox=False).order_by("changed_at")
-
-
-def _unreconciled() -> QuerySet[Wallet]:
-    restores = Heartbeat.objects.filter(name=RESTORE)
-    checked = restores.filter(at=OuterRef("reconciled_for"))
-    return Wallet.objects.filter(Exists(restores), ~Exists(checked))
-
-
-def _account_changed() -> Q:
-    now = Coalesce("order__seller__account__bank_account_id", Value(""), output_field=CharField())
-    seen = Coalesce("account_seen_id", Value(""), output_field=CharField())
-    return ~Q(Exact(now, seen))
 
 
 def _sum(*states: State) -> Sum:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import QuerySet, Value
-from django.db.models.functions import Concat
+from django.db.models import QuerySet
 
 from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
@@ -32,7 +31,8 @@ from kernel.orders.payout_attempts import (
     payout_meet,
     unmatched_record,
 )
-from kernel.orders.payouts import RESTORE, payout_move, payout_record, payout_stated
+from kernel.orders.payout_holds import RESTORE, named_by, open_debits
+from kernel.orders.payouts import payout_move, payout_record, payout_stated
 from kernel.orders.rails import EXTERNAL, payout_rail
 from kernel.services.bank_accounts import account_details, account_record
 from kernel.services.changes import covered
@@ -246,10 +246,9 @@ def payouts_reconcile(*, actor: Actor, wallet_id: str) -> list[UnmatchedPayment]
 
 def payouts_meet_debits(actor: Actor, wallet_id: str) -> int:
     """Book as paid the unsent payouts whose money is known to have left, and count them."""
-    debits = UnmatchedPayment.objects.filter(wallet=wallet_id, debit=True, matched=False)
-    named = debits.annotate(payout=Concat(Value("pay_"), "purchase_id")).values("payout")
+    named = named_by(open_debits().filter(wallet=wallet_id))
     met = 0
-    for payout in list(Payout.objects.filter(state__in=UNSENT, pk__in=named)):
+    for payout in list(Payout.objects.filter(named, state__in=UNSENT)):
         with changing(payout.order_id, actor) as change:
             met += payout_meet(change)
             change.save()

@@ -23,7 +23,7 @@ def purchase_order_read(fulfilment: Fulfilment) -> PurchaseOrderClaims:
         number=fulfilment.number,
         purchase_id=purchase_id(order),
         seller=order.seller_id,
-        seller_name=order.seller.account.terms.legal_name or order.seller.name,
+        seller_name=order.seller.account.legal_name,
         buyer=settings.KAVACH_COMPANY or (postal.name if postal else host),
         quote_hash=jws.digest(order.quote.token),
         lines=tuple(

@@ -113,6 +113,11 @@ def test_a_note_that_is_no_longer_true_is_not_sent(bot, item, mailbox):
     act(payouts.payout_fail, order, reason="Closed", returned=True)
     tasks.notify()
     assert remittances(mailbox) == []
+    act(payouts.payout_retry, order)
+    act(payouts.payout_confirm, order, reference="T-2")
+    tasks.notify()
+    (note,) = remittances(mailbox)
+    assert "-1, which came back to us" in note
 
 
 def test_operators_hear_of_each_kind_of_trouble_once(bot, item, hooks, calendar):

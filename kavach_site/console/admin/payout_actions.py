@@ -16,11 +16,10 @@ from kavach_site.console.common.roles import actor_of
 from kernel.access import Role
 from kernel.models import Payout, Wallet
 from kernel.money import format_amount
+from kernel.orders.payout_holds import needs_reconciling
 from kernel.orders.payout_view import payout_view
-from kernel.orders.payouts import needs_reconciling
 from kernel.orders.rails import payout_rail
 from kernel.orders.status import PAYOUT_SENTENCES
-from kernel.rails.bank.accounts import BANK
 from kernel.services import payouts
 from kernel.services.payout_watch import FAILED
 
@@ -55,8 +54,9 @@ def _maybe_forgotten(payout: Payout) -> bool:
     return payout.unsent and needs_reconciling(payout.wallet)
 
 
-def _withdrawable(payout: Payout) -> bool:
-    return payout.state == State.SENT and bool(payout_rail(payout.method).when_to_withdraw)
+def _when_to_withdraw(payout: Payout) -> str:
+    sent = payout.state == State.SENT
+    return payout_rail(payout.method).when_to_withdraw(payout) if sent else ""
 
 
 def _account_changed(payout: Payout) -> bool:
@@ -76,14 +76,12 @@ class PayoutActions(RecordAdmin):
             request, payout, payouts.payout_confirm, ReferenceForm, intro, forgotten=True
         )
 
-    @record_page("It never left", Role.OPERATOR, icon="block", when=_withdrawable, danger=True)
+    @record_page("It never left", Role.OPERATOR, icon="block", when=_when_to_withdraw, danger=True)
     def fail(self, request: HttpRequest, payout: Payout) -> HttpResponseBase:
         intro = (
-            f"It is for {_transfer(payout)}. {payout_rail(payout.method).when_to_withdraw} "
+            f"It is for {_transfer(payout)}. {_when_to_withdraw(payout)} "
             "It can then be sent again, so a mistake pays twice."
         )
-        if payout.method == BANK:
-            intro += " Its whole file is withdrawn, with every other payout in it."
         return self._say(request, payout, payouts.payout_fail, FailureForm, intro)
 
     @record_page("It came back", Role.OPERATOR, icon="undo", when=lambda p: p.state == State.PAID)
@@ -136,7 +134,8 @@ class PayoutActions(RecordAdmin):
         form = ReconcileForm(posted(request), initial=request.GET.dict())
         intro = (
             "After a restore this lets a wallet's payouts go again. First import the bank's "
-            "statements since the backup or, for external payouts, record each that was paid."
+            "statements and status reports since the backup or, for external payouts, record each "
+            "that was paid."
         )
         return self.form_page(request, None, submit, form, intro=intro)
 

@@ -18,9 +18,10 @@ from kavach_site.console.common.roles import holds
 from kavach_site.console.payout_concerns import PAYOUT_KINDS
 from kernel.access import Role
 from kernel.models import Event, LedgerEntry, Order, Payout, Wallet
+from kernel.orders.payout_holds import with_holds
 from kernel.orders.payout_view import payout_view
 from kernel.orders.status import PAYOUT_BADGES, PAYOUT_SENTENCES
-from kernel.services.payout_watch import owed_by_seller, wallets_to_reconcile, with_holds
+from kernel.services.payout_watch import owed_by_seller, wallets_to_reconcile
 from kernel.services.payouts import unmatched_open
 from marketplace.models import Seller
 
@@ -29,8 +30,8 @@ _STAGES = ("owed", "scheduled", "due", "sent", "failed")
 
 
 def _state(payout: Any) -> str:
-    if payout.hold:
-        return badge(f"Held: {payout.hold}", "bad")
+    if payout.hold and payout.state == Payout.State.DUE:
+        return badge(f"Held: {payout.hold.replace('_', ' ')}", "bad")
     known = PAYOUT_BADGES.get(payout.state)
     return badge(payout.get_state_display(), known.tone if known else "plain")
 
@@ -91,9 +92,11 @@ class PayoutAdmin(PayoutActions):
         return super().changelist_view(request, context)
 
     def record_context(self, request: HttpRequest, payout: Payout) -> dict[str, Any]:
+        view = payout_view(payout)
         return {
             "sentence": PAYOUT_SENTENCES.get(payout.state),
-            "held": payout_view(payout).held,
+            "held": view.held,
+            "test_mode": view.test_mode,
             "attempts": payout.attempts.select_related("account"),
         }
 

@@ -11,7 +11,7 @@ from kavach_site.terminal.listing import OnlyId, belonging_to
 from kernel.clock import rfc3339, to_micros
 from kernel.models import Payout
 from kernel.money import format_amount
-from kernel.orders.payout_view import payout_view
+from kernel.orders.payout_view import PayoutView, payout_view, payout_views
 from kernel.orders.payouts import payouts_fall_due
 from kernel.rails.bank import batches
 from kernel.rails.bank.accounts import EUR
@@ -23,6 +23,12 @@ PayoutId = Annotated[str, typer.Argument(metavar="ID", help="The payout's id, or
 WalletId = Annotated[str, typer.Argument(metavar="WALLET")]
 BatchId = Annotated[str, typer.Argument(metavar="BATCH", help="As `payout batches` lists it.")]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE")]
+
+
+def _state(payout: PayoutView) -> str:
+    if payout.held:
+        return f"{payout.state} (held)"
+    return f"{payout.state} (test mode)" if payout.test_mode else payout.state
 
 
 class Command(KavachCommand):
@@ -38,11 +44,11 @@ class Command(KavachCommand):
         """List payouts, oldest first."""
         payouts_fall_due()
         found = belonging_to(payouts.payouts_all().order_by("order"), wallet=wallet)
-        views = [payout_view(each) for each in (found.filter(state=state) if state else found)]
+        views = payout_views(list(found.filter(state=state) if state else found))
         rows = [
             (
                 each.id,
-                each.state + " (held)" * bool(each.held),
+                _state(each),
                 format_amount(each.amount, each.currency),
                 each.seller_id,
                 each.method,
@@ -91,7 +97,7 @@ class Command(KavachCommand):
         ] = False,
         as_json: AsJson = False,
     ) -> None:
-        """Record that a sent payout never left. By bank, that withdraws its whole file."""
+        """Record that a sent payout never left. A file not yet uploaded is withdrawn whole."""
         payout = payouts.payout_fail(
             actor=self.actor(user), payout_id=payout_id, reason=reason, returned=returned
         )
@@ -183,7 +189,10 @@ class Command(KavachCommand):
             (str(each.pk), format_amount(each.amount, each.currency), each.key, each.detail)
             for each in unmatched
         ]
-        advice = "These debits match no payout. Account for each with `kavach payout dismiss`."
+        advice = (
+            "These debits match no payout. Account for each with `kavach payout dismiss`, after "
+            "which a payout that it holds back can be sent."
+        )
         said = (advice, table(["Debit", "Amount", "Attempt", "Detail"], rows))
         debits = [{"id": each.pk, "key": each.key, "amount": each.amount} for each in unmatched]
         self.report(
@@ -221,7 +230,7 @@ class Command(KavachCommand):
         view = payout_view(payout)
         facts = {
             "Payout": view.id,
-            "State": view.state,
+            "State": _state(view),
             "Amount": format_amount(view.amount, view.currency),
             "Order": view.order,
             "Seller": view.seller_id,

@@ -11,7 +11,6 @@ EUR = "EUR"
 
 @dataclass
 class OwnAccount:
-    # The same whichever BIC a wallet gives with the IBAN.
     id: str
     # The wallets that pay from it now.
     paying: list[str] = field(default_factory=list)
@@ -26,7 +25,7 @@ def own_accounts() -> dict[str, OwnAccount]:
     accounts: dict[str, OwnAccount] = {}
     for wallet_id, account_id in dict.fromkeys([*now, *before]):
         iban = iban_of(account_id)
-        account = accounts.setdefault(iban, OwnAccount(iban_details(iban).id))
+        account = accounts.setdefault(iban, OwnAccount(iban_id(iban)))
         account.wallet_ids.append(wallet_id)
         if (wallet_id, account_id) in now:
             account.paying.append(wallet_id)
@@ -35,6 +34,11 @@ def own_accounts() -> dict[str, OwnAccount]:
 
 def iban_of(account_id: str | None) -> str:
     return account_details(BankAccount.objects.get(pk=account_id)).number if account_id else ""
+
+
+def iban_id(iban: str) -> str:
+    """A keyed hash that no BIC changes."""
+    return iban_details(iban).id if iban else ""
 
 
 def iban_details(iban: str) -> AccountDetails:

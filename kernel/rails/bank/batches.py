@@ -15,7 +15,7 @@ from kernel.audit import chains
 from kernel.errors import ConflictError, UnavailableError
 from kernel.models import Payout, PayoutAttempt, PayoutBatch, PayoutFile, Wallet
 from kernel.orders.change import OrderChange, changing
-from kernel.orders.payout_attempts import attempt_failed, attempt_start
+from kernel.orders.payout_attempts import Clearance, attempt_failed, attempt_start
 from kernel.orders.payouts import payouts_fall_due
 from kernel.rails.bank.accounts import BANK
 from kernel.rails.bank.loading import with_orders
@@ -94,12 +94,8 @@ def batch_withdraw(*, actor: Actor, batch_id: str, reason: str) -> PayoutBatch:
     batch = PayoutBatch.objects.get(pk=batch_id)
     if batch.state == State.WITHDRAWN:
         return batch
-    if batch.state != State.MADE or batch.attempts.exclude(state=PayoutAttempt.State.SENT).exists():
-        raise ConflictError(
-            "rail_must_say",
-            f"The bank has had the file {batch.id}, so only its report or statement can say "
-            "that a payout in it has failed.",
-        )
+    if not never_heard_of(batch):
+        raise ConflictError("rail_must_say", f"The bank has had the file {batch.id}.")
     for page in pages(with_orders(batch.attempts.all(), "payout__order")):
         for attempt in page:
             change = OrderChange(attempt.payout.order, actor, clock.now())
@@ -109,6 +105,11 @@ def batch_withdraw(*, actor: Actor, batch_id: str, reason: str) -> PayoutBatch:
     batch.save(update_fields=["state"])
     _record(batch, "wallet.batch_withdrawn", actor, reason=reason)
     return batch
+
+
+def never_heard_of(batch: PayoutBatch) -> bool:
+    answered = batch.attempts.exclude(state=PayoutAttempt.State.SENT)
+    return batch.state == State.MADE and not answered.exists()
 
 
 def batch_retry(*, actor: Actor, batch_id: str) -> int:
@@ -138,10 +139,7 @@ def batches_all() -> QuerySet[PayoutBatch]:
 def _fill(batch: PayoutBatch, file: PaymentFile, actor: Actor) -> Iterator[str]:
     """Yields the reason for each payout that it leaves out."""
     details_of = cache(account_details)
-    due = Payout.objects.filter(wallet=batch.wallet, method=BANK, state=Payout.State.DUE)
-    parties = "wallet", "seller__account", "mandate__wallet", "mandate__agent"
-    shared = with_orders(due).prefetch_related("account", *(f"order__{party}" for party in parties))
-    for payout in (each for page in pages(shared) for each in page):
+    for payout, clearance in _due(batch.wallet):
         if batch.count == MAX_PAYOUTS:
             yield f"A file holds {MAX_PAYOUTS:,} payouts; make another batch for the rest."
             continue
@@ -149,7 +147,7 @@ def _fill(batch: PayoutBatch, file: PaymentFile, actor: Actor) -> Iterator[str]:
         change = OrderChange(order, actor, batch.created_at)
         try:
             account = details_of(payout.account)
-            attempt = attempt_start(change, batch=batch.id)
+            attempt = attempt_start(change, clearance=clearance, batch=batch.id)
         except (ConflictError, UnavailableError) as held:
             yield held.message
             continue
@@ -157,12 +155,19 @@ def _fill(batch: PayoutBatch, file: PaymentFile, actor: Actor) -> Iterator[str]:
         file.add(
             key=attempt.key,
             amount=attempt.amount,
-            name=order.seller.name,
+            name=order.seller.account.legal_name,
             account=account,
             note=order.purchase_order or order.id,
         )
         batch.count += 1
         batch.total += attempt.amount
+
+
+def _due(wallet: Wallet) -> Iterator[tuple[Payout, Clearance]]:
+    due = with_orders(wallet.payouts.filter(method=BANK, state=Payout.State.DUE))
+    for page in pages(due.prefetch_related("account", "order__seller__account")):
+        clearance = Clearance(page)
+        yield from ((payout, clearance) for payout in page)
 
 
 def _record(batch: PayoutBatch, action: str, actor: Actor, **data: object) -> None:

@@ -1,7 +1,5 @@
 """What an account's entries change. A booked debit pays a payout, and a credit returns it."""
 
-from dataclasses import replace
-
 from kernel.models import BankEntry, Payout, PayoutAttempt, PayoutBatch, UnmatchedPayment
 from kernel.money import format_amount
 from kernel.orders.payout_attempts import (
@@ -11,7 +9,7 @@ from kernel.orders.payout_attempts import (
     purchase_named,
     unmatched_record,
 )
-from kernel.rails.bank.accounts import BANK, EUR, OwnAccount, iban_details
+from kernel.rails.bank.accounts import BANK, EUR, OwnAccount, iban_details, iban_id
 from kernel.rails.bank.messages import AccountReport, Entry, reason_worded
 from kernel.rails.bank.run import Import, Page, batch_heard, in_pages, page_of
 
@@ -46,7 +44,8 @@ def _take(run: Import, page: Page, iban: str | None, entry: Entry) -> None:
     payout = page.payout(entry.key)
     wallet_id = payout.wallet_id if payout else account.wallet_ids[0]
     if not entry.booked:
-        if entry.debit and (batch is None or batch.void):
+        given_up = attempt is not None and attempt.state == State.FAILED
+        if entry.debit and (given_up or batch is None or batch.void):
             page.await_debit(entry.key, wallet_id, entry.amount)
     elif row := _store(page, account, entry):
         page.stop_awaiting(entry.key)
@@ -65,8 +64,7 @@ def _book(
         fault = f"The payout was sent for {format_amount(attempt.amount, EUR)}."
     elif entry.debit and entry.payee_iban not in ("", run.iban_of(attempt.account_id)):
         other = iban_details(entry.payee_iban).masked
-        fault = f"{entry.key} went to {other}, which is not the account in its file."
-        entry = replace(entry, key="")  # or it could later be taken for the supplier's payment
+        fault = f"It went to {other}, which is not the account in its file."
     elif entry.debit:
         fault = _debit(run, page, attempt, entry)
     else:
@@ -175,5 +173,6 @@ def _unmatched(run: Import, wallet_id: str, row: BankEntry, entry: Entry, fault:
     amount = entry.amount
     if entry.currency != EUR:
         amount, fault = 0, f"{fault} The bank's amount is not in euros."
-    movement = Movement(rail_id, entry.key, entry.debit, amount, EUR, fault)
+    payee = iban_id(entry.payee_iban)
+    movement = Movement(rail_id, entry.key, entry.debit, amount, EUR, fault, account=payee)
     run.result.unmatched += unmatched_record(wallet_id, movement)

@@ -40,8 +40,10 @@ class Imported:
     def summary(self) -> str:
         names = "paid", "failed", "returned", "unmatched"
         news = ", ".join(f"{count:,} {name}" for name in names if (count := getattr(self, name)))
-        unrelated = f" Entries that concern no payout: {self.unrelated:,}." * bool(self.unrelated)
-        return f"{news or 'No payout changed'}.{unrelated}"
+        said = f"{news or 'No payout changed'}."
+        if self.unrelated:
+            return f"{said} Entries that concern no payout: {self.unrelated:,}."
+        return said
 
 
 class Import:
@@ -91,10 +93,10 @@ class Page:
         return len([entry for entry in self.entries[key] if entry.debit == debit])
 
     def await_debit(self, key: str, wallet_id: str, amount: int) -> None:
-        """The bank means to pay from a file that was withdrawn, or that a restore forgot."""
+        """The bank means to pay an attempt that has failed here, or that a restore forgot."""
         if self.count(key, debit=True):
             return
-        detail = "The bank has taken it from a withdrawn or forgotten file, and not yet booked it."
+        detail = "The bank has taken a transfer that was given up or forgotten, and not booked it."
         movement = Movement(_PENDING + key, key, True, amount, EUR, detail, pending=True)
         self._run.result.unmatched += unmatched_record(wallet_id, movement)
         self._awaited.add(key)

@@ -12,13 +12,15 @@ from kernel.errors import ConflictError
 from kernel.models import BankStatement, Event, Heartbeat, UnmatchedPayment, Wallet
 from kernel.money import format_amount
 from kernel.orders.payout_attempts import Movement, unmatched_record
-from kernel.orders.payouts import RESTORE, needs_reconciling
+from kernel.orders.payout_holds import RESTORE, needs_reconciling
 from kernel.rails.bank.accounts import EUR, OwnAccount, own_accounts
 from kernel.rails.bank.messages import Period
 from kernel.store import locks
 
-# A file that was uploaded just before a restore has been booked by then.
+# A file that was uploaded has been booked by then.
 _BOOKED_WITHIN = timedelta(days=7)
+# After a long weekend, the newest statement is this old.
+_NEWEST_WITHIN = timedelta(days=4)
 _GAP = "gap:"
 
 
@@ -38,6 +40,16 @@ def statement_store(account: OwnAccount, period: Period) -> list[Gap]:
     recent = list(BankStatement.objects.filter(account=account.id, ends_at__lte=period.ends_at))
     position = recent.index(statement)
     return list(_gaps(recent[position - 1] if position else None, statement))
+
+
+def statements_cover(account_id: str, sent_at: datetime) -> bool:
+    """Whether they would show the debit of a transfer that was sent then, had there been one."""
+    now, booked_by = clock.now(), sent_at + _BOOKED_WITHIN
+    statements = list(BankStatement.objects.filter(account=account_id))
+    if now < booked_by or not statements:
+        return False
+    reach = statements[-1].ends_at >= max(booked_by, now - _NEWEST_WITHIN)
+    return reach and not any(_gaps_between(statements, sent_at, now))
 
 
 @transaction.atomic

@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
-from kernel.models import PayoutAttempt, PayoutBatch, Wallet
+from kernel.models import PayoutAttempt, PayoutBatch
 from kernel.orders.payout_attempts import attempt_failed, purchase_named
-from kernel.orders.payouts import needs_reconciling
+from kernel.orders.payout_holds import wallets_unreconciled
 from kernel.rails.bank.accounts import BANK
 from kernel.rails.bank.messages import Status, StatusReport
 from kernel.rails.bank.run import Import, Page, batch_heard, in_pages, page_of
@@ -77,6 +77,6 @@ def _apply(run: Import, page: Page, batch_id: str, key: str, status: Status) -> 
 def _expect_debit(page: Page, key: str) -> None:
     if payout := page.payout(key):
         page.await_debit(key, payout.wallet_id, payout.amount)
-    elif wallet := next(filter(needs_reconciling, Wallet.objects.filter(payout_method=BANK)), None):
+    elif wallet := wallets_unreconciled().filter(payout_method=BANK).first():
         # The purchase itself was forgotten, and a report names neither account nor amount.
         page.await_debit(key, wallet.id, 0)

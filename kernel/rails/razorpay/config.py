@@ -10,8 +10,8 @@ from kernel.money import format_amount
 
 CURRENCY = "INR"
 MIN_AMOUNT = 100
-_TEST_PREFIX = "rzp_test_"
-_NO_LIVE_KEY = f"Kavach refuses a live Razorpay key; RAZORPAY_KEY_ID must start with {_TEST_PREFIX}"
+TEST_PREFIX = "rzp_test_"
+_NO_LIVE_KEY = f"Kavach refuses a live Razorpay key; RAZORPAY_KEY_ID must start with {TEST_PREFIX}"
 _KEY_SETTINGS = ("RAZORPAY_KEY_ID", "RAZORPAY_KEY_SECRET")
 _KEY = re.compile(r"[!-~]{1,100}")
 
@@ -24,7 +24,7 @@ class Account:
 
     @property
     def live(self) -> bool:
-        return not self.key_id.startswith(_TEST_PREFIX)
+        return not self.key_id.startswith(TEST_PREFIX)
 
 
 def configured_account() -> Account:

@@ -10,6 +10,8 @@ from kernel.text import MAX_LABEL, make_storable
 
 # A payout moves between `failed` and `reversed`, and from none of these to any other status.
 UNPAID = ("failed", "reversed", "cancelled", "rejected")
+# The note by which a payout that a restore forgot still says whose account it paid.
+ACCOUNT_NOTE = "kavach_account"
 
 
 class RemoteContact(Entity):
@@ -34,6 +36,12 @@ class RemotePayout(Entity):
     fees: Charge | None = None  # with the tax
     tax: Charge | None = None
     status_details: StatusDetails | None = None
+    notes: dict[str, object] | list[object] | None = None  # a list when there are none
+
+    @property
+    def account(self) -> str:
+        noted = self.notes.get(ACCOUNT_NOTE, "") if isinstance(self.notes, dict) else ""
+        return make_storable(str(noted)[:64])
 
     @property
     def paid(self) -> bool:

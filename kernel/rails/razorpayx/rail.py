@@ -19,7 +19,6 @@ class RazorpayxPayouts(PayoutAdapter):
 
     name = METHOD
     pays_from = BankAccount.Kind.RAZORPAYX
-    when_to_withdraw = "Kavach asks RazorpayX first, and refuses if it may still be paid."
 
     def check(self, *, currency: str, amount: int | None = None) -> None:
         config.check_currency(currency)
@@ -33,9 +32,17 @@ class RazorpayxPayouts(PayoutAdapter):
     def trouble(self, payout: Payout) -> str | None:
         return transfers().filter(pk=payout.pk).values_list("trouble", flat=True).first() or None
 
+    def test_mode(self, payout: Payout) -> bool:
+        return transfers().filter(pk=payout.pk, key_id__startswith=config.TEST_PREFIX).exists()
+
     def follow(self, change: OrderChange, attempt: PayoutAttempt, debit: UnmatchedPayment) -> bool:
         transfer_open(change, attempt, remote_id=debit.rail_id)
         return True
+
+    def when_to_withdraw(self, payout: Payout) -> str:
+        if transfers().filter(pk=payout.pk, remote_id="").exists():
+            return "Kavach asks RazorpayX first, and refuses if it may still be paid."
+        return ""
 
     def withdraw(self, actor: Actor, payout: Payout, reason: str) -> None:
         transfer = transfers().get(pk=payout.pk)

@@ -113,5 +113,12 @@ def _fees_to_book(
 
 
 def _movement(remote: RemotePayout, rail_id: str) -> Movement:
-    key = remote.reference_id or ""
-    return Movement(rail_id, key, not remote.unpaid, remote.amount, remote.currency, remote.summary)
+    return Movement(
+        rail_id=rail_id,
+        key=remote.reference_id or "",
+        debit=not remote.unpaid,
+        amount=remote.amount,
+        currency=remote.currency,
+        detail=remote.summary,
+        account=remote.account,
+    )

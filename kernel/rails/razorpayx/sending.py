@@ -17,10 +17,8 @@ from kernel.orders.payout_attempts import (
     attempt_failed,
     attempt_start,
     payout_meet,
-    why_altered,
-    why_in_doubt,
 )
-from kernel.orders.payouts import why_held
+from kernel.orders.payout_holds import check_not_held
 from kernel.rails.razorpay.failures import (
     KeysChangedError,
     LowBalanceError,
@@ -96,8 +94,7 @@ def number_of(account: BankAccount | None) -> str:
 
 def _start(gateway: "PayoutGateway", transfer: RazorpayxTransfer) -> None:
     payout = transfer.payout
-    if held := why_altered(payout) or why_held(payout) or why_in_doubt(payout):
-        raise held
+    check_not_held(payout)
     number = _free_number(gateway, transfer)
     request, refusal = None, ""
     try:
@@ -142,9 +139,8 @@ def _prepare(gateway: "PayoutGateway", payout: Payout) -> dict[str, object]:
     order, account = payout.order, account_details(_required(payout.account))
     imps_failed = payout.attempts.filter(reason__contains="IMPS").exists()
     mode = terms.transfer_mode(account.kind, payout.amount, imps_failed=imps_failed)
-    fund_account_id = gateway.fund_account(
-        name=terms.contact_name(order.payee), seller_id=order.seller_id, account=account
-    )
+    name = terms.contact_name(order.seller.account.terms.legal_name or order.payee)
+    fund_account_id = gateway.fund_account(name=name, seller_id=order.seller_id, account=account)
     return terms.payout_request(payout, fund_account_id=fund_account_id, mode=mode)
 
 
@@ -167,8 +163,7 @@ def _request(gateway: "PayoutGateway", asked: RazorpayxTransfer) -> None:
         just_sent = transfer.requested_at and change.now < transfer.requested_at + RESEND_AFTER
         if just_sent or transfer.remote_id or _why_no_resend(gateway, transfer, attempt):
             return
-        if held := why_altered(payout) or why_held(payout):
-            raise held
+        check_not_held(payout)
         payer, request = number_of(transfer.from_account), _stored_request(transfer)
         transfer.requests += 1
         transfer.requested_at = change.now

@@ -7,6 +7,7 @@ from kernel.errors import InvalidError
 from kernel.models import BankAccount, Payout
 from kernel.money import format_amount
 from kernel.rails.razorpay.config import CURRENCY
+from kernel.rails.razorpayx.entities import ACCOUNT_NOTE
 
 _LAKH = 100_000_00
 UPI_LIMIT = _LAKH
@@ -23,7 +24,7 @@ def payout_request(payout: Payout, *, fund_account_id: str, mode: str) -> dict[s
         "purpose": "vendor bill",
         # A queued payout could leave months later, whatever had been frozen since.
         "queue_if_low_balance": False,
-        "notes": {"kavach_order": payout.order_id},
+        "notes": {"kavach_order": payout.order_id, ACCOUNT_NOTE: payout.account_id},
     }
 
 

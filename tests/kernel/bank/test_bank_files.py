@@ -6,6 +6,7 @@ from unittest import mock
 
 import pytest
 import sepaxml
+import time_machine
 import xmlschema
 
 from kernel import clock
@@ -16,10 +17,19 @@ from kernel.rails.bank import batches, reading
 from kernel.rails.bank.importing import bank_file_import
 from kernel.services import payouts
 from kernel.services.freezes import freeze_set
+from kernel.services.payout_methods import wallet_set_payouts
 from marketplace.models import Seller
 from tests.support import cast
 from tests.support.bank import CLOSED, PAYER, PAYING, UNKNOWN_BANK
-from tests.support.paying import IBAN, OTHER_IBAN, owed_to, paying_buyer, payout_for, set_account
+from tests.support.paying import (
+    IBAN,
+    OTHER_IBAN,
+    owed_to,
+    paying_buyer,
+    payout_for,
+    set_account,
+    set_terms,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -119,8 +129,8 @@ def test_a_purchase_runs_from_a_search_to_a_debit(bank, order, kavach, tmp_path,
 
 def test_the_file_fits_the_schema_whatever_a_seller_is_called(bank, buy):
     buy(), buy(5, "tiny", OTHER_IBAN)
-    Seller.objects.filter(pk="shop").update(name="Müller & Söhne <GmbH>\x0b 北京 " + "x" * 80)
-    Seller.objects.filter(pk="tiny").update(name="***")
+    set_terms(legal_name="Müller & Söhne <GmbH> 北京 " + "x" * 80)
+    Seller.objects.filter(pk="tiny").update(name="**\x0b*")
     content = file()
     schema = Path(sepaxml.__file__).with_name("schemas") / "pain.001.001.09.xsd"
     xmlschema.validate(content.decode(), str(schema))
@@ -261,6 +271,70 @@ def test_a_rebuilt_file_that_pays_twice_is_found(bank, order):
     bank.advance()
     assert take(*reversed(bank.sent() * 2)) == {"paid": 1, "unmatched": 1}
     assert "second time" in payouts.unmatched_open().get().detail
+
+
+def test_the_recall_of_a_second_debit_does_not_make_it_owed_again(bank, order, verified):
+    content = file()
+    bank.upload(content), bank.upload(content.replace(b"<MsgId>", b"<MsgId>2"))
+    bank.advance()
+    take(*bank.sent())
+    second = payouts.unmatched_open().get()
+    payouts.unmatched_close(actor=cast.operator(), unmatched_id=second.pk, reason="Recalled")
+    act(payouts.payout_fail, order, reason="The recall came", returned=True)
+    assert (act(payouts.payout_retry, order).state, make().batch) == ("paid", None)
+
+
+@pytest.mark.parametrize(("iban", "after"), [(IBAN, "paid"), (OTHER_IBAN, "due")])
+def test_a_forgotten_debit_pays_only_the_account_that_it_went_to(bank, order, iban, after):
+    content = file()
+    act(payouts.payout_fail, order, reason="Never uploaded")
+    act(payouts.payout_retry, order)
+    forgotten = content.replace(key(order).encode(), key(order, 2).encode())
+    bank.upload(forgotten.replace(IBAN.encode(), iban.encode()))
+    bank.advance()
+    take(booking(bank))
+    assert (state(order), make().batch) == (after, None)
+
+
+def test_a_transfer_that_no_statement_shows_can_be_failed_after_a_week(bank, buy, verified):
+    order = buy(iban=CLOSED)
+    bank.upload(file())
+    duplicate = bank.sent("pain.002")[0].replace(b"AC04", b"AM05")
+    assert "stays sent" in warnings(re.sub(b"<GrpSts>RJCT", b"<GrpSts>PART", duplicate))
+    bank.advance(14)
+    first, second, *rest = bank.statements()
+    take(first, *rest)
+    with time_machine.travel(clock.now() + timedelta(days=8)):
+        with pytest.raises(ConflictError, match="no gap"):
+            act(payouts.payout_fail, order, reason="The bank will not pay it")
+        take(second)
+    with pytest.raises(ConflictError, match="wait a week"):
+        act(payouts.payout_fail, order, reason="The bank will not pay it")
+    with time_machine.travel(clock.now() + timedelta(days=8)):
+        assert act(payouts.payout_fail, order, reason="The bank will not pay it").state == "failed"
+
+
+def test_a_debit_of_another_amount_cannot_be_said_never_to_have_left(bank, order):
+    pay(bank)
+    bank.advance(14)
+    take(*(each.replace(b'"EUR">100.00<', b'"USD">100.00<') for each in bank.statements()))
+    debit = payouts.unmatched_open().get()
+    payouts.unmatched_close(actor=cast.operator(), unmatched_id=debit.pk, reason="Converted")
+    with time_machine.travel(clock.now() + timedelta(days=8)), pytest.raises(ConflictError):
+        act(payouts.payout_fail, order, reason="Never left")
+    assert act(payouts.payout_confirm, order, reference="Converted").state == "paid"
+
+
+def test_an_account_set_after_reconciling_is_reconciled_too():
+    buyer, item = paying_buyer(currency="EUR"), cast.product(currency="EUR")
+    set_account(iban=IBAN)
+    payouts.payouts_hold_for_restore()
+    assert reconcile() == []
+    wallet_set_payouts(
+        actor=cast.owner(), wallet_id="main", method="bank", from_account=PAYER, from_name="ACME"
+    )
+    buyer.buy(item)
+    assert "restored" in str(make().held)
 
 
 def test_a_debit_that_a_person_had_confirmed_is_no_news(bank, order):

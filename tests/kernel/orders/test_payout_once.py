@@ -13,7 +13,7 @@ from django.db import connection, connections
 from kernel.errors import ConflictError
 from kernel.models import PayoutAttempt
 from kernel.orders import payout_attempts
-from kernel.orders.payouts import why_held
+from kernel.orders.payout_holds import holds_of
 from kernel.services.payouts import payout_claim, payout_report
 from tests.support import cast
 from tests.support.books import assert_books_agree
@@ -34,12 +34,12 @@ def claims(operator, order):
 def test_of_two_claims_at_once_one_is_refused(monkeypatch):
     both_found_it_due = Barrier(2, timeout=0.5)
 
-    def wait_for_the_rival(payout):
+    def wait_for_the_rival(payouts):
         with suppress(BrokenBarrierError):
             both_found_it_due.wait()
-        return why_held(payout)
+        return holds_of(payouts)
 
-    monkeypatch.setattr(payout_attempts, "why_held", wait_for_the_rival)
+    monkeypatch.setattr(payout_attempts, "holds_of", wait_for_the_rival)
     order, operator = paying_buyer().buy(cast.product()), cast.operator()
     assert sorted(race(*[lambda: claims(operator, order)] * 2)) == ["claimed", "not_due"]
     assert PayoutAttempt.objects.count() == 1

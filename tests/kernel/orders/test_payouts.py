@@ -9,6 +9,7 @@ from kernel.models import BankAccount, Event, Payout, PayoutAttempt, State, Wall
 from kernel.orders.describe import order_view
 from kernel.orders.identity import purchase_id
 from kernel.orders.payout_attempts import Movement, unmatched_record
+from kernel.orders.payout_view import payout_view
 from kernel.orders.refunds import order_refund
 from kernel.orders.status import order_badge
 from kernel.orders.sweep import orders_sweep
@@ -228,8 +229,32 @@ def test_after_a_restore_a_retried_purchase_meets_its_first_payment(buyer, item,
     assert (retried.state, retried.attempts.get().key) == ("paid", key)
 
 
-def test_a_retry_at_another_price_waits_for_a_person(buyer, item):
+@pytest.mark.parametrize(("amount", "iban"), [(9_000, IBAN), (10_000, OTHER_IBAN)])
+def test_a_retry_at_another_price_or_seller_waits_for_a_person(buyer, item, amount, iban):
     key = f"{purchase_id(mock.Mock(agent_id='bot', idempotency_key='lost'))}-1"
-    unmatched_record("main", Movement("bank-1", key, True, 9_000, "USD"))
+    paid_to = account_stated(iban=iban).id
+    unmatched_record("main", Movement("bank-1", key, True, amount, "USD", account=paid_to))
+    dismiss()
     retried = buyer.order(buyer.quote(item), key="lost")
     assert refused(payouts.payout_claim, retried) == "already_debited"
+    dismiss()
+    assert act(payouts.payout_claim, retried).number == 2
+
+
+def dismiss():
+    debit = payouts.unmatched_open().get()
+    payouts.unmatched_close(actor=cast.operator(), unmatched_id=debit.pk, reason="Looked into")
+
+
+def test_one_credit_undoes_one_of_two_debits(order):
+    key = f"{payout_for(order).purchase_id}-1"
+    for rail_id, debit in (("out", True), ("again", True), ("back", False)):
+        unmatched_record("main", Movement(rail_id, key, debit, 10_000, "USD"))
+    assert payouts.payouts_meet_debits(cast.operator(), "main") == 1
+
+
+@pytest.mark.parametrize(("days_ago", "held"), [(29, True), (31, False)])
+def test_a_wallet_added_soon_after_a_restore_may_be_a_forgotten_one(item, days_ago, held):
+    with mock.patch.object(clock, "now", return_value=clock.now() - timedelta(days=days_ago)):
+        payouts.payouts_hold_for_restore()
+    assert bool(payout_view(payout_for(paying_buyer().buy(item))).held) == held

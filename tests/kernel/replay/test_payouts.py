@@ -53,6 +53,6 @@ def test_replay_catches_a_payout_that_was_edited_before_it_was_sent(order, forge
     Payout.objects.update(**forged)
     with pytest.raises(ConflictError, match="altered"):
         act(payouts.payout_claim, order)
-    with mock.patch("kernel.orders.payout_attempts.why_altered", return_value=None):
+    with mock.patch("kernel.orders.payout_holds.altered", return_value=[]):
         act(payouts.payout_confirm, order, reference="T-1")
     assert "nothing before it allows" in " ".join(order_replay(order.id).problems)

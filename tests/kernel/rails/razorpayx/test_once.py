@@ -250,6 +250,30 @@ def test_a_forgotten_payout_that_is_under_way_is_not_called_paid(company, x):
     assert (company.finish(order), x.paid()) == ("paid", [10_000])
 
 
+def test_an_attempt_is_not_resent_when_a_forgotten_later_one_has_paid(company, standin, x):
+    order = company.buy()
+    standin.spoil("payout", REQUEST_LOST)
+    company.sweep()
+    saved = backup()
+    company.freeze(True), company.sweep(hours=2)
+    company.act(payouts.payout_fail, order, reason="Lost"), company.freeze(False)
+    company.act(payouts.payout_retry, order)
+    assert company.finish(order) == "paid"
+    with mock.patch.object(payouts, "payouts_hold_for_restore"):
+        restore(saved)
+    assert len(company.reconcile()) == 1
+    assert (company.finish(order), x.paid()) == ("sent", [10_000])
+
+
+def test_a_forgotten_payout_to_another_account_pays_no_retry(company, x):
+    saved = backup()
+    set_account(upi="another@bank")
+    assert company.finish(company.buy("lost")) == "paid"
+    restore(saved)
+    retried = company.buy("lost")
+    assert (len(company.reconcile()), company.finish(retried)) == (1, "due")
+
+
 def test_a_database_put_back_by_hand_pays_no_second_time(company, x):
     order = company.buy()
     saved = backup()

@@ -26,6 +26,7 @@ def test_polling_alone_pays_reverses_and_pays_again(company, standin, x):
     assert list(x.keys) == [x.last["reference_id"]] == [f"{company.payout(order).id[4:]}-1"]
     assert company.finish(order) == "paid"
     assert (company.payout(order).reference, owed_to()) == (x.last["utr"], 0)
+    assert company.payout(order).test_mode
     assert [company.balance(each) for each in (SPENT, FEES, TAX)] == [x.debited(), -500, -90]
 
     company.sweep(days=4)
@@ -133,6 +134,7 @@ def test_live_keys_pay_only_when_switched_on_and_never_reach_checkout(
     assert "KAVACH_LIVE_PAYMENTS" in company.payout(order).held
     settings.KAVACH_LIVE_PAYMENTS = True
     assert (company.finish(order), list(rail_has_test_keys())) == ("paid", [])
+    assert not company.payout(order).test_mode
     with pytest.raises(ConflictError, match="refuses a live"):
         configured_account()
     settings.KAVACH_PAYMENT_RAIL = "razorpay"
