@@ -3,29 +3,38 @@
 import json
 import subprocess
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
 from django.db import transaction
 from stdnum import iban
 
-from agents.relay import offer_send
 from benchmarks.speed import catalog
 from benchmarks.speed.company import STAFF, staff
-from benchmarks.speed.figures import Figure, UnsoundError, expect
+from benchmarks.speed.figures import Figure, expect
 from benchmarks.speed.lab import DATABASES, Lab, Site
+from kernel import clock
+from kernel.formats import jws
+from kernel.formats.claims import CounterClaims, OfferClaims, QuoteClaims
+from kernel.formats.events import canonical
+from kernel.keys import keyring
+from kernel.models import Errand, Exchange, Quote
 from kernel.orders.checkout import OrderRequest, order_submit
 from kernel.rules.policy import Limits, Policy, ReviewPolicy, Tier
 from kernel.services.agents import agent_add
 from kernel.services.bank_accounts import iban_account
 from kernel.services.browsing import errand_search
 from kernel.services.errands import errand_start
+from kernel.services.keys import hosted_seller_signer
 from kernel.services.mandates import mandate_grant
 from kernel.services.payout_methods import wallet_set_payouts
 from kernel.services.sellers import seller_update
 from kernel.services.wallets import wallet_add, wallet_fund
-from kernel.terms import OfferLine
+from kernel.terms import Cart, Line, OfferLine
+from kernel.text import new_id
 from marketplace.models import Product
 from tests.support.bank import PAYER, running_bank
 from tests.support.processes import KAVACH
@@ -94,7 +103,7 @@ def _metered(site: Site, *arguments: str) -> tuple[Any, Cost]:
 
 
 def payouts_owe(how_many: int) -> None:
-    """Real orders, spread over every seller."""
+    """Orders that pass the real checkout, spread over every seller."""
     owner = staff()
     wallet_add(actor=owner, wallet_id=_WALLET, currency="EUR", policy=_POLICY)
     wallet_fund(actor=owner, wallet_id=_WALLET, amount=_FUNDS)
@@ -111,11 +120,68 @@ def payouts_owe(how_many: int) -> None:
         account = iban_account(f"DE{iban.calc_check_digits(f'DE00{digits}')}{digits}")
         seller_update(actor=owner, seller_id=seller_id, bank_account=account)
         errand = errand_start(agent=agent, mandate_id=mandate.id, goal="Restock the office")
-        where: dict[str, Any] = {"agent": agent, "errand_id": errand.id, "seller_id": seller_id}
+        found = errand_search(
+            agent=agent, errand_id=errand.id, seller_id=seller_id, query="", limit=each
+        )
+        products = Product.objects.filter(pk__in=[listing.id for listing in found])
         with transaction.atomic():
-            for listing in errand_search(**where, query="", limit=each):
-                heard = offer_send(**where, lines=[OfferLine(product_id=listing.id, quantity=1)])
-                if not (quote := heard.quote):
-                    raise UnsoundError(heard.message)
+            for quote in _quotes(errand, seller_id, products):
                 request = OrderRequest.of_cart(quote.id, quote.cart)
-                order_submit(agent=agent, request=request, idempotency_key=quote.id)
+                order = order_submit(agent=agent, request=request, idempotency_key=quote.id).order
+                expect(order.payout_state == "due", order.decision_json)
+
+
+def _quotes(errand: Errand, seller_id: str, products: Iterable[Product]) -> list[Quote]:
+    """At list price, written straight to their tables: negotiating costs far more than ordering."""
+    ring, seller, now = keyring(), hosted_seller_signer(seller_id), clock.now()
+    about: dict[str, Any] = {"aud": ring.origin, "errand": errand.id, "seller": seller_id}
+    expires_at = now.replace(microsecond=0) + timedelta(days=7)
+    exchanges, quotes = [], []
+    for number, product in enumerate(products, 1):
+        line = Line(product_id=product.id, quantity=1, unit_price=product.price)
+        cart = Cart.of(line, currency="EUR")
+        offer = ring.signer.sign(
+            OfferClaims(
+                **about,
+                round=number,
+                prev=None,
+                currency="EUR",
+                lines=(OfferLine(product_id=product.id, quantity=1),),
+                message="",
+                iat=int(now.timestamp()),
+            )
+        )
+        counter = seller.sign(
+            CounterClaims(**about, prev=jws.digest(offer), reply="accept", message="")
+        )
+        claims = QuoteClaims(
+            **about,
+            **dict(cart),
+            transcript_hash=jws.digest(counter),
+            exp=int(expires_at.timestamp()),
+        )
+        exchange = Exchange(
+            errand=errand,
+            seller_id=seller_id,
+            round=number,
+            offer_token=offer,
+            counter_token=counter,
+            seller_key=seller.public_key,
+            created_at=now,
+        )
+        exchanges.append(exchange)
+        quotes.append(
+            Quote(
+                id=new_id("quo"),
+                exchange=exchange,
+                errand=errand,
+                seller_id=seller_id,
+                token=seller.sign(claims),
+                cart_json=canonical(cart),
+                goods=jws.digest(canonical([cart.currency, cart.quantities()])),
+                total=cart.total,
+                expires_at=expires_at,
+            )
+        )
+    Exchange.objects.bulk_create(exchanges)
+    return Quote.objects.bulk_create(quotes)
