@@ -90,7 +90,7 @@ _QUOTE = {
     "url": "q.url",
     "cart": "q.cart_json",
     "expires_at": "q.expires_at",
-    "claimed": """(
+    "used": """(
         SELECT id FROM kernel_order WHERE quote_id = q.id AND NOT (state = 'REFUSED')
         AND id <> %(order)s) IS NOT NULL""",
     "nth_message": "COALESCE(x.round, 0)",

@@ -138,7 +138,7 @@ _ERRAND = {
 }
 _QUOTE = {
     "id": "quo_1",
-    "claimed": False,
+    "used": False,
     "nth_message": 1,
     "transcript_hash": "head",
     "lowest_rival": None,

@@ -100,7 +100,8 @@ class QuoteFacts(Record):
     token: str
     cart: Cart
     expires_at: int
-    claimed: bool
+    # Another order has it, and was not refused.
+    used: bool
     # It answered the agent's nth message to the seller; the transcript's hash was then this.
     nth_message: int
     transcript_hash: str

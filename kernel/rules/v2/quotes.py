@@ -36,7 +36,7 @@ def _best_of_this_talk(facts: Facts) -> Iterator[Finding]:
 
 
 def unclaimed(facts: Facts, *, rule: str | None) -> Iterator[Finding]:
-    if facts.quote.claimed:
+    if facts.quote.used:
         yield finding(rule, "quote_already_used", facts.quote.id)
 
 

@@ -120,7 +120,7 @@ CASES = [
     ("GR-9", "cart_differs_from_quote", {"cart": lamps(7_001), "quoted": lamps()}, {}),
     ("GR-9", "cart_differs_from_quote", {"cart": lamps(6_999), "quoted": lamps()}, {}),
     ("GR-9", "cart_differs_from_quote", {"cart": lamps(TOTAL, 1), "quoted": lamps()}, {}),
-    ("GR-9", "quote_already_used", {"quote": {"claimed": True}}, {}),
+    ("GR-9", "quote_already_used", {"quote": {"used": True}}, {}),
     ("GR-9", "quote_not_from_transcript", says("quote", transcript_hash="other"), {}),
     ("GR-9", "quote_not_from_transcript", says("quote", errand="err_2"), {}),
     (

@@ -66,5 +66,6 @@ def test_a_tokens_lifetime_is_held_against_the_time_of_the_order():
 def test_version_1_still_reads_tokens_as_it_did(claims, refused):
     recorded = signed(**claims).model_dump()
     recorded["seller"]["paid_before"] = True
+    recorded["quote"]["claimed"] = recorded["quote"]["used"]
     then = VERSIONS[1].facts.model_validate(recorded, extra="ignore")
     assert any(VERSIONS[1].token_faults(then)) == refused

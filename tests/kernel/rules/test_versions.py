@@ -38,6 +38,7 @@ def test_version_1_refuses_each_case_on_the_same_figures_and_each_has_a_sentence
     for today in (facts(**caught), facts(**twin)):
         then = today.model_dump()
         then["seller"]["paid_before"] = True
+        then["quote"]["claimed"] = today.quote.used
         then = first.facts.model_validate(then, extra="ignore")
         was = figures(first.decide(then, first.narrowed(policy)).model_dump())
         verdict = current.decide(today, policy)
