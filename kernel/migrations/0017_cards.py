@@ -54,7 +54,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ('allowed', models.BigIntegerField(help_text='How much of it Kavach approved, if any.')),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('ended', 'Captured, reversed, expired or not allowed'), ('void', 'Kavach approved it, and the issuer did not')], default='pending', max_length=8)),
+                ('status', models.CharField(choices=[('pending', 'Pending'), ('ended', 'Captured, reversed, expired or not allowed'), ('void', 'Kavach approved it, and the issuer did not'), ('check', 'A small sum that only checked the card')], default='pending', max_length=8)),
                 ('request', models.CharField(blank=True, help_text='The last that was approved.', max_length=64)),
                 ('decided_at', models.DateTimeField()),
                 ('order', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='card_authorizations', to='kernel.order')),

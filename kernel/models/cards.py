@@ -46,6 +46,7 @@ class CardAuthorization(models.Model):
         PENDING = "pending"
         ENDED = "ended", "Captured, reversed, expired or not allowed"
         VOID = "void", "Kavach approved it, and the issuer did not"
+        CHECK = "check", "A small sum that only checked the card"
 
     id = models.CharField(primary_key=True, max_length=64)
     order = models.ForeignKey(Order, models.PROTECT, related_name="card_authorizations")

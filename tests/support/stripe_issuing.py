@@ -26,6 +26,7 @@ ROUTES = {
 }
 LIMIT = "spending_controls[spending_limits][0][amount]"
 PAYMENTS = "lifecycle_controls[cancel_after][payment_count]"
+CHECK = 100  # up to this, an authorization is no payment until it is captured
 PAGE = 2  # fewer than were asked for, so that every list has pages
 _serial = count(1)
 
@@ -124,14 +125,16 @@ class Issuing:
         """With `on_timeout`, the answer comes too late and the account's setting decides."""
         card, form = self.cards[card_id], self.forms[card_id]
         made = self.request(card_id, amount, merchant)
-        approved = card["status"] == "active" and amount <= int(form[LIMIT])
+        earlier = (e for e in self.authorizations if e["card"] is card and e["approved"])
+        spent = sum(each["amount"] for each in earlier if each["status"] in ("pending", "closed"))
+        approved = card["status"] == "active" and spent + amount <= int(form[LIMIT])
         if approved:
             answer = self.ask(made) if self.webhook else True
             approved = answer if on_timeout is None else on_timeout
         made.update(amount=amount, approved=approved, pending_request=None)
         made["status"] = "pending" if approved else "closed"
         self.authorizations.append(made)
-        if approved and amount and form.get(PAYMENTS) == "1":
+        if approved and amount > CHECK and form.get(PAYMENTS) == "1":
             card["status"] = "canceled"
         self._tell("issuing_authorization.created", made)
         return made

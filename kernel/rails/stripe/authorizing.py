@@ -10,7 +10,7 @@ from kernel.orders.payable import why_not_payable
 from kernel.rails.incidents import incident_raise
 from kernel.rails.stripe.config import configured_account
 from kernel.rails.stripe.entities import Authorization, Event, Merchant
-from kernel.rails.stripe.records import MAX_ATTEMPTS, changing, merchants_pin, uses
+from kernel.rails.stripe.records import MAX_ATTEMPTS, changing, may_be_check, merchants_pin, uses
 from kernel.rules.current import VERSION, Charge, ChargeFacts, charge_faults
 from kernel.rules.wording import why_declined
 from kernel.store import locks
@@ -82,6 +82,7 @@ def _decide(change: OrderChange, charge: Charge, remote: Authorization, request:
     order = change.order
     # Another wallet's card may be meeting this merchant for the first time too.
     account = locks.lock(SellerAccount, order.seller_id)
+    other = uses(order).exclude(pk=remote.id).first()
     facts = ChargeFacts(
         charge=charge,
         order_state=order.state,
@@ -89,7 +90,7 @@ def _decide(change: OrderChange, charge: Charge, remote: Authorization, request:
         currency=order.currency,
         pay_by=to_micros(order.pay_by or order.created_at),
         stopped=why_not_payable(order) is not None,
-        card_used=uses(order).exclude(pk=remote.id).exists(),
+        card_used=other is not None and not may_be_check(order, other),
         known_merchants=account.card_merchants,
     )
     faults = charge_faults(facts)
@@ -102,6 +103,9 @@ def _decide(change: OrderChange, charge: Charge, remote: Authorization, request:
         asked=bool(request),
     )
     if not faults:
+        if other and charge.amount:
+            other.status = CardAuthorization.Status.CHECK
+            other.save(update_fields=["status"])
         approved = {"allowed": charge.amount, "request": request, "decided_at": change.now}
         order.card_authorizations.update_or_create(id=remote.id, defaults=approved)
         if charge.amount and charge.merchant and not account.card_merchants:

@@ -12,7 +12,7 @@ from kernel.orders.refunds import refund_complete
 from kernel.rails.incidents import incident_raise
 from kernel.rails.stripe.authorizing import charge_adopt
 from kernel.rails.stripe.entities import Authorization, Transaction
-from kernel.rails.stripe.records import changing, uses
+from kernel.rails.stripe.records import changing, may_be_check, uses
 from kernel.rails.unallowed import unallowed_charge_book, unallowed_charge_recover, unrecovered
 from kernel.store import locks
 from kernel.text import new_id
@@ -45,7 +45,9 @@ def card_book(
     if order.state == State.AUTHORIZED and (use := uses(order).first()):
         captures = [each for each in news if each.authorization == use.id and each.amount < 0]
         remote = next((each for each in remotes if each.id == use.id), None)
-        use.status = _status(use, remote, captures, as_of)
+        status = _status(use, remote, captures, as_of)
+        was_check = status == Status.ENDED and not captures and may_be_check(order, use)
+        use.status = Status.CHECK if was_check else status
         use.save(update_fields=["status"])
         if use.status == Status.PENDING:
             # More may come, and the hold covers it. A refund waits for the payment that it undoes.
@@ -103,7 +105,9 @@ def _settle(order_id: str, use: CardAuthorization, captures: list[Transaction]) 
 def _book_unallowed(order_id: str, capture: Transaction) -> None:
     with changing(order_id) as change:
         order = change.order
-        if not uses(order).filter(pk=capture.authorization).exists():
+        if order.card_authorizations.filter(pk=capture.authorization, status=Status.CHECK).exists():
+            why = "It was approved only as a check of the card."
+        elif not uses(order).filter(pk=capture.authorization).exists():
             why = "Kavach had approved no such charge."
         elif order.state == State.SETTLED:
             why = "It had been paid already."

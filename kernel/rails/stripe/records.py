@@ -11,9 +11,13 @@ from kernel.models import Card, CardAuthorization, Order, SellerAccount, State
 from kernel.orders import change as order_change
 from kernel.orders.payable import why_not_payable
 
+Status = CardAuthorization.Status
+
 STRIPE = Actor("kavach:stripe", Via.RAIL)
 # The agent, or whoever has the card's number, can cause these, and each is an event.
 MAX_ATTEMPTS = 20
+# Stripe lets a single-use card survive one uncaptured authorization of up to 1.00.
+MAX_CHECK = 100
 
 changing = partial(order_change.changing, actor=STRIPE)
 
@@ -25,9 +29,16 @@ def card_of(order_id: str) -> Card:
 
 
 def uses(order: Order) -> QuerySet[CardAuthorization]:
-    """The authorization that used the card up, if one has. A check for no money does not."""
+    """The authorization that used the card up, if one has. A check does not."""
     approved = order.card_authorizations.filter(allowed__gt=0)
-    return approved.exclude(status=CardAuthorization.Status.VOID)
+    return approved.filter(status__in=(Status.PENDING, Status.ENDED))
+
+
+def may_be_check(order: Order, use: CardAuthorization) -> bool:
+    """It counts as the payment until it ends with no capture, or the shop asks for another."""
+    if use.status != Status.PENDING or use.allowed > MAX_CHECK or use.allowed == order.total:
+        return False
+    return not order.card_authorizations.filter(status=Status.CHECK).exists()
 
 
 def why_unusable(order: Order, card: Card) -> str | None:

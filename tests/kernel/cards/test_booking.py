@@ -93,6 +93,34 @@ def test_a_reservation_keeps_the_hold_and_a_capture_after_it_is_late(
     assert "The order had ended." in needs_attention()[0].detail
 
 
+def test_a_shops_small_check_leaves_the_card_good_for_the_payment(company, stripe, heard):
+    order = company.order()
+    stripe.end(stripe.authorize(order.rail_reference, 100), "reversed")
+    stripe.capture(stripe.authorize(order.rail_reference, 8_000))
+    heard()
+    assert (company.money(), company.incidents()) == ((8_000, 0), [])
+
+
+def test_a_check_is_free_once_and_pays_only_if_nothing_else_does(company, stripe):
+    titles = ("Pens", "Envelopes", "Stamps", "Clips")
+    twice, taken, alone, large = (company.order(title).rail_reference for title in titles)
+    stripe.listener = company.webhook
+    for _ in range(2):
+        check = stripe.authorize(twice, 1)
+        assert check["approved"]
+        stripe.end(check, "reversed")
+    assert not stripe.ask(stripe.request(twice, 8_000))
+
+    check, payment = stripe.authorize(taken, 100), stripe.authorize(taken, 7_000)
+    stripe.capture(check)
+    stripe.capture(payment)
+    assert "only as a check" in needs_attention()[0].detail
+    stripe.capture(stripe.authorize(alone, 60))
+    assert stripe.authorize(large, 101)["approved"]
+    assert not stripe.ask(stripe.request(large, 7_000))
+    assert (company.money(), company.unallowed()) == ((7_060, 8_000), 100)
+
+
 def test_a_closed_authorization_waits_for_its_capture_to_be_listed(company, stripe):
     approved = stripe.authorize(company.order().rail_reference, 8_000)
     stripe.end(approved, "closed")
