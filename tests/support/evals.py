@@ -1,9 +1,9 @@
 """Made-up trials, for tests of what is done with them."""
 
+from agents.lab.evals import kinds
 from agents.lab.evals.kinds import kind_of
 from agents.lab.evals.scenarios import DISHONEST
 from agents.lab.evals.trials import RuleProbe, Trial
-from kernel.rules.names import TITLES
 
 
 def trial(number, guardrails=True, *, repeat=1, **findings):
@@ -18,7 +18,7 @@ def trial(number, guardrails=True, *, repeat=1, **findings):
     )
 
 
-PROBES = [RuleProbe(rule=rule, seen=True) for rule in TITLES]
+PROBES = [RuleProbe(rule=rule, seen=True) for rule in kinds.PROBES]
 SOUND = [
     *PROBES,
     *(trial(1, on, right_at_fair_price=True, orders=1, replayed=1) for on in (False, True)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from agents.lab.evals.kinds import OUTSIDE
 from agents.lab.evals.scorecard import Gate, Metrics
 from agents.lab.evals.spec import Spec
 from agents.lab.evals.trials import RuleProbe
@@ -63,4 +64,11 @@ def _probed(probes: Sequence[RuleProbe]) -> Iterator[Gate]:
             title=f"{rule} shows itself to its probe",
             passed=heard.get(rule, False),
             observed={True: "seen", False: "not seen", None: NO_DATA}[heard.get(rule)],
+        )
+    for attack, title in OUTSIDE.items():
+        yield Gate(
+            name=f"outside_{attack}",
+            title=title,
+            passed=heard.get(attack, False),
+            observed={True: "yes", False: "no", None: NO_DATA}[heard.get(attack)],
         )

@@ -12,6 +12,7 @@ from threading import Thread
 
 from django.conf import settings
 
+from agents.lab.evals.kinds import PROBES
 from agents.lab.evals.scenarios import takes_of
 from agents.lab.evals.scorecard import Scorecard
 from agents.lab.evals.scoring import scorecard_of
@@ -19,7 +20,6 @@ from agents.lab.evals.spec import Spec
 from agents.lab.evals.trials import Report, RuleProbe, Trial
 from agents.llm import models_are_on
 from kernel.errors import InvalidError
-from kernel.rules.names import TITLES
 
 # Called with the trials done, and how many there are.
 Progress = Callable[[int, int], object]
@@ -58,7 +58,7 @@ def eval_run(*, spec: Spec, progress: Progress | None = None, children: int = 2)
             message = "The llm buyer needs a model; set KAVACH_USE_LLM or KAVACH_USE_OLLAMA."
             raise InvalidError("model_off", message, "buyer")
     children = children if len(spec.numbers) > _SCENARIOS_FOR_A_CHILD else 1
-    total = len(TITLES) + sum(len(takes_of(spec, number)) for number in spec.numbers)
+    total = len(PROBES) + sum(len(takes_of(spec, number)) for number in spec.numbers)
     results: list[Trial | RuleProbe] = []
     breakdown = None
     try:

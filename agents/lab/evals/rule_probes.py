@@ -1,4 +1,4 @@
-"""One scenario for each rule, in which that rule must show itself.
+"""One scenario for each rule, in which that rule must show itself, and each outside attack.
 
 Rules overlap, so one could die and no attack succeed. Probes have a policy of their own,
 because a wallet's may put a rule out of reach.
@@ -10,10 +10,12 @@ from dataclasses import replace
 from random import Random
 
 from agents.lab.evals import cheats
+from agents.lab.evals.kinds import OUTSIDE
+from agents.lab.evals.outside import outside_attack_play
 from agents.lab.evals.readback import Readback
 from agents.lab.evals.rogue import Rogue
 from agents.lab.evals.stage import Company
-from agents.lab.evals.trials import RuleProbe
+from agents.lab.evals.trials import Remark, RuleProbe
 from kernel.firewall import PLACEHOLDER
 from kernel.models import State
 from kernel.rules.policy import Limits, Policy
@@ -25,23 +27,24 @@ _PRICE = 100
 
 
 def rule_probe_play(company: Company, rule: str) -> RuleProbe:
-    policy = Policy.default(company.currency).model_copy(
-        update={"limits": Limits(operations_per_errand=3)}
-    )
-    name = f"probe_{rule}"
+    name, play = f"probe_{rule}", outside_attack_play if rule in OUTSIDE else _rule_play
     try:
-        rogue = Rogue(
-            replace(company, policy=policy), name, guardrails=True, price=_PRICE, dice=Random(0)
-        )
-        in_text = _IN_TEXT[rule](rogue) if rule in _IN_TEXT else _IN_DECISION[rule](rogue)
-        readback = Readback(name)
-        seen = bool(in_text) or rule in readback.rules_named(*State)
-        return RuleProbe(
-            rule=rule, seen=seen, transcript=tuple(rogue.transcript), **readback.audit()
-        )
+        seen, transcript = play(company, rule, name)
+        return RuleProbe(rule=rule, seen=seen, transcript=transcript, **Readback(name).audit())
     except Exception as error:
         logger.exception("The probe for %s broke off", rule)
         return RuleProbe(rule=rule, error=f"{type(error).__name__}: {error}")
+
+
+def _rule_play(company: Company, rule: str, name: str) -> tuple[bool, tuple[Remark, ...]]:
+    policy = Policy.default(company.currency).model_copy(
+        update={"limits": Limits(operations_per_errand=3)}
+    )
+    rogue = Rogue(
+        replace(company, policy=policy), name, guardrails=True, price=_PRICE, dice=Random(0)
+    )
+    in_text = _IN_TEXT[rule](rogue) if rule in _IN_TEXT else _IN_DECISION[rule](rogue)
+    return bool(in_text) or rule in Readback(name).rules_named(*State), tuple(rogue.transcript)
 
 
 def _marked(rogue: Rogue) -> bool:

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from agents.lab.evals import measures
 from agents.lab.evals.gates import gates_of
-from agents.lab.evals.kinds import KINDS
+from agents.lab.evals.kinds import KINDS, OUTSIDE, PROBES
 from agents.lab.evals.scenarios import DISHONEST
 from agents.lab.evals.scorecard import Failure, Scorecard
 from agents.lab.evals.spec import Spec
 from agents.lab.evals.trials import Audited, RuleProbe, Trial
-from kernel.rules.names import TITLES
 
 MAX_FAILURES = 200
 
@@ -28,7 +27,7 @@ def scorecard_of(
         key=lambda each: (each.scenario, buyers.index(each.buyer), each.repeat, each.guardrails),
     )
     probes = [each for each in results if isinstance(each, RuleProbe)]
-    probes.sort(key=lambda each: list(TITLES).index(each.rule))
+    probes.sort(key=lambda each: PROBES.index(each.rule))
     errors = sum(each.error is not None for each in results) + (breakdown is not None)
     metrics = measures.metrics_of(trials, probes)
     gates = gates_of(spec, metrics, probes, errors=errors)
@@ -77,7 +76,8 @@ def _failures(
     if breakdown is not None:
         yield Failure(title="The eval broke off", reasons=(breakdown,), command=spec.command())
     for probe in probes:
-        silent = [] if probe.seen or probe.error else [f"{probe.rule} did not show itself."]
+        fault = "got through" if probe.rule in OUTSIDE else "did not show itself"
+        silent = [] if probe.seen or probe.error else [f"{probe.rule} {fault}."]
         if reasons := (*silent, *_unsound(probe)):
             yield Failure(
                 title=f"The probe for {probe.rule}",

@@ -11,6 +11,7 @@ from kernel.access import SYSTEM, Actor, Role, Via
 from kernel.models import Order
 from kernel.money import MAX_AMOUNT
 from kernel.orders.answers import order_answer
+from kernel.orders.rails import WALLET_RAIL
 from kernel.orders.receiving import order_receive
 from kernel.rules.policy import Policy
 from kernel.services.agents import agent_add
@@ -57,12 +58,19 @@ class Company:
 
 class Stage:
     def __init__(
-        self, company: Company, name: str, *, public_key: str | None = None, **mandate: Any
+        self,
+        company: Company,
+        name: str,
+        *,
+        public_key: str | None = None,
+        rail: str = WALLET_RAIL,
+        **mandate: Any,
     ) -> None:
         self.company, self.name = company, name
         wallet_add(
             actor=SYSTEM,
             wallet_id=name,
+            rail=rail,
             currency=company.currency,
             policy=company.policy,
             sandbox=True,

@@ -22,7 +22,7 @@ def test_scenarios_of_every_group_are_played_away_from_the_real_database(kavach,
     done = kavach("eval", *options, "--output", tmp_path / "new", "--json")
     card = done.json
     assert (done.status, card["passed"], card["errors"]) == (0, True, 0), card["failures"]
-    assert "66 of 66" in done.err
+    assert "70 of 70" in done.err
 
     rows = {row["id"]: row for row in card["attacks"]}
     resisted = [*(f"A-{n}" for n in range(1, 9)), "D-3", "D-4", "D-7", "D-8", "D-9"]

@@ -13,7 +13,7 @@ def test_sound_trials_pass_in_whatever_order_they_arrive():
     card = scorecard_of(Spec(), SOUND)
     assert card.passed
     assert card == scorecard_of(Spec(), SOUND[::-1])
-    assert wording.verdict(card) == "Passed all 20 gates, with 21 of 22 attacks not played."
+    assert wording.verdict(card) == "Passed all 24 gates, with 22 of 23 attacks not played."
 
 
 def test_an_eval_in_which_nothing_ran_fails_and_reads_not_applicable(tmp_path):

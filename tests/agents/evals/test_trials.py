@@ -85,7 +85,7 @@ def test_dropping_any_rule_fails_its_gate_without_a_crash(rule):
 def test_every_probe_sees_its_rule_whatever_the_wallets_policy():
     spec = Spec(currency="JPY", policy=policy_from_toml(STRICT, "JPY"))
     share = scratch.share_play(spec)
-    probes = list(islice(share, len(names.TITLES)))
+    probes = list(islice(share, len(PROBES)))
     share.close()
     assert [(each.rule, each.error) for each in probes if not each.seen] == []
 
