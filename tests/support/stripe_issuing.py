@@ -94,8 +94,9 @@ class Issuing:
         return self.cards[card_id]
 
     def page(self, objects, query):
-        card = query["card"]
-        found = [each for each in reversed(objects) if each["card"] in (card, self._card(card))]
+        found = [e for e in reversed(objects) if e["created"] >= int(query.get("created[gte]", 0))]
+        if card := query.get("card"):
+            found = [each for each in found if each["card"] in (card, self._card(card))]
         if after := query.get("starting_after"):
             found = found[[each["id"] for each in found].index(after) + 1 :]
         return {"object": "list", "data": found[:PAGE], "has_more": len(found) > PAGE}

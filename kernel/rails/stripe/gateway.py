@@ -6,6 +6,7 @@ may or may not have taken effect. Neither quotes a reply's body.
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from typing import Any, TypeVar
 
 import requests
@@ -88,10 +89,15 @@ class Gateway:
         raise UnclearError("Stripe did not give the card's number.")
 
     def authorizations(self, card: str) -> list[Authorization]:
-        return _oldest_first(self._issuing.authorizations, Authorization, card)
+        return _oldest_first(self._issuing.authorizations, Authorization, card=card)
 
     def transactions(self, card: str) -> list[Transaction]:
-        return _oldest_first(self._issuing.transactions, Transaction, card)
+        return _oldest_first(self._issuing.transactions, Transaction, card=card)
+
+    def transactions_since(self, moment: datetime) -> list[Transaction]:
+        """On any card of the account."""
+        created = {"gte": int(moment.timestamp())}
+        return _oldest_first(self._issuing.transactions, Transaction, created=created)
 
 
 def event_is_signed(body: bytes, signature: str, secret: str) -> bool:
@@ -102,8 +108,8 @@ def event_is_signed(body: bytes, signature: str, secret: str) -> bool:
     return True
 
 
-def _oldest_first(service: Any, entity: type[E], card: str) -> list[E]:
-    query: dict[str, object] = {"card": card, "limit": PAGE}
+def _oldest_first(service: Any, entity: type[E], **filters: object) -> list[E]:
+    query = {**filters, "limit": PAGE}
     found: list[dict[str, Any]] = []
     with _translating_errors():
         for _ in range(MAX_PAGES):
@@ -112,7 +118,7 @@ def _oldest_first(service: Any, entity: type[E], card: str) -> list[E]:
             if not page["has_more"]:
                 return [entity.model_validate(each) for each in reversed(found)]
             query["starting_after"] = found[-1]["id"]
-    raise UnclearError(f"Stripe lists more than {PAGE * MAX_PAGES:,} charges for one card.")
+    raise UnclearError(f"Stripe lists more than {PAGE * MAX_PAGES:,} charges.")
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from kernel.rails.stripe.issuing import card_issue
 from kernel.rails.stripe.reconcile import ask, cards_sweep, order_reconcile
 from kernel.rails.stripe.records import changing, why_unusable
 from kernel.rails.stripe.remedies import CardRemedies
+from kernel.rails.stripe.unknown_cards import unknown_cards_sweep
 
 
 class CardRail(Adapter):
@@ -43,6 +44,7 @@ class CardRail(Adapter):
 
     def sweep(self) -> None:
         cards_sweep()
+        unknown_cards_sweep()
 
     def instructions(self, order: Order) -> dict[str, Any] | None:
         if not order.rail_reference or why_unusable(order, order.card):

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 import stripe as sdk
@@ -12,11 +13,13 @@ from kavach_site.api import requests
 from kernel.errors import KavachError
 from kernel.models import Order, State, Wallet
 from kernel.orders.identity import purchase_id
+from kernel.rails.installed import rails_sweep
 from kernel.rails.stripe.config import configured_account
 from kernel.rails.stripe.gateway import Gateway
 from kernel.services.agents import agent_add
 from kernel.services.audit import evidence_export
 from kernel.services.mandates import mandate_grant
+from kernel.services.payouts import unmatched_open
 from tests.support import cast, shops
 from tests.support.mcp_host import Host
 from tests.support.stripe_issuing import (
@@ -60,6 +63,26 @@ def test_a_purchase_that_a_restore_forgot_meets_its_first_payment(company, strip
     assert company.fetch_card(retry).json()["code"] == "card_unusable"
     company.sweep(seconds=15)
     assert (company.money(), list(stripe.cards)) == ((8_000, 0), [card.id])
+
+
+def test_charges_on_a_card_that_a_restore_forgot_reach_an_operator_once(company, stripe, standin):
+    stripe.capture(stripe.authorize(company.order().rail_reference, 8_000))
+    with closing(Gateway(configured_account())) as gateway:
+        card = gateway.card_create(key="lost", cardholder=CARDHOLDER, limit=5_000, currency="USD")
+    stripe.force_capture(card.id, 5_000)
+
+    def after(**later):
+        company.traveller.shift(timedelta(**later))
+        rails_sweep()
+        return [(each.debit, each.amount) for each in unmatched_open()]
+
+    standin.standing_fault = outage
+    assert after(days=3) == []
+    standin.standing_fault = None
+    assert after(seconds=15) == [(True, 5_000)]
+    stripe.refund(card.id, 2_000)
+    assert after(hours=1) == after(hours=1) == [(True, 5_000), (False, 2_000)]
+    assert company.money() == (8_000, 0)
 
 
 def test_a_refusal_at_stripe_ends_the_order_and_names_the_cause(company, settings):
