@@ -16,14 +16,12 @@ from pydantic import Field
 
 from agents.shops import card_hand_over
 from kavach_site.api.errors import respond, with_errors
-from kavach_site.api.requests import AgentKey, AgentRequest
-from kernel.errors import ForbiddenError, UnavailableError
-from kernel.models import Agent
+from kavach_site.api.requests import AgentRequest
+from kernel.errors import UnavailableError
 from kernel.rails.stripe.authorizing import charge_answer
 from kernel.rails.stripe.config import API_VERSION
 from kernel.rails.stripe.entities import Event
 from kernel.rails.stripe.events import AUTHORIZATION_REQUEST, event_verified
-from kernel.services.common import secret_hash
 from kernel.terms import Record
 
 logger = logging.getLogger(__name__)
@@ -56,19 +54,7 @@ class StripeReply(Record):
     approved: bool | None = Field(description="Null unless the event asks for an authorization.")
 
 
-class OwnKey(AgentKey):
-    """The key that the agent was issued, and no token that stands in for it."""
-
-    def authenticate(self, request: HttpRequest, token: str) -> Agent:
-        agent = super().authenticate(request, token)
-        if secret_hash(token) != agent.key_hash:
-            raise ForbiddenError("own_key_required", "Only the agent's own API key gets a card.")
-        return agent
-
-
-@router.get(
-    "/orders/{order_id}/card", auth=OwnKey(), response=with_errors({200: CardView}, 403, 404, 409)
-)
+@router.get("/orders/{order_id}/card", response=with_errors({200: CardView}, 404, 409))
 @sensitive_variables()
 def get_card(request: AgentRequest, order_id: str) -> HttpResponse:
     """The single-use card of an order whose `next` is `pay`. It is not an MCP tool."""

@@ -248,10 +248,6 @@ EXAMPLES: dict[str, dict[Any, Any]] = {
                 "pay_by": "2027-01-05T10:00:00Z",
             },
         ),
-        403: (
-            "The token is not the agent's own API key.",
-            error("forbidden", "own_key_required", "Only the agent's own API key gets a card."),
-        ),
         409: (
             "`not_paid_by_card`, `card_unusable`, `checkout_changed` or `checkout_unread`.",
             error("conflict", "not_paid_by_card", "This order is not paid by card."),

@@ -9,7 +9,6 @@ import stripe as sdk
 from django.apps import apps
 from django.core import checks
 
-from kavach_site.api import requests
 from kernel.errors import KavachError
 from kernel.models import Order, State, Wallet
 from kernel.orders.identity import purchase_id
@@ -18,9 +17,11 @@ from kernel.rails.stripe.config import configured_account
 from kernel.rails.stripe.gateway import Gateway
 from kernel.services.agents import agent_add
 from kernel.services.audit import evidence_export
+from kernel.services.connections import agent_assign
 from kernel.services.mandates import mandate_grant
 from kernel.services.payouts import unmatched_open
 from tests.support import cast, shops
+from tests.support.chat_app import App, host
 from tests.support.mcp_host import Host
 from tests.support.stripe_issuing import (
     CARDHOLDER,
@@ -115,17 +116,17 @@ def test_a_catalog_order_on_a_card_wallet_needs_no_card(company, standin):
     assert (company.fetch_card(order).json()["code"], standin.calls) == ("not_paid_by_card", [])
 
 
-def test_only_the_agents_own_key_gets_the_number_and_only_while_it_can_pay(
-    company, stripe, monkeypatch
-):
+def test_only_the_agents_own_key_gets_the_number_and_only_while_it_can_pay(company, stripe):
     waiting = company.bot.order(shops.claim(company.bot))
     assert company.fetch_card(waiting).json()["code"] == "card_unusable"
     order = Order.objects.get(pk=cast.approve(waiting).id)
     other = cast.buyer("other")
     assert company.fetch_card(order, other).status_code == 404
-    with monkeypatch.context() as patch:  # some other credential that stands for the agent
-        patch.setattr(requests, "agent_authenticate", lambda token: company.bot.agent)
-        assert company.fetch_card(order, other).json()["code"] == "own_key_required"
+    priya = cast.person("priya")
+    agent_assign(actor=cast.owner(), agent_id="bot", user=priya.user)
+    chat_app = host(App(priya).connect())
+    assert "no tool gives the card" in chat_app.call("get_order", order_id=order.id)["next"]
+    assert company.fetch_card(order, chat_app.buyer).json()["code"] == "invalid_api_key"
     reply = company.fetch_card(order)
     assert reply["Cache-Control"] == "no-store"
     assert reply.json().items() >= stripe.secrets[order.rail_reference].items()
@@ -141,12 +142,12 @@ def test_the_number_is_nowhere_else(company, stripe, standin, client, caplog, ca
     monkeypatch.setattr(sdk, "log", "debug")
     for name in ("", "stripe", "kernel", "kavach_site"):
         caplog.set_level(logging.DEBUG, name)
-    order, host = company.order(), Host(client, company.bot)
+    order, mcp = company.order(), Host(client, company.bot)
     number = stripe.secrets[order.rail_reference]["number"]
     standin.faults["retrieve"].append(cut_short)
     error = company.fetch_card(order)
     assert (error.status_code, company.fetch_card(order).json()["number"]) == (503, number)
-    to_pay = host.call("get_order", order_id=order.id)
+    to_pay = mcp.call("get_order", order_id=order.id)
     assert "no tool gives the card" in to_pay["next"]
     assert not stripe.ask(stripe.request(order.rail_reference, 9_000))
     stripe.capture(stripe.authorize(order.rail_reference, 8_000))
@@ -161,7 +162,7 @@ def test_the_number_is_nowhere_else(company, stripe, standin, client, caplog, ca
         "database": [list(model._base_manager.values()) for model in apps.get_models()],
         "logs": caplog.text + "".join(capfd.readouterr()),
         "error": error.text,
-        "mcp": [to_pay, host.call("get_order", order_id=order.id)],
+        "mcp": [to_pay, mcp.call("get_order", order_id=order.id)],
         "evidence": evidence_export(order.id),
         "console": page,
     }
