@@ -19,10 +19,9 @@ from kernel.terms import Record
 R = TypeVar("R", bound=Record)
 
 
-def gather_facts(order: Order, inputs: DecisionInputs, now: datetime) -> Facts:
+def gather_facts(order: Order, standing: DecisionInputs, now: datetime) -> Facts:
     """The facts for a draft, or for a waiting order as if it held nothing yet."""
-    if order.waiting:
-        inputs = _without(order, inputs)
+    inputs = _without(order, standing) if order.waiting else standing
     return Facts(
         now=to_micros(now),
         placed_at=to_micros(order.created_at),

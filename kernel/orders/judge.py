@@ -86,9 +86,9 @@ def weigh(order: Order, inputs: DecisionInputs, now: datetime) -> Judgement:
     return Judgement(inputs, facts, decide(facts, inputs.policy))
 
 
-def judge(change: OrderChange, inputs: DecisionInputs) -> None:
+def judge(change: OrderChange, standing: DecisionInputs) -> None:
     """Decide a draft or a waiting order, carry the decision out and save the change."""
-    carry_out(change, weigh(change.order, inputs, change.now))
+    carry_out(change, weigh(change.order, standing, change.now))
 
 
 def carry_out(change: OrderChange, judgement: Judgement) -> None:
