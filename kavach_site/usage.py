@@ -20,10 +20,12 @@ Commands:
   eval            Attack a policy with guardrails off and on, in a scratch database, and score it.
   export          Write purchases and refunds as CSV: plain lines, or bills for Xero or QuickBooks.
   freeze          Stop all spending, or that of an agent, seller or wallet.
+  incident        List and resolve payments that went wrong, such as a charge never allowed.
   mandate         Grant, list and revoke an agent's leave to spend.
   market          Haggle at five sandbox stalls and pay the cheapest deal.
+  merchant        List, freeze and block the shops that nobody imported.
   migrate         Create or upgrade the tables in PostgreSQL.
-  order           List, show, receive and refund orders.
+  order           List, show, pay, receive and refund orders.
   payout          See what suppliers are owed, pay them and record what came of it.
   policy          Show, set and backtest a wallet's policy.
   restore         Load a backup into an empty home and database.

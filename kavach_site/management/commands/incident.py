@@ -9,7 +9,7 @@ from kernel.rails.incidents import Action
 
 
 class Command(KavachCommand):
-    help = "List and resolve payments that went wrong, such as a charge that was never allowed."
+    help = "List and resolve payments that went wrong, such as a charge never allowed."
 
     @command(name="list")
     def list_incidents(self, as_json: AsJson = False) -> None:
