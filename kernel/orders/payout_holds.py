@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Case, CharField, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Concat
@@ -28,7 +29,7 @@ _SENTENCES = {
 }
 
 
-def with_holds(payouts: QuerySet[Payout]) -> QuerySet[Payout]:
+def with_holds(payouts: QuerySet[Payout]) -> QuerySet[Any]:
     """Adds `hold`: the code of what would keep it from being sent, or an empty string."""
     frozen = (
         Q(Exists(Installation.objects.filter(frozen=True)))

@@ -182,7 +182,7 @@ def _policies(wallets: set[str], revisions: set[int]) -> dict[tuple[str, int], A
 def _transcript(order: Order) -> list[Row]:
     """The talk with this seller, as far as the quote."""
     rounds = Exchange.objects.filter(errand=order.errand_id, seller=order.seller_id)
-    last = Exchange.objects.filter(pk=order.quote.exchange_id).values("round")
+    last = Exchange.objects.filter(quote=order.quote_id).values("round")
     return list(
         rounds.filter(round__lte=last).values(  # type: ignore[arg-type]
             "round", "seller_key", offer=F("offer_token"), counter=F("counter_token")

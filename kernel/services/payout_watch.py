@@ -17,7 +17,7 @@ OWED = UNSENT | {State.SENT}
 FAILED = (State.FAILED, State.RETURNED)
 
 
-def owed_by_seller(*, sandbox: bool) -> QuerySet[Payout, dict[str, Any]]:
+def owed_by_seller(*, sandbox: bool) -> QuerySet[Any, Any]:
     """A row for each seller and currency, the largest debt first."""
     payouts = Payout.objects.filter(state__in=OWED, wallet__sandbox=sandbox)
     sellers = payouts.values(seller=F("order__seller_id"), currency=F("wallet__currency"))

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
-from kavach_site.console.common.display import badge, column, link_column, moment, url_of
+from kavach_site.console.common.display import Tone, badge, column, link_column, moment, url_of
 from kavach_site.console.common.fields import ReasonForm
 from kavach_site.console.common.filters import text_filter
 from kavach_site.console.common.pages import done, posted, warn
@@ -23,7 +23,7 @@ from kernel.rails.bank.importing import bank_file_import
 from kernel.rails.bank.reading import MAX_BYTES
 
 State = PayoutBatch.State
-_TONES: dict[str, str] = {State.MADE: "warn", State.ACCEPTED: "good", State.REJECTED: "bad"}
+_TONES: dict[str, Tone] = {State.MADE: "warn", State.ACCEPTED: "good", State.REJECTED: "bad"}
 
 
 class BatchForm(forms.Form):

@@ -99,7 +99,7 @@ def _joined(*parts: str) -> str:
 
 
 @admin.register(Order)
-class OrderAdmin(ShopPages, ReceivingPages):
+class OrderAdmin(ShopPages, ReceivingPages):  # type: ignore[misc]
     about = (
         "Search by product, purpose, amount, agent, seller, approver, mandate, cost centre, "
         "requester, state, rule, “refunded”, or any id or reference."

@@ -54,7 +54,7 @@ class NewSellerForm(SellerForm):
 
 
 @admin.register(Seller)
-class SellerAdmin(merchants.MerchantPages, UcpShopPages, freezing.FreezableAdmin):
+class SellerAdmin(merchants.MerchantPages, UcpShopPages, freezing.FreezableAdmin):  # type: ignore[misc]
     about = (
         "Imported suppliers, whom Kavach pays only as the payee named here, and the outside "
         "merchants that an agent has named or an owner has blocked."

@@ -132,7 +132,7 @@ class Command(KavachCommand):
         if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
             self.fail(f"{output} cannot be written, so no batch was made.")
         made = batches.batch_make(actor=self.actor(user), wallet_id=wallet_id)
-        result = {"id": None, "count": 0, "total": 0, "held": made.held.total()}
+        result: dict[str, object] = {"id": None, "count": 0, "total": 0, "held": made.held.total()}
         said = "No payout can be sent now, so no file was written."
         if batch := made.batch:
             self._write(batch.id, output)

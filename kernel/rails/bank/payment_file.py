@@ -37,7 +37,7 @@ class PaymentFile:
         return bytes(self._transfer.export(validate=False))
 
 
-class _Transfer(SepaTransfer):
+class _Transfer(SepaTransfer):  # type: ignore[misc]
     def _add_non_batch(self, transfer: dict[str, Element], block: dict[str, Element]) -> None:
         # A bank may name only the block when it rejects or books its one transfer.
         block["PmtInfIdNode"].text = transfer["EndToEnd_PmtId_Node"].text
