@@ -23,7 +23,7 @@ class Access(StrEnum):
     """What a page offers a person. The kernel checks again when they answer."""
 
     OPEN = "open"
-    BARRED = "barred"  # they granted the mandate, so they may only deny
+    BARRED = "barred"  # they granted the mandate or added to it, so they may only deny
     ANSWERED = "answered"
     OTHERS = "others"  # it is for another group
     CLOSED = "closed"
@@ -48,8 +48,8 @@ class Waiting:
             return Access.OTHERS
         if viewer.name in self.answered_by or places <= self.answered_by:
             return Access.ANSWERED
-        barred = self.requirement.barred
-        is_barred = viewer.name == barred or places - self.answered_by == {barred}
+        barred = self.requirement.grantors
+        is_barred = viewer.name in barred or places - self.answered_by <= barred
         return Access.BARRED if is_barred else Access.OPEN
 
 

@@ -26,9 +26,9 @@ def waiting_count(request: HttpRequest) -> int:
 def short_of_approvers() -> QuerySet[Order]:
     """The waiting orders that too few people are eligible to approve."""
     needs = {id: each.requirement for id, each in Board.read().waiting.items() if each.requirement}
-    kinds = {(each.group, each.barred): each for each in needs.values()}
+    kinds = {(each.group, each.grantors): each for each in needs.values()}
     eligible = {kind: eligible_approvers(each).count() for kind, each in kinds.items()}
-    short = [id for id, each in needs.items() if eligible[each.group, each.barred] < each.needed]
+    short = [id for id, each in needs.items() if eligible[each.group, each.grantors] < each.needed]
     return waiting_orders().filter(pk__in=short)
 
 

@@ -136,7 +136,7 @@ class Card:
         requirement = self.decision.ask
         if not self.order.waiting or requirement is None:
             return ""
-        eligible = len(self._batch.approvers(requirement.group) - {requirement.barred})
+        eligible = len(self._batch.approvers(requirement.group) - requirement.grantors)
         if eligible >= requirement.needed:
             return ""
         return (

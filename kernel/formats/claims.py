@@ -12,7 +12,7 @@ from typing import Annotated
 
 from pydantic import Field, Strict
 
-from kernel.formats.jws import Claims
+from kernel.formats.jws import Claims, TokenError, read
 from kernel.terms import (
     AddressRef,
     Amount,
@@ -72,7 +72,16 @@ class AdditionClaims(Claims):
     amount: Amount
     # With the earlier additions, so that a decision needs only the latest token.
     added: Amount
+    added_by: tuple[str, ...]
     iat: Seconds
+
+    @classmethod
+    def people_in(cls, token: str) -> tuple[str, ...]:
+        """Nobody, if there is no token. One that cannot be read is GR-4's to refuse."""
+        try:
+            return read(token, cls).added_by
+        except TokenError:
+            return ()
 
 
 class OfferClaims(Claims):

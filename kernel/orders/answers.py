@@ -58,7 +58,7 @@ def _catch_up(change: OrderChange) -> None:
 
 
 def eligible_approvers(ask: ApprovalRequirement) -> QuerySet[User]:
-    return approvers_in(ask.group).exclude(username=ask.barred or "")
+    return approvers_in(ask.group).exclude(username__in=ask.grantors)
 
 
 def approvers_in(group: str) -> QuerySet[User]:
@@ -97,9 +97,9 @@ def _objection(
         return ConflictError("already_answered", message)
     if not may_answer(groups_of(place), ask.group):
         return ForbiddenError("not_eligible", f"This order is for the {ask.group} group to answer.")
-    if approved and user.get_username() == ask.barred:
+    if approved and user.get_username() in ask.grantors:
         return ForbiddenError(
-            "not_eligible", "You granted this mandate, so the policy has someone else approve."
+            "not_eligible", "You granted this budget, so the policy has someone else approve."
         )
     if digest not in (None, order.digest):
         return ConflictError(

@@ -70,7 +70,7 @@ def _gist(verdict: Verdict | Decision) -> tuple[object, ...]:
     return (
         verdict.outcome,
         [(reason.code, reason.observed is None) for reason in verdict.reasons],
-        ask and (ask.group, ask.needed, ask.barred, ask.tier, ask.raised_by),
+        ask and (ask.group, ask.needed, ask.grantors, ask.tier, ask.raised_by),
         verdict.approved_by,
     )
 

@@ -118,6 +118,7 @@ def mandate_add_budget(*, actor: Actor, mandate_id: str, amount: int, reason: st
     reason = check_text(reason, param="reason")
     mandate, now, ring = Mandate.objects.get(pk=mandate_id), clock.now(), keyring()
     first_day, allowance = allowance_to_raise(mandate, amount)
+    added_by = {actor.name, *AdditionClaims.people_in(allowance.addition_token)}
     allowance.added += amount
     allowance.addition_token = ring.signer.sign(
         AdditionClaims(
@@ -127,6 +128,7 @@ def mandate_add_budget(*, actor: Actor, mandate_id: str, amount: int, reason: st
             granted_by=actor.name,
             amount=amount,
             added=allowance.added,
+            added_by=tuple(sorted(added_by)),
             iat=int(now.timestamp()),
         )
     )

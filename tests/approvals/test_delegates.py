@@ -16,6 +16,7 @@ from kernel.errors import ConflictError, ForbiddenError, InvalidError
 from kernel.models import Delegation
 from kernel.services.audit import audit_verify, order_replay
 from kernel.services.delegates import user_away, user_back
+from kernel.services.mandates import mandate_add_budget
 from kernel.services.people import user_issue_token, user_update
 from tests.support import cast, tampering
 from tests.support.books import assert_books_agree
@@ -112,6 +113,21 @@ def test_a_barred_grantor_cannot_approve_through_a_delegate():
     assert access(order, dee) == "barred"
     with pytest.raises(ForbiddenError):
         cast.approve(order, dee)
+
+
+def test_everyone_who_added_to_the_budget_is_barred_like_its_grantor():
+    cast.wallet(policy="[review]\ngrantor_may_approve = false\n[[review.tiers]]\nabove = '1.00'")
+    bot = cast.buyer()
+    order = bot.buy(cast.product())
+    adders = [cast.person(name, "owner", "approver") for name in ("ana", "ben")]
+    for adder in adders:
+        mandate_add_budget(actor=adder, mandate_id=bot.mandate.id, amount=5, reason="More")
+    for adder in adders:
+        with pytest.raises(ForbiddenError, match="granted this budget"):
+            cast.approve(order, adder)
+        assert access(order, adder) == "barred"
+    assert cast.approve(order).state == "SETTLED"
+    assert_books_agree()
 
 
 def test_naming_a_delegate_is_checked_covered_and_audited(order):

@@ -34,7 +34,7 @@ class PolicyForm(EditForm):
         label="Ask about the first order with a seller", required=False
     )
     grantor_may_approve = forms.BooleanField(
-        label="Whoever granted a mandate may approve its orders", required=False
+        label="Whoever granted a budget may approve its orders", required=False
     )
 
     messages_per_seller = forms.IntegerField(min_value=1)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from kernel.clock import SECOND
+from kernel.formats.claims import AdditionClaims
 from kernel.rules.v2.facts import Facts, RelatedFacts, RequestFacts
 from kernel.rules.v2.policy import Policy, Tier
 from kernel.rules.v2.verdicts import ApprovalRequirement, RaisedBy
@@ -31,11 +32,13 @@ def whom_to_ask(facts: Facts, policy: Policy) -> ApprovalRequirement:
     if tier != policy.review.tier_for(facts.cart.total):
         raised_by = "related_spend" if tier == _tier_by_spend(facts, policy) else "denial"
     latest = min(facts.now + tier.window * SECOND, facts.quote.expires_at, mandate.exp * SECOND)
+    bars = not policy.review.grantor_may_approve
     return ApprovalRequirement(
         group=tier.group,
         needed=tier.approvers,
         deadline=facts.request.deadline if facts.request else latest,
-        barred=None if policy.review.grantor_may_approve else mandate.granted_by,
+        barred=mandate.granted_by if bars else None,
+        also_barred=AdditionClaims.people_in(facts.mandate.addition_token) if bars else (),
         tier=tier.above,
         raised_by=raised_by,
         related_spend=_spend(facts.related, tier) if raised_by else 0,
@@ -68,7 +71,7 @@ def approved_by(request: RequestFacts, requirement: ApprovalRequirement) -> tupl
             approval.digest == request.digest
             and APPROVER_ROLE in approval.groups
             and may_answer(groups, requirement.group)
-            and requirement.barred not in people
+            and requirement.grantors.isdisjoint(people)
             and counted.isdisjoint(people)
         ):
             names.append(approval.by)

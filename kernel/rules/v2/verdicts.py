@@ -50,6 +50,13 @@ class ApprovalRequirement(Record):
     tier: int | None = None
     raised_by: RaisedBy | None = None
     related_spend: int = 0
+    # Those who may not approve either, having added to its budget.
+    also_barred: tuple[str, ...] = ()
+
+    @property
+    def grantors(self) -> frozenset[str]:
+        """Everyone who may deny, but not approve."""
+        return frozenset(name for name in (self.barred, *self.also_barred) if name)
 
 
 class Verdict(Record):
