@@ -1,4 +1,4 @@
-"""A month of orders and refunds, as a controller exports it."""
+"""A month of orders, refunds and a budget request, as a controller exports it."""
 
 import csv
 import io
@@ -17,12 +17,13 @@ from kernel.calendar import month_back
 from kernel.models import Event, Mandate, Order, Wallet
 from kernel.orders.receiving import order_receive
 from kernel.orders.refunds import order_refund
-from kernel.services.mandates import mandate_add_budget
+from kernel.services.budget_requests import budget_request
 from kernel.services.sellers import seller_add
 from kernel.terms import OfferLine
 from tests.console.reading import errors, listed, sheet, words
 from tests.support import cast
 from tests.support.books import assert_books_agree
+from tests.support.control import confirm
 from tests.support.tampering import take_control
 
 at = datetime.fromisoformat
@@ -61,8 +62,11 @@ def month(db, settings):
         clock.shift(timedelta(days=1))
         refund(december, amount=10_00)
         clock.shift(timedelta(days=1))
-        mandate_add_budget(actor=cast.owner(), mandate_id=bot.mandate.id, amount=50_000, reason="x")
-        sofa = cast.approve(bot.buy(cast.product("Sofa", 2_100_00)))
+        dear = cast.product("Sofa", 2_100_00)
+        assert bot.buy(dear).state == "REFUSED"
+        more = {"mandate_id": bot.mandate.id, "budget": 50_000, "reason": "A sofa"}
+        confirm(budget_request(agent=bot.agent, **more), cast.owner())
+        sofa = cast.approve(bot.buy(dear))
         cast.wallet("play", sandbox=True)
         cast.buyer("toy", "play").buy(cast.product(seller="toys", sandbox=True))
 
@@ -188,7 +192,7 @@ def test_the_console_shows_budget_against_actual_and_finds_orders_by_coding(mont
     assert "85% 2,130.80 USD spent, of 2,500.00 USD, with 500.00 USD added." in page
     assert "owner added 500.00 USD to the budget" in page
     assert "Budget against actual Office 2%" in words(owner.get("/admin/"))
-    for term, count in [("facilities", 4), ("priya", 1), ("t-7", 1)]:
+    for term, count in [("facilities", 5), ("priya", 1), ("t-7", 1)]:
         assert len(listed(owner.get(list_url(Order, q=term)))) == count
     january = {"from": "2027-01-01", "to": "2027-01-31", "cost_centre": "Facilities"}
-    assert len(listed(owner.get(list_url(Order, **january)))) == 2
+    assert len(listed(owner.get(list_url(Order, **january)))) == 3
