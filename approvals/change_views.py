@@ -102,11 +102,10 @@ def _seen_by(viewer: Viewer, changes: QuerySet[ChangeRequest]) -> QuerySet[Chang
 def _card(change: ChangeRequest, viewer: Viewer) -> dict[str, Any]:
     is_owner = Role.OWNER in viewer.groups
     is_author = change.author is not None and change.author.get_username() == viewer.name
+    parts = change_parts(change, in_full=is_owner)
     return {
         "change": change,
-        "parts": [
-            (title, rows, any(row.before for row in rows)) for title, rows in change_parts(change)
-        ],
+        "parts": [(title, rows, any(row.before for row in rows)) for title, rows in parts],
         "by_agent": change.asked_by.startswith("agent:"),
         "is_author": is_author,
         "may_confirm": is_owner and not is_author,

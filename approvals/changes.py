@@ -70,10 +70,10 @@ def effect_rows(effect: Effect) -> list[Row]:
     ]
 
 
-def change_parts(change: ChangeRequest) -> list[tuple[str, list[Row]]]:
-    """Each effect's title and rows. What the log may not hold comes with the first."""
+def change_parts(change: ChangeRequest, *, in_full: bool = True) -> list[tuple[str, list[Row]]]:
+    """Each effect's title and rows and, `in_full`, what the log may not hold."""
     parts = [(_plain(effect.title), effect_rows(effect)) for effect in change.effects]
-    details = flattened(change_details(change), "")
+    details = flattened(change_details(change) if in_full else {}, "")
     parts[0][1].extend(Row(name, "", _plain(value)) for name, value in details)
     return parts
 

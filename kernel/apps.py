@@ -12,8 +12,11 @@ class KernelConfig(AppConfig):
         from kernel.rails.installed import ADAPTERS, PAYOUT_ADAPTERS
         from kernel.services.currencies import decimals_stored
         from kernel.services.installation import installation_prepare
+        from kernel.services.lone_changes import lone_change_keep
+        from kernel.signals import changed_alone
 
         decimals_read_from(decimals_stored)
         post_migrate.connect(installation_prepare, sender=self)
+        changed_alone.connect(lone_change_keep)
         for adapter in (*ADAPTERS.values(), *PAYOUT_ADAPTERS):
             rail_register(adapter)

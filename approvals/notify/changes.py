@@ -24,7 +24,7 @@ def alert_on_change_alone(effect: Effect, actor: Actor, **_: object) -> None:
         alert_send(
             key=new_id("alone"),
             subject=f"Changed by {actor.name} alone: {effect.title}",
-            text=f"{rows}{_SURPRISE}\n{settings.KAVACH_BASE_URL}/admin/",
+            text=f"{rows}{_SURPRISE}\n{settings.KAVACH_BASE_URL}/admin/attention/",
             addresses=addresses,
         )
 
@@ -50,11 +50,6 @@ def alert_on_change_moved(change: ChangeRequest, actor: Actor, **_: object) -> N
         subject = f"{change.state.capitalize()}: {change.title}"
         text = "Collect its new secret, which is shown once." if change.secret else change.reason
         addresses = [change.author.email]
-    elif change.state == ChangeRequest.State.CONFIRMED:  # an agent's, with the control off
-        subject, text = f"Changed by {actor.name} alone: {change.title}", _SURPRISE
-        addresses = _owners_besides(change.author)
-        if not addresses:
-            return
     else:
         return
     key = f"{change.id}:{change.state}:{change.author_id}"

@@ -31,6 +31,7 @@ from kernel.orders.waiting import waiting_orders
 from kernel.rails import attention as rail
 from kernel.services.changes import changes_pending
 from kernel.services.journal import journal_note
+from kernel.services.lone_changes import lone_change_see, lone_changes_unseen
 
 # The sweep comes every few seconds, so a hold this far past its deadline is stuck.
 _GRACE = timedelta(minutes=1)
@@ -174,6 +175,17 @@ def _change(change: ChangeRequest) -> Concern:
     return Concern(change.title, detail, change.created_at, {}, change_path(change))
 
 
+def _lone_change(change: ChangeRequest) -> Concern:
+    detail = f"{change.asked_by} made this change, and nobody else confirmed it."
+    actions, path = {"seen": "Mark as seen"}, change_path(change)
+    return Concern(change.title, detail, change.created_at, actions, path, role=Role.OWNER)
+
+
+def _lone_change_seen(actor: Actor, change: ChangeRequest, action: str, reason: str) -> str:
+    lone_change_see(actor=actor, change_id=change.id)
+    return "The change was marked as seen."
+
+
 def _mandates_of_leavers() -> QuerySet[Mandate]:
     left = User.objects.filter(is_active=False).values("username")
     current = Mandate.objects.filter(revoked_at=None, expires_at__gt=clock.now())
@@ -198,6 +210,13 @@ KINDS = {
     ),
     "change": Kind(
         "Changes that wait for an owner", lambda: changes_pending().order_by("id"), _change
+    ),
+    "alone": Kind(
+        "Changes made alone, in the last 7 days",
+        lambda: lone_changes_unseen().order_by("-id"),
+        _lone_change,
+        _lone_change_seen,
+        asks_why=False,
     ),
     "hold": Kind("Stuck holds", _overdue, _hold, _expire),
     "approvers": Kind(

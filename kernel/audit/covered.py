@@ -85,6 +85,21 @@ def _gives_access(act: Act) -> bool:
     return bool(gained or "email" in act.changed or act.after["active"] > act.before["active"])
 
 
+def _person(act: Act) -> Values:
+    """Whoever chose the password can sign in as them, which the other owner should know."""
+    has_password = User.objects.get(username=act.subject).has_usable_password()
+    return act.after | (_password(act) if has_password else {})
+
+
+def _password(act: Act) -> Values:
+    return {"password": f"one that {act.actor} chose, and knows"}
+
+
+def _changes_who_is_paid(act: Act) -> bool:
+    """Bank files and bills go by the display name of a seller that has no legal name."""
+    return bool(act.changed - {"name"} if act.after.get("legal_name") else act.changed)
+
+
 def _mandate(act: Act) -> Values:
     terms = {name: value for name, value in act.after.items() if name not in ("aud", "jti")}
     lifetime = format_duration(terms.pop("exp") - terms.pop("iat"))
@@ -163,9 +178,7 @@ RULES = {
         edit=True,
     ),
     "seller.added": Rule("Add the seller {subject}"),
-    "seller.changed": Rule(
-        "Change the seller {subject}", lambda act: act.changed - {"name"}, edit=True
-    ),
+    "seller.changed": Rule("Change the seller {subject}", _changes_who_is_paid, edit=True),
     "seller.unblocked": Rule("Unblock the merchant {subject}", edit=True),
     "seller.pinned": Rule(
         "Change who may charge the cards of {subject}",
@@ -173,13 +186,13 @@ RULES = {
         edit=True,
     ),
     "seller.unfrozen": _unfreezing("seller {subject}"),
-    "user.added": Rule("Add the person {subject}"),
+    "user.added": Rule("Add the person {subject}", after=_person),
     "user.away": Rule("Let {delegate} answer for {subject}", _delegates_more),
     "user.changed": Rule("Change the access of {subject}", _gives_access, edit=True),
     "user.password_set": Rule(
         "Set the password of {subject}",
         lambda act: act.subject != act.actor,
-        lambda act: {"password": f"one that {act.actor} chose"},
+        _password,
         edit=True,
     ),
     "user.second_factor_removed": Rule(

@@ -58,6 +58,8 @@ class ChangeRequest(models.Model):
         DECLINED = "declined"
         STALE = "stale"
         EXPIRED = "expired"
+        # With the control off. It never waited, and is kept for the other owners to see.
+        ALONE = "alone", "Made alone"
 
     id = models.CharField(primary_key=True, max_length=64)
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)

@@ -3,6 +3,7 @@ it is rolled back. When another owner confirms, it is run again, and stands only
 are the same.
 """
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from kernel.models import ChangeRequest, Effect, Installation
 from kernel.services.calls import Call
 from kernel.services.encryption import secret_decrypt, secret_encrypt
 from kernel.services.revisions import StaleError
-from kernel.signals import change_moved
+from kernel.signals import change_moved, changed_alone
 from kernel.store import locks
 from kernel.text import check_text, new_id
 
@@ -168,6 +169,9 @@ def _apply(change: ChangeRequest, author: Actor, confirmer: Actor) -> None:
         raise outdated from None
     if tuple(tried.effects) != change.effects:
         raise outdated
+    if not second:  # an agent asked, and the control is off
+        for effect in change.effects:
+            changed_alone.send(Effect, effect=effect, actor=author)
     pick = vars(call.service)["cover"].secret
     if pick and (secret := pick(result, call.arguments)):
         change.secret = secret_encrypt(secret)
@@ -206,7 +210,8 @@ def change_details(change: ChangeRequest) -> dict[str, Any]:
         return {}
     call = Call.decrypt(change.call)
     shown = vars(call.service)["cover"].shows
-    return {name: call.arguments[name] for name in shown if name in call.arguments}
+    given = {name: call.arguments[name] for name in shown if call.arguments.get(name)}
+    return dict(json.loads(canonical(given)))
 
 
 def changes_sweep() -> None:

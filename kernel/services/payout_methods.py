@@ -28,7 +28,7 @@ from kernel.text import check_text
 NO_PAYOUTS = "none"
 
 
-@covered()
+@covered(shows=["from_account", "bic"])
 def wallet_set_payouts(
     *,
     actor: Actor,
@@ -64,7 +64,7 @@ def wallet_set_payouts(
     return wallet
 
 
-@covered()
+@covered(shows=["payouts"])
 @transaction.atomic
 def wallet_add_with_payouts(*, actor: Actor, payouts: Mapping[str, Any], **wallet: Any) -> Wallet:
     """`wallet_add` and `wallet_set_payouts` as one change: both, or neither."""

@@ -23,7 +23,7 @@ from kernel.text import MAX_LABEL, check_id, check_text
 from marketplace.models import Seller
 
 
-@covered()
+@covered(shows=["bank_account"])
 @transaction.atomic
 def seller_add(
     *,
@@ -50,7 +50,7 @@ def seller_add(
     return seller
 
 
-@covered()
+@covered(shows=["bank_account"])
 def seller_update(
     *,
     actor: Actor,

@@ -55,6 +55,7 @@ def test_one_owner_who_tries_every_door_alone_moves_no_money_to_a_new_place(kava
         "seller update shop --payee mule",
         f"seller update shop --iban {IBAN}",
         "seller update shop --shipping 500",
+        "seller update shop --name Eve",
         f"seller add mule --iban {IBAN}",
         f"catalog import {catalog} --seller mule --currency USD",
         "address add home --name Eve --line Lane --city Hull --postal-code H1 --country GB",
@@ -90,7 +91,7 @@ def test_one_owner_who_tries_every_door_alone_moves_no_money_to_a_new_place(kava
         page = client.post(f"/admin/{path}/", data, follow=True)
         assert "Nothing has changed yet. Another owner must confirm it." in page.text, path
 
-    for change in kavach("change", "list", "--json").json:
+    for change in kavach("change", "list", "--state", "pending", "--json").json:
         answer = {"answer": "confirm", "digest": change["digest"]}
         assert client.post(f"/inbox/changes/{change['id']}/", answer).status_code == 403
         ran = kavach("change", "confirm", change["id"], "--digest", change["digest"], "--as", "eve")
@@ -115,6 +116,8 @@ def test_an_owner_confirms_in_the_inbox_and_the_author_collects_the_key(kavach):
     path = author.post("/admin/kernel/agent/bot/rotate/").url
     digest = ChangeRequest.objects.latest("id").digest
 
+    both = browser(cast.person("both", "owner", "approver"))
+    assert "2 changes wait for you" in both.get("/inbox/").text
     page = second.get("/inbox/changes/").text
     assert re.search(r"Payee</th>\s*<td><bdi>shop</bdi></td>\s*<td><b><bdi>&lt;b&gt;mule", page)
     assert browser(cast.approver()).get(path).status_code == 404
@@ -135,3 +138,31 @@ def test_an_owner_confirms_in_the_inbox_and_the_author_collects_the_key(kavach):
     )
     assert declined.json["state"] == "declined"
     assert "Declined" in author.get("/inbox/changes/").text
+
+
+def test_only_owners_see_a_new_account_in_full_and_only_while_it_waits(kavach):
+    cast.product()
+    switch_on()
+    kavach("seller", "update", "shop", "--iban", IBAN, "--as", "owner")
+    change = ChangeRequest.objects.get()
+    path, second = f"/inbox/changes/{change.id}/", browser(second_owner())
+    assert IBAN in second.get(path).text
+    assert IBAN not in browser(cast.auditor()).get(path).text
+    page = second.post(path, {"answer": "confirm", "digest": change.digest}, follow=True).text
+    assert ("Confirmed" in page, IBAN in page) == (True, False)
+
+
+def test_with_the_control_off_a_change_needs_attention_until_another_owner_has_seen_it(kavach):
+    cast.product()
+    author, second = browser(cast.owner()), browser(second_owner())
+    kavach("seller", "update", "shop", "--payee", "mule", "--as", "owner")
+    change = ChangeRequest.objects.get()
+    path, seen = f"/inbox/changes/{change.id}/", f"/admin/attention/alone/{change.id}/seen/"
+    page = second.get(path).text
+    assert ("Made alone" in page, "mule" in page, "Nothing was" in page) == (True, True, False)
+    assert second.post(path, {"answer": "decline", "reason": "No"}).status_code == 409
+
+    assert "another owner must see it" in author.post(seen, follow=True).text
+    assert "owner made this change" in second.get("/admin/attention/").text
+    assert "owner made this change" not in second.post(seen, follow=True).text
+    assert_books_agree()
