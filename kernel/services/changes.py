@@ -11,6 +11,7 @@ from datetime import timedelta
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -20,7 +21,7 @@ from kernel.audit import chains
 from kernel.audit.gate import SecondPersonError, trial, two_person_on
 from kernel.errors import ConflictError, ForbiddenError, KavachError, UnavailableError
 from kernel.formats.events import canonical
-from kernel.models import ChangeRequest, Effect, Installation
+from kernel.models import ChangeRequest, Effect, Event, Installation
 from kernel.services.calls import Call
 from kernel.services.encryption import secret_decrypt, secret_encrypt
 from kernel.services.revisions import StaleError
@@ -145,6 +146,9 @@ def change_confirm(*, actor: Actor, change_id: str, digest: str) -> ChangeReques
                 return change
         elif change.author == user and (change.asked_by == actor.name or two_person_on()):
             raise ForbiddenError("own_change", "This takes two people: another owner must confirm.")
+        elif two_person_on():
+            _require_own_password(user, besides=change.author)
+            _require_own_password(change.author, besides=user)
         try:
             _apply(change, Actor.person(change.author, actor.via), actor)
         except UnavailableError:
@@ -155,6 +159,16 @@ def change_confirm(*, actor: Actor, change_id: str, digest: str) -> ChangeReques
         message = f"Nothing was changed, and the request is closed. {change.reason}"
         raise ConflictError("stale_change", message)
     return change
+
+
+def _require_own_password(user: User, *, besides: User) -> None:
+    """Or one owner could be signed in as both, and the other would never notice."""
+    chosen = Event.objects.filter(
+        chain=f"user:{user.pk}", action__in=["user.added", "user.password_set"]
+    )
+    if chosen.order_by("seq").values_list("actor", flat=True).last() == besides.get_username():
+        message = f"{besides} chose the password of {user}, who must change it first."
+        raise ForbiddenError("known_password", message)
 
 
 @transaction.atomic

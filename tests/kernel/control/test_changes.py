@@ -11,6 +11,7 @@ from approvals.changes import change_parts, change_view
 from approvals.models import Delivery, Webhook
 from approvals.notify.manage import webhook_remove, webhook_rotate, webhook_set
 from kernel import clock
+from kernel.access import Via, actor_named
 from kernel.audit import chains
 from kernel.audit.looser import is_looser
 from kernel.errors import ConflictError, ForbiddenError, InvalidError
@@ -212,6 +213,18 @@ def test_an_expired_declined_or_altered_request_changes_nothing(bot):
         ("expired", ""),
         ("declined", ""),
     }
+
+
+def test_two_owners_count_as_one_while_either_has_a_password_that_the_other_chose(bot):
+    confirm(asked(people.user_add, username="twin", groups=["owner"], password=PASSWORD))
+    twin = actor_named("twin", via=Via.INBOX)
+    pairs = [(cast.owner(), twin), (twin, cast.owner())]
+    changes = [(asked(wallet_fund, one, wallet_id="main", amount=5), other) for one, other in pairs]
+    for change, other in changes:
+        with pytest.raises(ForbiddenError, match="owner chose the password of twin"):
+            confirm(change, other)
+    people.user_set_password(actor=twin, user=twin.user, password=f"{PASSWORD}, changed")
+    assert [confirm(*each).state for each in changes] == ["confirmed"] * 2
 
 
 def test_a_new_key_goes_to_its_author_alone_and_once(bot):
