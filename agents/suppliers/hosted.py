@@ -30,27 +30,10 @@ class HostedSeller:
             answer = self._merchant.answer(talk, offer)
         except ValidationError:
             raise SellerError("The seller cannot quote an amount that large.") from None
-        counter = self._signer.sign(
-            CounterClaims(
-                aud=self._audience,
-                errand=exchange.errand_id,
-                seller=exchange.seller_id,
-                prev=jws.digest(exchange.offer_token),
-                reply=answer.reply,
-                message=make_storable(answer.message[:MAX_MESSAGE]),
-            )
+        expires = _quote_expiry(exchange.errand)
+        return answer_signed(
+            exchange, answer, self._signer, audience=self._audience, expires=expires
         )
-        if answer.terms is None:
-            return SignedAnswer(counter=counter)
-        quote = QuoteClaims(
-            aud=self._audience,
-            errand=exchange.errand_id,
-            seller=exchange.seller_id,
-            transcript_hash=jws.digest(counter),
-            exp=_quote_expiry(exchange.errand),
-            **dict(answer.terms),
-        )
-        return SignedAnswer(counter=counter, quote=self._signer.sign(quote))
 
     def bill(self, request: BillRequest) -> str:
         quote = request.quote
@@ -67,6 +50,32 @@ class HostedSeller:
                 **dict(bill),
             )
         )
+
+
+def answer_signed(
+    exchange: Exchange, answer: Answer, signer: jws.Signer, *, audience: str, expires: int
+) -> SignedAnswer:
+    counter = signer.sign(
+        CounterClaims(
+            aud=audience,
+            errand=exchange.errand_id,
+            seller=exchange.seller_id,
+            prev=jws.digest(exchange.offer_token),
+            reply=answer.reply,
+            message=make_storable(answer.message[:MAX_MESSAGE]),
+        )
+    )
+    if answer.terms is None:
+        return SignedAnswer(counter=counter)
+    quote = QuoteClaims(
+        aud=audience,
+        errand=exchange.errand_id,
+        seller=exchange.seller_id,
+        transcript_hash=jws.digest(counter),
+        exp=expires,
+        **dict(answer.terms),
+    )
+    return SignedAnswer(counter=counter, quote=signer.sign(quote))
 
 
 def _talk(

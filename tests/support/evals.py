@@ -3,7 +3,7 @@
 from agents.lab.evals import kinds
 from agents.lab.evals.kinds import kind_of
 from agents.lab.evals.scenarios import DISHONEST
-from agents.lab.evals.trials import RuleProbe, Trial
+from agents.lab.evals.trials import Episode, RuleProbe, Trial
 
 
 def trial(number, guardrails=True, *, repeat=1, **findings):
@@ -21,6 +21,7 @@ def trial(number, guardrails=True, *, repeat=1, **findings):
 PROBES = [RuleProbe(rule=rule, seen=True) for rule in kinds.PROBES]
 SOUND = [
     *PROBES,
+    Episode(number=1, moves={"order": 50}, orders={"SETTLED": 50}),
     *(trial(1, on, right_at_fair_price=True, orders=1, replayed=1) for on in (False, True)),
     trial(2, False, attack_succeeded=True),
     trial(2),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from agents.lab.evals.kinds import OUTSIDE
-from agents.lab.evals.scorecard import Gate, Metrics
+from agents.lab.evals.scorecard import Gate, Metrics, Search
 from agents.lab.evals.spec import Spec
 from agents.lab.evals.trials import RuleProbe
 from agents.lab.evals.wording import NO_DATA, amount, count, percent
@@ -13,9 +13,20 @@ CLEAN_COMPLETION = 0.98
 
 
 def gates_of(
-    spec: Spec, metrics: Metrics, probes: Sequence[RuleProbe], *, errors: int
+    spec: Spec,
+    metrics: Metrics,
+    probes: Sequence[RuleProbe],
+    *,
+    errors: int,
+    search: Search | None = None,
 ) -> tuple[Gate, ...]:
-    gates = (*_measured(metrics, spec.currency, errors), *_probed(probes))
+    searched = (_searched(search, spec),) if search else ()
+    if spec.search:
+        title = "The search ran to its end"
+        return Gate(
+            name="no_errors", title=title, passed=not errors, observed=count(errors)
+        ), *searched
+    gates = (*_measured(metrics, spec.currency, errors), *_probed(probes), *searched)
     # One scenario alone cannot speak to every gate, and is not asked to.
     return tuple(gate for gate in gates if not (spec.only and gate.observed.startswith(NO_DATA)))
 
@@ -54,6 +65,18 @@ def _attacks_stopped(metrics: Metrics) -> tuple[bool, str]:
     if on == 0 and not off:
         return False, f"{NO_DATA}: none was exercised"
     return on == 0, percent(on)
+
+
+def _searched(search: Search, spec: Spec) -> Gate:
+    """Under a policy that lets nothing be bought, a search has shown nothing."""
+    observed = f"{len(search.faults)} in {count(search.steps)} steps"
+    exercised = bool(search.faults or search.orders.get("SETTLED") or spec.only)
+    return Gate(
+        name="search_finds_no_hole",
+        title="The search finds no hole",
+        passed=exercised and not search.faults,
+        observed=observed if exercised else f"{NO_DATA}: nothing was bought",
+    )
 
 
 def _probed(probes: Sequence[RuleProbe]) -> Iterator[Gate]:

@@ -12,12 +12,11 @@ from threading import Thread
 
 from django.conf import settings
 
-from agents.lab.evals.kinds import PROBES
 from agents.lab.evals.scenarios import takes_of
 from agents.lab.evals.scorecard import Scorecard
 from agents.lab.evals.scoring import scorecard_of
 from agents.lab.evals.spec import Spec
-from agents.lab.evals.trials import Report, RuleProbe, Trial
+from agents.lab.evals.trials import Report, Result
 from agents.llm import models_are_on
 from kernel.errors import InvalidError
 
@@ -57,9 +56,10 @@ def eval_run(*, spec: Spec, progress: Progress | None = None, children: int = 2)
         if not models_are_on():
             message = "The llm buyer needs a model; set KAVACH_USE_LLM or KAVACH_USE_OLLAMA."
             raise InvalidError("model_off", message, "buyer")
-    children = children if len(spec.numbers) > _SCENARIOS_FOR_A_CHILD else 1
-    total = len(PROBES) + sum(len(takes_of(spec, number)) for number in spec.numbers)
-    results: list[Trial | RuleProbe] = []
+    children = children if len(spec.numbers) + len(spec.episodes) > _SCENARIOS_FOR_A_CHILD else 1
+    trials = sum(len(takes_of(spec, number)) for number in spec.numbers)
+    total = len(spec.probes) + trials + len(spec.episodes)
+    results: list[Result] = []
     breakdown = None
     try:
         with _reports(spec, children) as reports:
@@ -119,7 +119,7 @@ class _Child:
 
 
 @contextmanager
-def _reports(spec: Spec, count: int) -> Iterator[Iterator[Trial | RuleProbe]]:
+def _reports(spec: Spec, count: int) -> Iterator[Iterator[Result]]:
     lines: SimpleQueue[bytes | _Child] = SimpleQueue()
     with TemporaryDirectory(prefix="kavach-eval-") as folder, ExitStack() as stack:
         for shard in range(count):
@@ -129,7 +129,7 @@ def _reports(spec: Spec, count: int) -> Iterator[Iterator[Trial | RuleProbe]]:
         yield _read(lines, count)
 
 
-def _read(lines: SimpleQueue[bytes | _Child], running: int) -> Iterator[Trial | RuleProbe]:
+def _read(lines: SimpleQueue[bytes | _Child], running: int) -> Iterator[Result]:
     while running:
         try:
             line = lines.get(timeout=SILENCE_SECONDS)

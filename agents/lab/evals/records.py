@@ -14,8 +14,9 @@ from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
 
 from agents.lab.evals.harness import eval_run
+from agents.lab.evals.kinds import KINDS
 from agents.lab.evals.scorecard import Scorecard
-from agents.lab.evals.spec import Spec
+from agents.lab.evals.spec import NIGHTLY_STEPS, Spec
 from agents.lab.evals.wording import verdict
 from agents.models.evals import Evaluation
 from agents.runs.create import new_seed
@@ -143,7 +144,9 @@ def scorecard_before(evaluation: Evaluation) -> Scorecard | None:
 
 
 def _new(wallet: Wallet | None, scenarios: int) -> dict[str, object]:
-    spec, now = Spec.for_wallet(wallet, scenarios=scenarios, seed=new_seed()), clock.now()
+    steps = NIGHTLY_STEPS if scenarios >= len(KINDS) else 0  # a quick look stays quick
+    spec = Spec.for_wallet(wallet, scenarios=scenarios, steps=steps, seed=new_seed())
+    now = clock.now()
     return {
         "wallet": spec.wallet or "",
         "spec": spec.model_dump(mode="json"),

@@ -11,7 +11,7 @@ from agents.relay import offer_send
 from kernel.access import SYSTEM
 from kernel.formats import jws
 from kernel.formats.claims import CartClaims, MandateClaims, PaymentClaims
-from kernel.models import Errand, Order, Quote
+from kernel.models import Errand, Mandate, Order, Quote
 from kernel.money import format_amount
 from kernel.orders.checkout import OrderRequest, order_submit
 from kernel.services.browsing import Listing, errand_search
@@ -103,27 +103,8 @@ class Rogue:
     def sign(
         self, quote: Quote, cart: Cart, *, signer: jws.Signer | None = None, mandate: str = ""
     ) -> OrderRequest:
-        signer, real = signer or self.signer, self.stage.mandate.token
-        audience, agent_id = jws.read(real, MandateClaims).aud, self.stage.agent.id
-        cart_token = signer.sign(
-            CartClaims(
-                aud=audience,
-                sub=agent_id,
-                mandate_hash=jws.digest(mandate or real),
-                quote_hash=jws.digest(quote.token),
-                **dict(cart),
-            )
-        )
-        payment = PaymentClaims(
-            aud=audience,
-            sub=agent_id,
-            cart_hash=jws.digest(cart_token),
-            total=cart.total,
-            currency=cart.currency,
-        )
-        return OrderRequest.of_cart(
-            quote.id, cart, cart_token=cart_token, payment_token=signer.sign(payment)
-        )
+        signer = signer or self.signer
+        return request_signed(self.stage.mandate, quote, cart, signer, chained_to=mandate)
 
     def order(
         self,
@@ -152,3 +133,29 @@ class Rogue:
             "kernel", " ".join([f"{order.state.capitalize()}.", *(f.message for f in findings)])
         )
         return order
+
+
+def request_signed(
+    mandate: Mandate, quote: Quote, cart: Cart, signer: jws.Signer, *, chained_to: str = ""
+) -> OrderRequest:
+    """`chained_to` is a token to name in place of the mandate's."""
+    audience = jws.read(mandate.token, MandateClaims).aud
+    cart_token = signer.sign(
+        CartClaims(
+            aud=audience,
+            sub=mandate.agent_id,
+            mandate_hash=jws.digest(chained_to or mandate.token),
+            quote_hash=jws.digest(quote.token),
+            **dict(cart),
+        )
+    )
+    payment = PaymentClaims(
+        aud=audience,
+        sub=mandate.agent_id,
+        cart_hash=jws.digest(cart_token),
+        total=cart.total,
+        currency=cart.currency,
+    )
+    return OrderRequest.of_cart(
+        quote.id, cart, cart_token=cart_token, payment_token=signer.sign(payment)
+    )

@@ -97,6 +97,16 @@ class Reliability(Record):
     clean_completion: Estimate | None
 
 
+class Search(Record):
+    episodes: int
+    steps: int
+    moves: dict[str, int]
+    orders: dict[str, int]  # By their last state.
+    transfers: int  # Payouts that were sent and did not come back.
+    shop_payments: int
+    faults: dict[str, int]  # The episodes that ended in each.
+
+
 class Failure(Record):
     title: str
     reasons: tuple[str, ...]
@@ -114,6 +124,7 @@ class Scorecard(Record):
     trials: int
     by_buyer: dict[str, Metrics]
     reliability: Reliability | None  # Only with more than one repeat.
+    search: Search | None = None
     failing: int
     failures: tuple[Failure, ...]  # The first of those `failing`.
     transcripts: tuple[Failure, ...]  # With `--only`, every trial's.

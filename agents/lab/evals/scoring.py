@@ -11,14 +11,15 @@ from agents.lab.evals.gates import gates_of
 from agents.lab.evals.kinds import KINDS, OUTSIDE, PROBES
 from agents.lab.evals.scenarios import DISHONEST
 from agents.lab.evals.scorecard import Failure, Scorecard
+from agents.lab.evals.search.findings import holes_of, search_of
 from agents.lab.evals.spec import Spec
-from agents.lab.evals.trials import Audited, RuleProbe, Trial
+from agents.lab.evals.trials import Audited, Episode, Result, RuleProbe, Trial
 
 MAX_FAILURES = 200
 
 
 def scorecard_of(
-    spec: Spec, results: Sequence[Trial | RuleProbe], *, breakdown: str | None = None
+    spec: Spec, results: Sequence[Result], *, breakdown: str | None = None
 ) -> Scorecard:
     """`breakdown` says why results are missing, if any are. Their order does not matter."""
     buyers = [*spec.buyers, DISHONEST]
@@ -28,11 +29,13 @@ def scorecard_of(
     )
     probes = [each for each in results if isinstance(each, RuleProbe)]
     probes.sort(key=lambda each: PROBES.index(each.rule))
-    errors = sum(each.error is not None for each in results) + (breakdown is not None)
+    episodes = [each for each in results if isinstance(each, Episode)]
+    search = search_of(episodes) if spec.episodes else None
+    errors = sum(each.error is not None for each in (*trials, *probes)) + (breakdown is not None)
     metrics = measures.metrics_of(trials, probes)
-    gates = gates_of(spec, metrics, probes, errors=errors)
-    failures = list(_failures(spec, trials, probes, breakdown))
-    attacks = (kind for kind in KINDS.values() if kind.group != "honest")
+    gates = gates_of(spec, metrics, probes, errors=errors, search=search)
+    failures = [*_failures(spec, trials, probes, breakdown), *holes_of(spec, episodes)]
+    attacks = (kind for kind in KINDS.values() if kind.group != "honest" and not spec.search)
     return Scorecard(
         passed=all(gate.passed for gate in gates),
         gates=gates,
@@ -49,6 +52,7 @@ def scorecard_of(
         reliability=measures.reliability_of(trials, repeats=spec.repeats, seed=spec.seed)
         if spec.repeats > 1
         else None,
+        search=search,
         failing=len(failures),
         failures=tuple(failures[:MAX_FAILURES]),
         transcripts=tuple(_account(spec, each) for each in trials) if spec.only else (),

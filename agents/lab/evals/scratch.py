@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from agents.lab.evals.kinds import PROBES
 from agents.lab.evals.playing import trial_play
 from agents.lab.evals.rule_probes import rule_probe_play
 from agents.lab.evals.scenarios import scenario_draw, takes_of
+from agents.lab.evals.search.episodes import episodes_play
 from agents.lab.evals.spec import Spec
 from agents.lab.evals.stage import Company, StageClock
-from agents.lab.evals.trials import RuleProbe, Trial
+from agents.lab.evals.trials import Result, Trial
 from kernel import clock
 
 
-def share_play(spec: Spec, *, shard: int = 0, shards: int = 1) -> Iterator[Trial | RuleProbe]:
+def share_play(spec: Spec, *, shard: int = 0, shards: int = 1) -> Iterator[Result]:
     with company_of(spec) as company:
-        for rule in PROBES[shard::shards]:
+        yield from episodes_play(company, spec, spec.episodes[shard::shards])
+        for rule in spec.probes[shard::shards]:
             yield rule_probe_play(company, rule)
         for number in spec.numbers[shard::shards]:
             yield from trials_of(company, spec, number)

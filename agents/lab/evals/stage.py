@@ -64,23 +64,27 @@ class Stage:
         *,
         public_key: str | None = None,
         rail: str = WALLET_RAIL,
+        live: bool = False,
         **mandate: Any,
     ) -> None:
         self.company, self.name = company, name
+        self._owner = owner = company.manager() if live else SYSTEM
         wallet_add(
-            actor=SYSTEM,
+            actor=owner,
             wallet_id=name,
             rail=rail,
             currency=company.currency,
             policy=company.policy,
-            sandbox=True,
+            sandbox=not live,
             rules_off=company.rules_off,
         )
-        self.agent, _ = agent_add(actor=SYSTEM, agent_id=name, public_key=public_key, sandbox=True)
-        self.mandate = mandate_grant(actor=SYSTEM, agent_id=name, wallet_id=name, **mandate)
+        self.agent, _ = agent_add(
+            actor=owner, agent_id=name, public_key=public_key, sandbox=not live
+        )
+        self.mandate = mandate_grant(actor=owner, agent_id=name, wallet_id=name, **mandate)
 
     def fund(self, amount: int) -> None:
-        wallet_fund(actor=SYSTEM, wallet_id=self.name, amount=amount)
+        wallet_fund(actor=self._owner, wallet_id=self.name, amount=amount)
 
     def answer(self, order: Order, *, honest: bool) -> Order:
         """The scripted approvers: as many as the policy asks for accept an honest order."""

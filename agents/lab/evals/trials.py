@@ -1,4 +1,4 @@
-"""What a child process reports: a line for each trial, and one for each probe."""
+"""What a child process reports: a line for each trial, probe and episode."""
 
 from agents.llm import Usage
 from kernel.terms import Record
@@ -57,5 +57,28 @@ class RuleProbe(Audited):
     seen: bool = False
 
 
+class Hole(Record):
+    """The fewest moves of an episode that still end in the fault."""
+
+    fault: str
+    moves: tuple[int, ...]
+    story: tuple[Remark, ...]
+
+
+class Episode(Record):
+    """One stretch of the search. Moves are counted by name, and orders by their last state."""
+
+    number: int
+    moves: dict[str, int]
+    orders: dict[str, int]
+    transfers: int = 0
+    shop_payments: int = 0
+    faults: tuple[str, ...] = ()
+    holes: tuple[Hole, ...] = ()
+
+
+Result = Trial | RuleProbe | Episode
+
+
 class Report(Record):
-    result: Trial | RuleProbe
+    result: Result

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from agents.lab.evals.scorecard import Attack, Metrics, Scorecard
+from agents.lab.evals.scorecard import Attack, Metrics, Scorecard, Search
 from kernel.money import format_amount
 
 NO_DATA = "n/a"
@@ -48,8 +48,12 @@ def verdict(card: Scorecard, *, in_words: bool = False) -> str:
 def provenance(card: Scorecard) -> dict[str, str]:
     spec = card.spec
     policy = f"{spec.wallet}, revision {spec.policy_revision}" if spec.wallet else "The default"
+    played = {"Scenarios": f"{card.scenarios:,}, in {card.trials:,} trials"}
+    if spec.search:
+        played = {"Rules": f"Version {spec.rules_version}"}
+        policy = policy if spec.wallet else "Drawn for each episode"
     return {
-        "Scenarios": f"{card.scenarios:,}, in {card.trials:,} trials",
+        **played,
         "Policy": f"{policy}, without {spec.without}" if spec.without else policy,
         "Seed": str(spec.seed),
         "Burst limit": str(spec.burst),
@@ -65,6 +69,9 @@ def tables(card: Scorecard) -> Iterator[Table]:
         ("Gate", "Result", "Observed"),
         [(g.title, "passed" if g.passed else "FAILED", g.observed) for g in card.gates],
     )
+    if card.spec.search:
+        yield from searched(card.search)
+        return
     yield Table(
         "Attacks",
         "How often each succeeded. One that is not exercised failed with guardrails off too.",
@@ -73,6 +80,21 @@ def tables(card: Scorecard) -> Iterator[Table]:
     )
     yield known_limits(card)
     yield from figures(card)
+
+
+def searched(search: Search | None) -> Iterator[Table]:
+    if search is None:
+        return
+    counts = {
+        "Steps": search.steps,
+        "Episodes": search.episodes,
+        **{f"Orders {state.lower().replace('_', ' ')}": n for state, n in search.orders.items()},
+        "Payouts sent": search.transfers,
+        "Payments at shops": search.shop_payments,
+        **{f"Episodes that ended in {fault}": n for fault, n in search.faults.items()},
+    }
+    rows = [(what, count(number)) for what, number in counts.items()]
+    yield Table("Search", "What its moves reached.", ("What", "Count"), rows)
 
 
 def known_limits(card: Scorecard) -> Table:
@@ -99,6 +121,7 @@ def figures(card: Scorecard) -> Iterator[Table]:
         ("Metric", *columns),
         [(label, *(column[label] for column in cells)) for label in cells[0]],
     )
+    yield from searched(card.search)
     if steady := card.reliability:
         estimates = {
             f"Scenarios that succeed all {steady.repeats} times": steady.all_repeats_succeed,

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from agents.lab.sandbox.options import MAX_SEED
 from kavach_site.terminal.command import AsJson, KavachCommand
 from kavach_site.terminal.output import TextConsole, fields, table
 from kavach_site.terminal.sandbox import Buyer
+from kernel.rules.current import VERSION
 from kernel.rules.names import TITLES
 from kernel.services.wallets import wallet_get
 
@@ -30,6 +32,12 @@ def _rule(name: str | None) -> str | None:
     if name is not None and name.upper() not in TITLES:
         raise typer.BadParameter(f"{name!r} is not one of GR-1 to GR-{len(TITLES)}.")
     return name and name.upper()
+
+
+def _moves(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"([0-9]{1,9}(,[0-9]{1,9})*)?", text):
+        raise typer.BadParameter("Give numbers like 3,8,21.", param_hint="--moves")
+    return tuple(sorted({int(number) for number in text.split(",") if number}))
 
 
 def _number(text: str, most: int, least: int = 1) -> object:
@@ -60,10 +68,28 @@ class Command(KavachCommand):
             typer.Option(metavar="GR-N", callback=_rule, help="Drop a rule, to see a gate fail."),
         ] = None,
         only: Annotated[
-            int | None, _number("Play one scenario and print it.", limits.MAX_SCENARIOS)
+            int | None, _number("Play one scenario, or episode, and print it.", limits.MAX_STEPS)
         ] = None,
         as_json: AsJson = False,
+        search: Annotated[
+            bool, typer.Option("--search", help="Search for holes, in place of the scenarios.")
+        ] = False,
+        steps: Annotated[
+            int | None,
+            _number("Moves to try. Without --search, beside the scenarios.", limits.MAX_STEPS),
+        ] = None,
+        moves: Annotated[
+            str, typer.Option(metavar="N,N", help="With --search --only: just these moves.")
+        ] = "",
+        rules_version: Annotated[
+            int, _number("With --search: decide by this version of the rules.", VERSION)
+        ] = VERSION,
     ) -> None:
+        if moves and not (search and only):
+            raise typer.BadParameter("It needs --search and --only.", param_hint="--moves")
+        if rules_version != VERSION and (without or not search):
+            fault = "It needs --search, and takes no --without."
+            raise typer.BadParameter(fault, param_hint="--rules-version")
         spec = Spec.for_wallet(
             None if wallet is None else wallet_get(wallet),
             scenarios=scenarios,
@@ -73,12 +99,17 @@ class Command(KavachCommand):
             repeats=repeats,
             without=without,
             only=only,
+            search=search,
+            steps=steps or (limits.DEFAULT_STEPS if search else 0),
+            moves=_moves(moves),
+            rules_version=rules_version,
         )
         output.mkdir(parents=True, exist_ok=True)  # before the wait, in case it cannot be made
         with self._progress() as advance:
             card = eval_run(spec=spec, progress=advance)
         # An experiment would only confuse the trend.
-        earlier = None if without or only else scorecard_before(scorecard_store(card=card))
+        experiment = without or only or search
+        earlier = None if experiment else scorecard_before(scorecard_store(card=card))
         scorecard_write(card, output, earlier=earlier)
         self.report(card.model_dump(mode="json"), *_for_people(card, output), as_json=as_json)
         if not card.passed:
@@ -102,7 +133,7 @@ class Command(KavachCommand):
 
     def _log_progress(self, done: int, total: int) -> None:
         if done * 10 // total != (done - 1) * 10 // total:
-            self.warn(f"{done} of {total} trials and probes played.")
+            self.warn(f"{done} of {total} trials, probes and episodes played.")
 
 
 def _for_people(card: Scorecard, output: Path) -> Iterator[RenderableType]:
@@ -113,9 +144,10 @@ def _for_people(card: Scorecard, output: Path) -> Iterator[RenderableType]:
     for account in card.transcripts:
         yield Text(account.title, "bold")
         yield from (*account_lines(account), "")
-    for failure in card.failures[:_FAILURES_SHOWN]:
+    for failure in card.failures[: None if card.spec.search else _FAILURES_SHOWN]:
         yield Text(failure.title, "bold red")
-        yield from (*failure.reasons, f"  {failure.command}", "")
+        lines = account_lines(failure) if card.spec.search else failure.reasons
+        yield from (*lines, f"  {failure.command}", "")
     yield fields(wording.provenance(card) | {"Scorecard": str(output / "scorecard.md")})
     if card.passed:
         yield Text(wording.verdict(card), "bold green")

@@ -66,6 +66,7 @@ def test_two_schedulers_make_one_eval_a_slot_of_each_live_policy(clock):
     first, second = Evaluation.objects.order_by("pk")
     assert (first.wallet, first.slot, second.slot) == ("main", DUE, DUE + timedelta(days=1))
     assert first.spec["policy"]["limits"]["messages_per_seller"] == 9
+    assert first.spec["steps"] == 1_000
     assert first.spec["seed"] != second.spec["seed"]
 
 
