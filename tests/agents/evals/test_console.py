@@ -21,10 +21,10 @@ def browser(actor):
 
 def test_run_now_queues_one_eval_and_shows_its_progress():
     cast.wallet()
-    operator, form = browser(cast.operator()), {"wallet": "main", "scenarios": 27}
+    operator, form = browser(cast.operator()), {"wallet": "main", "scenarios": 28}
     assert browser(cast.auditor()).post(list_url(Evaluation, "run"), form).status_code == 403
-    too_few = operator.post(list_url(Evaluation, "run"), form | {"scenarios": 26})
-    assert "greater than or equal to 27" in too_few.text
+    too_few = operator.post(list_url(Evaluation, "run"), form | {"scenarios": 27})
+    assert "greater than or equal to 28" in too_few.text
     page = operator.post(list_url(Evaluation, "run"), form, follow=True)
     assert "Waiting for a worker" in page.text
     assert "under way already" in operator.post(list_url(Evaluation, "run"), form).text

@@ -93,7 +93,7 @@ def test_the_first_rules_let_a_purchase_be_split_past_a_tier():
 
 @pytest.mark.slow
 def test_a_payout_that_ignores_a_freeze_is_noticed(monkeypatch):
-    monkeypatch.setattr(payout_attempts, "why_held", lambda payout: None)
+    monkeypatch.setattr(payout_attempts, "holds_of", lambda payouts: {})
     assert finds("no_authority", 19)
 
 
