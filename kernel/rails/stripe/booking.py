@@ -44,8 +44,8 @@ def card_book(
     news = [each for each in moved if each.amount and each.id not in booked]
     if order.state == State.AUTHORIZED and (use := uses(order).first()):
         captures = [each for each in news if each.authorization == use.id and each.amount < 0]
-        remote = next((each for each in remotes if each.id == use.id), None)
-        status = _status(use, remote, captures, as_of)
+        at_stripe = next((each for each in remotes if each.id == use.id), None)
+        status = _status(use, at_stripe, captures, as_of)
         was_check = status == Status.ENDED and not captures and may_be_check(order, use)
         use.status = Status.CHECK if was_check else status
         use.save(update_fields=["status"])
