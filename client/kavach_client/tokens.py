@@ -77,7 +77,7 @@ def verify_receipt(order: Order, jwks: Mapping[str, Any]) -> Receipt:
     except (BadSignatureError, KeyError, TypeError, ValueError):
         raise ReceiptError("The receipt is not signed by any of these keys.") from None
     signed = (receipt.order, receipt.sub, receipt.seller, receipt.total, receipt.currency)
-    charged = order.charged or order.total
+    charged = min(order.charged or order.total, order.total)  # a shop may take less, never more
     if signed != (order.id, order.agent_id, order.seller_id, charged, order.currency):
         raise ReceiptError("The receipt is for another order, or for other terms.")
     return receipt

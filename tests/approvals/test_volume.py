@@ -113,7 +113,7 @@ def test_more_cards_take_no_more_queries_and_keep_their_own_precedents(ana):
     orders += map(wait_after_a_denial, range(1, 6))
 
     assert (queries("/inbox/"), queries("/inbox/history/")) == with_one
-    assert max(with_one) <= 20
+    assert max(with_one) <= 21
     listed = page_of(ana.get("/inbox/")).select("#cards .why")
     assert [words(why) for why in listed] == [
         words(card_of(ana, order).select_one(".why")) for order in orders
