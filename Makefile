@@ -33,9 +33,9 @@ faults: .venv/.tools
 	$(BIN)/python -m benchmarks.faults $(ARGS)
 
 # The agent frameworks whose snippets the tests run. They cannot share an environment with Kavach.
-frameworks: .venv/.runtime
-	$(BIN)/python -m venv .venv/frameworks
-	.venv/frameworks/bin/pip --disable-pip-version-check --quiet install -r tests/mcp/frameworks.txt
+frameworks:
+	$(PYTHON) -m venv .venv/frameworks
+	.venv/frameworks/bin/pip --disable-pip-version-check --quiet install --no-compile -r tests/mcp/frameworks.txt
 
 # After a change to the dependencies in pyproject.toml. Needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate

@@ -27,6 +27,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 CLOCKS = {"Heartbeat", "Lane"}
 # An eval takes minutes, and its own tests show that a slot gets only one.
 EVALS = {NIGHTLY_TASK, CARRY_OUT}
+# Only Stripe's events send it, and tests/kernel/cards repeats those.
+CARDS = {"kernel.ask_card"}
 
 
 def in_turn(*deliveries):
@@ -82,7 +84,7 @@ def test_every_task_delivered_twice_has_no_second_effect(broker, time_machine, t
 
     assert all_rows() == settled
     ours = {name for name in app.tasks if not name.startswith("celery.")}
-    assert {name for name, *_ in delivered} == ours - EVALS
+    assert {name for name, *_ in delivered} == ours - EVALS - CARDS
     run.refresh_from_db()
     states = dict(Order.objects.values_list("id", "state"))
     assert states == {abandoned.id: "EXPIRED", run.order_id: "SETTLED"}
