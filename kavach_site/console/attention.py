@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.urls import reverse
 
+from agents.lab.evals.records import STARTERS
 from agents.lab.evals.schedule import evals_in_trouble
 from kavach_site.console.common.fields import ReasonForm
 from kavach_site.console.common.pages import form_page, posted, show
@@ -34,7 +35,7 @@ def attention(request: HttpRequest) -> HttpResponseBase:
         sections=sections,
         stalls=list(stalls()),
         evals=evals_in_trouble(),
-        may_act=holds(request, Role.OPERATOR),
+        may_act=holds(request, *STARTERS),
         roles=[role for role in Role if holds(request, role)],
     )
 

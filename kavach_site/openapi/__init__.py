@@ -53,7 +53,7 @@ def document_complete(document: Json) -> None:
 def _complete(operation: Json) -> None:
     examples = EXAMPLES.get(operation["operationId"], {})
     # A sandbox agent's key goes in the same box as any other, and nobody types a session in.
-    if operation.get("security") == [{"SandboxAgentKey": []}]:
+    if {"SandboxAgentKey": []} in operation.get("security", ()):
         operation["security"] = [{"AgentKey": []}]
     if {"PersonToken": []} in operation.get("security", ()):
         operation["security"] = [{"ApproverToken": []}]  # the name that generated clients know

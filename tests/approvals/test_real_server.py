@@ -5,6 +5,7 @@ import os
 import re
 import time
 from itertools import count
+from unittest import mock
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -53,7 +54,10 @@ webhook_set(actor=cast.owner(), name="Payments", url=HOOK_URL)
 people = [cast.approver(name) for name in ("ana", "ben")]
 sessions = {each.name: signed_in(each).cookies["sessionid"].value for each in people}
 mandates = [bot.mandate.id, rupees.id]
-print(json.dumps({"headers": bot.headers, "mandates": mandates, "sessions": sessions}))
+calm = cast.buyer("calm")
+calm = {"headers": calm.headers, "mandate": calm.mandate.id}
+made = {"headers": bot.headers, "mandates": mandates, "sessions": sessions, "calm": calm}
+print(json.dumps(made))
 """
 
 DIE_AFTER_ANSWERING = """
@@ -81,6 +85,7 @@ class Company:
         made = server.python(SET_UP.replace("HOOK_URL", repr(hooks.url))).json
         (self.mandate, self.rupee_mandate), self.sessions = made["mandates"], made["sessions"]
         server.http.headers.update(made["headers"])
+        self.calm = made["calm"]
         self._keys, self.placed = count(), []
 
     def post(self, path, body=None):
@@ -96,6 +101,13 @@ class Company:
         assert order["state"] == "AWAITING_APPROVAL", order
         self.placed.append(order["id"])
         return order["id"]
+
+    def mailed_order(self, price):
+        """By an agent that never cancels, since mail about one that keeps doing so is held back."""
+        with mock.patch.dict(self.server.http.headers, self.calm["headers"]):
+            order = self.order(price, mandate=self.calm["mandate"])
+        self.placed.remove(order)
+        return order
 
     def read(self, order_id):
         return self.server.http.get(f"/v1/orders/{order_id}").json()
@@ -247,7 +259,7 @@ def test_it_is_accessible_on_a_phone_in_light_and_dark_and_tells_local_time(comp
 def test_a_mailed_link_leads_through_sign_in_to_a_card_that_works_without_javascript(
     company, new_page
 ):
-    order, page = company.order(ONE_PERSON), new_page(java_script_enabled=False)
+    order, page = company.mailed_order(ONE_PERSON), new_page(java_script_enabled=False)
 
     def links():
         mails = [each for each in company.mailbox.mails if each["To"] == "ben@example.com"]
