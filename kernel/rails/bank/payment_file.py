@@ -44,7 +44,7 @@ class _Transfer(SepaTransfer):  # type: ignore[misc]
         if "BIC" not in self._config:  # SEPA's way to leave the payer's bank unnamed
             other = SubElement(block["FinInstnId_DbtrAgt_Node"], "Othr")
             SubElement(other, "Id").text = "NOTPROVIDED"
-        super()._add_non_batch(transfer, block)  # type: ignore[no-untyped-call]
+        super()._add_non_batch(transfer, block)
 
 
 def _party(name: str, account: AccountDetails) -> dict[str, str]:
