@@ -81,6 +81,8 @@ def test_a_process_killed_at_any_step_never_leads_to_a_second_claim(tmp_path):
     for at in count():
         order = buyer.buy(item)
         connections.close_all()
+        if connection.vendor == "postgresql":
+            connection.close_pool()  # or the child would share its sockets
         process = multiprocessing.get_context("fork").Process(
             target=pay_and_die, args=(at, operator, order, bank)
         )
