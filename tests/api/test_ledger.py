@@ -5,7 +5,7 @@ from django.db import transaction
 from django.test import Client
 
 from kernel.orders.refunds import order_refund
-from kernel.services.wallets import wallet_fund
+from kernel.services.wallets import wallet_fund, wallet_withdraw
 from tests.approvals.doors import with_token
 from tests.support import cast
 from tests.support.races import race
@@ -98,12 +98,12 @@ def test_a_cursor_that_a_restore_undid_is_refused():
 @pytest.mark.postgres
 @pytest.mark.django_db(transaction=True)
 def test_an_entry_that_commits_after_a_later_one_is_not_missed():
-    cast.wallet("slow", 1), cast.wallet("quick", 2)
+    cast.wallet("slow", 5), cast.wallet("quick", 2)
     reader, written, read = Reader(), Event(), Event()
 
     def slow():
         with transaction.atomic():
-            fund(3, "slow")
+            wallet_withdraw(actor=cast.owner(), wallet_id="slow", amount=3, reason="Mistyped")
             written.set()
             assert read.wait(30)
 
@@ -114,7 +114,7 @@ def test_an_entry_that_commits_after_a_later_one_is_not_missed():
         read.set()
         return amounts
 
-    assert race(slow, quick)[1] == [1, 2, 4]
+    assert race(slow, quick)[1] == [5, 2, 4]
     assert reader.amounts() == [3]
 
 

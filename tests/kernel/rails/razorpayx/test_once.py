@@ -164,6 +164,7 @@ def killed_at(step):
     def maybe_die():
         if next(steps) == step:
             died.append(True)
+            connection.rollback()
             raise Killed
 
     with (
@@ -172,8 +173,6 @@ def killed_at(step):
         suppress(Killed),
     ):
         yield died
-    if died:
-        connection.rollback()
 
 
 def test_a_process_killed_at_any_step_pays_once(company, x, monkeypatch):
