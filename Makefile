@@ -47,9 +47,9 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Kavach needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/.runtime: requirements.txt pyproject.toml | $(BIN)/python
+.venv/.runtime: requirements.txt pyproject.toml client/pyproject.toml | $(BIN)/python
 	@echo "Installing Kavach into .venv; the first time takes a minute or two."
-	$(PIP) install -r requirements.txt -e .
+	$(PIP) install -r requirements.txt -e . -e ./client
 	@touch $@
 
 .venv/.tools: requirements-dev.txt .venv/.runtime
