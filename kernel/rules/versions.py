@@ -13,7 +13,6 @@ from kernel.rules.v2 import approval_terms, decide, facts, policy, tokens
 
 AnyFacts = v1_records.Facts | facts.Facts
 AnyPolicy = v1_records.Policy | policy.Policy
-AnyTerms = v1_records.ApprovalTerms | approval_terms.ApprovalTerms
 
 
 @dataclass(frozen=True)

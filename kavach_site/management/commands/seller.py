@@ -208,7 +208,7 @@ class Command(KavachCommand):
         """List the live sellers and the sandbox's."""
         sellers = [
             _seller_json(seller)
-            for seller in Seller.objects.filter(domain="").select_related("account")
+            for seller in Seller.objects.filter(domain="").select_related("account__bank_account")
         ]
         columns = ("id", "name", "endpoint", "payee", "sandbox", "frozen")
         rows = ([seller[column] for column in columns] for seller in sellers)
