@@ -31,6 +31,7 @@ TARGETS = {
     "verify_vs_hashing": Target(0.25, "or more"),
     "inbox_p95_ms": Target(250, "or less"),
     "embedded_rss_mb": Target(250, "or less"),
+    "order_kb": Target(12, "or less"),
     "payouts_seconds": Target(30, "or less"),
     "payouts_rss_mb": Target(300, "or less"),
 }

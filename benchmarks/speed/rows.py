@@ -1,6 +1,7 @@
 """Each row's measure, under the row's name."""
 
 from benchmarks.speed.checkout import checkout_vs_floor, checkout_vs_hordak
+from benchmarks.speed.disk import order_kb
 from benchmarks.speed.growth import growth
 from benchmarks.speed.inbox import inbox_p95_ms
 from benchmarks.speed.paying import payouts_rss_mb, payouts_seconds
@@ -17,6 +18,7 @@ MEASURES = {
         verify_vs_hashing,
         inbox_p95_ms,
         embedded_rss_mb,
+        order_kb,
         payouts_seconds,
         payouts_rss_mb,
     )
