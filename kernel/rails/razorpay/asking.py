@@ -10,15 +10,17 @@ from django.db.models import F
 
 from kernel.errors import KavachError
 from kernel.models import Order, RailIncident, RailOrder, RailPayment
+from kernel.rails.failures import GatewayError, OutageError
 from kernel.rails.incidents import CUT_OFF, incident_raise
 from kernel.rails.razorpay.config import configured_account
-from kernel.rails.razorpay.failures import GatewayError, KeysChangedError, OutageError, PutOffError
+from kernel.rails.razorpay.failures import KeysChangedError, PutOffError
 from kernel.rails.razorpay.records import (
     changing,
     rail_order_of,
     under_current_key,
 )
 from kernel.rails.razorpay.refunds import owes_money
+from kernel.rails.sweeping import REPORT_FAILURE_AFTER
 
 if TYPE_CHECKING:
     from kernel.rails.razorpay.gateway import Gateway
@@ -33,7 +35,6 @@ WATCH_WHILE_REFUNDABLE = timedelta(days=190)
 PAUSE_WHILE_REFUNDABLE = timedelta(days=1)
 LONGEST_PAUSE = timedelta(hours=6)
 LONGEST_PAUSE_WHILE_OWING = timedelta(minutes=5)
-REPORT_FAILURE_AFTER = timedelta(minutes=5)
 
 
 def ask(order_id: str, work: Callable[["Gateway", RailOrder], None]) -> Exception | None:

@@ -11,6 +11,7 @@ import razorpay
 import requests
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from kernel.rails.failures import OutageError, RejectedError, UnclearError
 from kernel.rails.razorpay.config import Account
 from kernel.rails.razorpay.entities import (
     Collection,
@@ -21,13 +22,7 @@ from kernel.rails.razorpay.entities import (
     RemotePayment,
     RemoteRefund,
 )
-from kernel.rails.razorpay.failures import (
-    LowBalanceError,
-    OutageError,
-    PutOffError,
-    RejectedError,
-    UnclearError,
-)
+from kernel.rails.razorpay.failures import LowBalanceError, PutOffError
 from kernel.text import MAX_LABEL, make_storable
 
 TIMEOUT_SECONDS = 4.0  # Razorpay gives a webhook five seconds to answer

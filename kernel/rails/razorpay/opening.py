@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from kernel.models import Order, RailOrder, State
+from kernel.rails.failures import RejectedError, UnclearError
 from kernel.rails.razorpay.entities import RemoteOrder
-from kernel.rails.razorpay.failures import RejectedError, UnclearError
 from kernel.rails.razorpay.records import changing
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """The sweep alone brings every order to its end; messages only make it sooner."""
 
-import time
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -8,9 +7,8 @@ from django.db.models import F, Q
 
 from kernel import clock
 from kernel.models import Order, RailOrder, RailPayment, Refund, State
-from kernel.orders.damage import skipping_damage
+from kernel.rails.failures import UnclearError
 from kernel.rails.razorpay.asking import ask
-from kernel.rails.razorpay.failures import OutageError, UnclearError
 from kernel.rails.razorpay.opening import remote_order_open
 from kernel.rails.razorpay.payments import payment_take
 from kernel.rails.razorpay.records import (
@@ -21,35 +19,23 @@ from kernel.rails.razorpay.records import (
     refuse_if_stopped,
 )
 from kernel.rails.razorpay.refunds import owes_money, refunds_sync
+from kernel.rails.sweeping import ask_in_turn
 
 if TYPE_CHECKING:
     from kernel.rails.razorpay.gateway import Gateway
 
 # Razorpay fails an attempt after ten minutes without the bank's answer.
 ATTEMPT_GRACE = timedelta(minutes=15)
-SWEEP_SECONDS = 10
 
 
 def razorpay_sweep() -> None:
-    """Ask about the orders that are due, longest waiting first.
-
-    It stops at the first sign of an outage, which so costs a worker one timeout a sweep.
-    """
+    """Ask about the orders that are due, longest waiting first."""
     open_orders = Order.objects.filter(state=State.AUTHORIZED, rail=RAIL_NAME)
     for order_id in list(open_orders.filter(rail_order=None).values_list("id", flat=True)):
         rail_order_of(order_id)
     unsent = Refund.objects.filter(status=Refund.Status.PENDING, rail_reference="")
     due = rail_orders().filter(Q(ask_at__lte=clock.now()) | Q(pk__in=unsent.values("order")))
-    queue = due.order_by(F("ask_at").asc(nulls_first=True)).values_list("pk", flat=True)
-    stop_at = time.monotonic() + SWEEP_SECONDS
-    for order_id in list(queue):
-        # To the back of the queue first, so that an order that crashes a sweep blocks no other.
-        RailOrder.objects.filter(pk=order_id).update(ask_at=clock.now())
-        with skipping_damage(order_id):
-            if isinstance(order_reconcile(order_id), OutageError):
-                break
-        if time.monotonic() > stop_at:
-            break
+    ask_in_turn(due.order_by(F("ask_at").asc(nulls_first=True)), order_reconcile)
 
 
 def order_reconcile(order_id: str) -> Exception | None:

@@ -13,10 +13,10 @@ from kernel.models import LedgerEntry, RailIncident, RailOrder, RailPayment, Ref
 from kernel.money import format_amount
 from kernel.orders.change import OrderChange
 from kernel.orders.refunds import refund_complete
+from kernel.rails.failures import RejectedError
 from kernel.rails.incidents import incident_raise
 from kernel.rails.razorpay import entries
 from kernel.rails.razorpay.entities import RemoteRefund
-from kernel.rails.razorpay.failures import RejectedError
 from kernel.rails.razorpay.records import changing
 
 if TYPE_CHECKING:

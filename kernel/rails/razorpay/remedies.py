@@ -2,12 +2,12 @@
 
 from contextlib import closing
 
-from kernel.errors import ConflictError, UnavailableError
+from kernel.errors import ConflictError
 from kernel.models import RailIncident, RailOrder, RailPayment
 from kernel.orders.change import OrderChange
+from kernel.rails.failures import failing_as_unavailable
 from kernel.rails.incidents import Action, Remedies
 from kernel.rails.razorpay.config import configured_account
-from kernel.rails.razorpay.failures import GatewayError
 from kernel.rails.razorpay.opening import remote_order_find
 from kernel.rails.razorpay.records import new_return_key
 
@@ -41,11 +41,8 @@ class RazorpayRemedies(Remedies):
             return
         from kernel.rails.razorpay.gateway import Gateway
 
-        try:
-            with closing(Gateway(configured_account())) as gateway:
-                found = remote_order_find(gateway, incident.order)
-        except GatewayError as failure:
-            raise UnavailableError("rail_unavailable", str(failure)) from failure
+        with failing_as_unavailable(), closing(Gateway(configured_account())) as gateway:
+            found = remote_order_find(gateway, incident.order)
         if found is None:
             message = "Razorpay does not show this order to the new keys."
             raise ConflictError("other_account", message)

@@ -1,10 +1,10 @@
 """Every talk with RazorpayX, and when the next one about a payout is due."""
 
 import logging
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
+from functools import partial
 from typing import TYPE_CHECKING
 
 from django.db.models import Q, QuerySet
@@ -12,13 +12,12 @@ from django.db.models import Q, QuerySet
 from kernel import clock
 from kernel.errors import KavachError
 from kernel.models import Payout, RazorpayxTransfer
-from kernel.orders.damage import skipping_damage
-from kernel.rails.razorpay.asking import REPORT_FAILURE_AFTER
+from kernel.rails.failures import GatewayError
 from kernel.rails.razorpay.config import payout_account
-from kernel.rails.razorpay.failures import GatewayError, OutageError
 from kernel.rails.razorpayx.entities import UNPAID
 from kernel.rails.razorpayx.records import METHOD, locked, transfers
 from kernel.rails.razorpayx.sending import transfer_advance
+from kernel.rails.sweeping import REPORT_FAILURE_AFTER, ask_in_turn
 
 if TYPE_CHECKING:
     from kernel.rails.razorpayx.gateway import PayoutGateway
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 State = Payout.State
 
-SWEEP_SECONDS = 10
 # One failure may be that payout's alone.
 OUTAGES_PER_SWEEP = 2
 LONGEST_PAUSE_WHILE_OPEN = timedelta(minutes=5)
@@ -53,14 +51,8 @@ def razorpayx_sweep() -> None:
     retried = rows.filter(Q(ask_at=None) | Q(failing_since=None, ask_at__gt=clock.now()))
     retried.filter(payout__in=due).update(ask_at=clock.now())
     queue = rows.filter(ask_at__lte=clock.now()).order_by("ask_at", "payout__due_at")
-    stop_at, outages = time.monotonic() + SWEEP_SECONDS, 0
-    for payout_id, order_id in list(queue.values_list("pk", "payout__order")):
-        # To the back of the queue first, so that a payout that crashes a sweep blocks no other.
-        rows.filter(pk=payout_id).update(ask_at=clock.now())
-        with skipping_damage(order_id):
-            outages += isinstance(ask(payout_id, transfer_advance), OutageError)
-        if outages == OUTAGES_PER_SWEEP or time.monotonic() > stop_at:
-            break
+    advance = partial(ask, work=transfer_advance)
+    ask_in_turn(queue, advance, order_field="payout__order", max_outages=OUTAGES_PER_SWEEP)
 
 
 def ask(

@@ -7,7 +7,7 @@ from django.db import transaction
 from kernel.errors import KavachError
 from kernel.models import Payout, PayoutAttempt, RazorpayxTransfer, Wallet
 from kernel.orders.payout_attempts import purchase_named
-from kernel.rails.razorpay.failures import GatewayError
+from kernel.rails.failures import GatewayError
 from kernel.rails.razorpay.messages import event_verified
 from kernel.rails.razorpayx.asking import ask, connected
 from kernel.rails.razorpayx.entities import RemotePayout

@@ -1,13 +1,9 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from kernel.access import Actor
-from kernel.errors import UnavailableError
 from kernel.models import BankAccount, Payout, PayoutAttempt, UnmatchedPayment, Wallet
 from kernel.orders.change import OrderChange
 from kernel.rails.base import PayoutAdapter
+from kernel.rails.failures import failing_as_unavailable
 from kernel.rails.razorpay import config
-from kernel.rails.razorpay.failures import GatewayError
 from kernel.rails.razorpayx.asking import connected, razorpayx_sweep
 from kernel.rails.razorpayx.news import wallet_catch_up
 from kernel.rails.razorpayx.records import METHOD, transfer_open, transfers
@@ -46,19 +42,11 @@ class RazorpayxPayouts(PayoutAdapter):
 
     def withdraw(self, actor: Actor, payout: Payout, reason: str) -> None:
         transfer = transfers().get(pk=payout.pk)
-        with _answering(), connected() as gateway:
+        with failing_as_unavailable(), connected() as gateway:
             listed = transfer_look(gateway, transfer)
             if listed or not transfer_give_up(gateway, transfer, reason, actor):
                 super().withdraw(actor, payout, reason)
 
     def catch_up(self, wallet: Wallet) -> None:
-        with _answering():
+        with failing_as_unavailable():
             wallet_catch_up(wallet)
-
-
-@contextmanager
-def _answering() -> Iterator[None]:
-    try:
-        yield
-    except GatewayError as failure:
-        raise UnavailableError("rail_unavailable", str(failure)) from failure

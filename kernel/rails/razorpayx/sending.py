@@ -19,12 +19,8 @@ from kernel.orders.payout_attempts import (
     payout_meet,
 )
 from kernel.orders.payout_holds import check_not_held
-from kernel.rails.razorpay.failures import (
-    KeysChangedError,
-    LowBalanceError,
-    RejectedError,
-    UnclearError,
-)
+from kernel.rails.failures import RejectedError, UnclearError
+from kernel.rails.razorpay.failures import KeysChangedError, LowBalanceError
 from kernel.rails.razorpayx import terms
 from kernel.rails.razorpayx.records import (
     RAZORPAYX,

@@ -15,6 +15,7 @@ from django.views.decorators.debug import sensitive_variables
 from pydantic import ValidationError
 from stripe import SignatureVerificationError, WebhookSignature
 
+from kernel.rails.failures import OutageError, RejectedError, UnclearError
 from kernel.rails.stripe.config import API_VERSION, Account
 from kernel.rails.stripe.entities import (
     Authorization,
@@ -23,7 +24,6 @@ from kernel.rails.stripe.entities import (
     IssuedCard,
     Transaction,
 )
-from kernel.rails.stripe.failures import OutageError, RejectedError, UnclearError
 from kernel.text import make_storable
 
 E = TypeVar("E", bound=Entity)

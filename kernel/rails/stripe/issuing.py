@@ -14,9 +14,9 @@ from kernel.models.cards import CARD_RAIL
 from kernel.orders.change import OrderChange
 from kernel.orders.identity import purchase_id
 from kernel.rails.by_hand import checkout_difference
+from kernel.rails.failures import GatewayError, RejectedError
 from kernel.rails.stripe.config import configured_account
 from kernel.rails.stripe.entities import CardSecrets
-from kernel.rails.stripe.failures import GatewayError, RejectedError
 from kernel.rails.stripe.records import changing, why_unusable
 from kernel.terms import Cart
 

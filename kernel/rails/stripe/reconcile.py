@@ -1,7 +1,6 @@
 """The sweep alone brings every order to its end; Stripe's events only make it sooner."""
 
 import logging
-import time
 from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -11,43 +10,32 @@ from kernel import clock
 from kernel.errors import KavachError
 from kernel.models import Card, CardAuthorization, Order, RailIncident, State
 from kernel.models.cards import CARD_RAIL
-from kernel.orders.damage import skipping_damage
 from kernel.orders.payable import why_not_payable
+from kernel.rails.failures import GatewayError, UnclearError
 from kernel.rails.incidents import incident_raise
 from kernel.rails.stripe.booking import card_book
 from kernel.rails.stripe.config import configured_account
-from kernel.rails.stripe.failures import GatewayError, OutageError, UnclearError
 from kernel.rails.stripe.issuing import card_cancel, card_issue, may_exist_unknown
 from kernel.rails.stripe.records import card_of, changing, uses, why_unusable
+from kernel.rails.sweeping import REPORT_FAILURE_AFTER, ask_in_turn
 
 if TYPE_CHECKING:
     from kernel.rails.stripe.gateway import Gateway
 
 logger = logging.getLogger(__name__)
 
-SWEEP_SECONDS = 10
 LONGEST_PAUSE_WHILE_RESERVED = timedelta(minutes=10)
 LONGEST_PAUSE = timedelta(days=1)
 # A cancelled card can still be charged and refunded. After this, only an event prompts a look.
 WATCH_AFTER_END = timedelta(days=190)
-REPORT_FAILURE_AFTER = timedelta(minutes=5)
 
 
 def cards_sweep() -> None:
-    """Look at the cards that are due, longest waiting first, until Stripe seems to be away."""
+    """Look at the cards that are due, longest waiting first."""
     open_orders = Order.objects.filter(state=State.AUTHORIZED, rail=CARD_RAIL)
     for order_id in list(open_orders.filter(card=None).values_list("id", flat=True)):
         card_of(order_id)
-    due = Card.objects.filter(ask_at__lte=clock.now()).order_by("ask_at")
-    stop_at = time.monotonic() + SWEEP_SECONDS
-    for order_id in list(due.values_list("pk", flat=True)):
-        # To the back of the queue first, so that a card that crashes a sweep blocks no other.
-        Card.objects.filter(pk=order_id).update(ask_at=clock.now())
-        with skipping_damage(order_id):
-            if isinstance(order_reconcile(order_id), OutageError):
-                break
-        if time.monotonic() > stop_at:
-            break
+    ask_in_turn(Card.objects.filter(ask_at__lte=clock.now()).order_by("ask_at"), order_reconcile)
 
 
 def card_reconcile(reference: str) -> None:

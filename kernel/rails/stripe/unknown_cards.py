@@ -12,9 +12,9 @@ from kernel.errors import KavachError
 from kernel.models import Card, Heartbeat, Wallet
 from kernel.models.cards import CARD_RAIL
 from kernel.orders.payout_attempts import Movement, unmatched_record
+from kernel.rails.failures import GatewayError
 from kernel.rails.stripe.config import configured_account
 from kernel.rails.stripe.entities import Transaction
-from kernel.rails.stripe.failures import GatewayError
 from kernel.services.heartbeats import heartbeat_record
 
 logger = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 from pydantic import ValidationError
 
+from kernel.rails.failures import RejectedError, UnclearError
 from kernel.rails.razorpay.config import configured_account
-from kernel.rails.razorpay.failures import RejectedError, UnclearError
 from kernel.rails.razorpay.gateway import MAX_CALLS_IN_FLIGHT, Gateway
 from kernel.rails.razorpay.signatures import payment_is_signed, webhook_is_signed
 from tests.support import razorpay_standin as faults
