@@ -7,8 +7,9 @@ from django.db.models import Exists, F, OuterRef, Q, Subquery, Sum
 from approvals.models import MAIL, Delivery
 from approvals.notify.messages import PURCHASE_ORDER, SETTLED
 from approvals.selectors import is_readable
-from kernel.models import Fulfilment, Installation, Order, Refund
+from kernel.models import Fulfilment, Order, Refund
 from kernel.orders.describe import order_view
+from kernel.orders.payable import frozen_orders
 
 _SETTLEMENTS = Q(event=SETTLED) & ~Q(lane=MAIL)
 
@@ -23,11 +24,7 @@ def held() -> Q:
         .values("sum")
     )
     in_doubt = Order.objects.filter(
-        Q(Exists(Installation.objects.filter(frozen=True)))
-        | Q(wallet__frozen=True)
-        | Q(agent__frozen=True)
-        | Q(seller__account__frozen=True)
-        | Q(total=Subquery(promised)),
+        frozen_orders() | Q(total=Subquery(promised)),
         pk=OuterRef("order_id"),
     )
     # Those that have ended or been reissued are about to be withdrawn.

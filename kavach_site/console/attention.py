@@ -16,7 +16,8 @@ from kavach_site.console.concerns import KINDS, stalls
 from kernel import lookup
 from kernel.access import READERS, Role
 from kernel.errors import NotFoundError
-from kernel.models import Heartbeat, Installation
+from kernel.models import Heartbeat
+from kernel.orders.payable import everything_frozen
 
 SHOWN = 25
 
@@ -72,7 +73,7 @@ def act(request: HttpRequest, kind: str, key: str, action: str) -> HttpResponseB
 def alarms(request: HttpRequest) -> list[tuple[str, str, str]]:
     """What nobody may miss: a sentence, and the label and address of what to do about it."""
     found = []
-    if Installation.objects.filter(frozen=True).exists():
+    if everything_frozen():
         way_out = reverse("admin:unfreeze") if holds(request, Role.OPERATOR) else ""
         found.append(("Everything is frozen: no order can be paid.", "Unfreeze", way_out))
     if Heartbeat.objects.filter(name__in=["audit", "seal"], ok=False).exists():

@@ -16,8 +16,9 @@ from kavach_site.console.figures import Figures
 from kernel import clock
 from kernel.access import Role
 from kernel.calendar import month_back
-from kernel.models import Agent, Installation, Mandate, Order, State, Wallet
+from kernel.models import Agent, Mandate, Order, State, Wallet
 from kernel.money import major_units
+from kernel.orders.payable import everything_frozen
 from kernel.orders.status import STATE_BADGES
 from marketplace.models import Product
 
@@ -74,8 +75,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "title": "Dashboard",
         "realm": realm,
         "sandbox": realm == "sandbox",
-        "may_freeze": holds(request, Role.OPERATOR)
-        and not Installation.objects.filter(frozen=True).exists(),
+        "may_freeze": holds(request, Role.OPERATOR) and not everything_frozen(),
     }
     if realm == "live" and not Order.objects.filter(sandbox=False).exists():
         context |= {"steps": _first_steps(), "is_owner": holds(request, Role.OWNER)}

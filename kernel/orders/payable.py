@@ -2,9 +2,11 @@
 
 from datetime import datetime
 
+from django.db.models import Exists, Q
+
 from kernel import clock
 from kernel.clock import to_micros
-from kernel.models import Mandate, Order, SellerAccount
+from kernel.models import Installation, Mandate, Order, SellerAccount
 from kernel.rules.current import Authority, address_holds, merchant_holds, payee_holds, stops
 from kernel.rules.wording import sentence
 from kernel.store import sql
@@ -27,11 +29,22 @@ def why_frozen(order: Order) -> str | None:
     return " ".join(sentence(dict(each)) for each in findings if each.code == "frozen") or None
 
 
+def frozen_orders(path: str = "") -> Q:
+    """Selects those for which `why_frozen` has an answer. `path` leads to them, as `order__`."""
+    parties = "wallet", "agent", "seller__account"
+    conditions = ((f"{path}{party}__frozen", True) for party in parties)
+    return Q(Exists(Installation.objects.filter(frozen=True)), *conditions, _connector=Q.OR)
+
+
+def everything_frozen() -> bool:
+    return bool(sql.fetch("SELECT 1 FROM kernel_installation WHERE frozen"))
+
+
 def authority_of(
     mandate: Mandate, now: datetime, *, seller: SellerAccount | None = None
 ) -> Authority:
     frozen = {
-        ("all", ""): bool(sql.fetch("SELECT 1 FROM kernel_installation WHERE frozen")),
+        ("all", ""): everything_frozen(),
         ("wallet", mandate.wallet_id): mandate.wallet.frozen,
         ("agent", mandate.agent_id): mandate.agent.frozen,
     }

@@ -11,9 +11,9 @@ from django.db.models.lookups import Exact
 
 from kernel import clock
 from kernel.errors import ConflictError
-from kernel.models import Event, Heartbeat, Installation, Payout, Refund, UnmatchedPayment, Wallet
+from kernel.models import Event, Heartbeat, Payout, Refund, UnmatchedPayment, Wallet
 from kernel.money import format_amount
-from kernel.orders.payable import why_frozen
+from kernel.orders.payable import frozen_orders, why_frozen
 from kernel.orders.payouts import payout_stated
 
 RESTORE = "restore"
@@ -31,15 +31,9 @@ _SENTENCES = {
 
 def with_holds(payouts: QuerySet[Payout]) -> QuerySet[Any]:
     """Adds `hold`: the code of what would keep it from being sent, or an empty string."""
-    frozen = (
-        Q(Exists(Installation.objects.filter(frozen=True)))
-        | Q(wallet__frozen=True)
-        | Q(order__agent__frozen=True)
-        | Q(order__seller__account__frozen=True)
-    )
     refunds = Refund.objects.filter(order=OuterRef("order"), status=Refund.Status.PENDING)
     hold = Case(
-        When(frozen, then=Value("frozen")),
+        When(frozen_orders("order__"), then=Value("frozen")),
         When(wallet__in=wallets_unreconciled(), then=Value("not_reconciled")),
         When(account_changed(), then=Value("account_changed")),
         When(Exists(refunds), then=Value("refund_pending")),

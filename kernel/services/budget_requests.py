@@ -9,7 +9,8 @@ from kernel.access import Actor
 from kernel.audit.covered import Act, effect_of
 from kernel.errors import ConflictError, ForbiddenError
 from kernel.formats.events import canonical
-from kernel.models import Agent, ChangeRequest, Installation, Wallet
+from kernel.models import Agent, ChangeRequest, Wallet
+from kernel.orders.payable import everything_frozen
 from kernel.services.calls import Call
 from kernel.services.changes import change_ask
 from kernel.services.mandates import allowance_to_raise, mandate_add_budget
@@ -24,7 +25,7 @@ def budget_request(*, agent: Agent, mandate_id: str, budget: int, reason: str) -
     wallet = locks.lock(Wallet, mandate.wallet_id)
     if wallet.sandbox:
         raise ConflictError("sandbox_mandate", "Owners are not asked for play money.")
-    if agent.frozen or wallet.frozen or Installation.objects.filter(frozen=True).exists():
+    if agent.frozen or wallet.frozen or everything_frozen():
         raise ForbiddenError("frozen", "Spending is frozen, so no more budget can be asked for.")
     first_day, _ = allowance_to_raise(mandate, budget)
     actor, asked = (
