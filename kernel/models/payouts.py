@@ -9,6 +9,9 @@ from kernel.models.orders import Order
 from kernel.models.wallets import Wallet
 from kernel.money import MAX_AMOUNT
 
+# A payout's id is this and its purchase's.
+PAYOUT_PREFIX = "pay_"
+
 
 class PayoutState(models.TextChoices):
     SCHEDULED = "scheduled"
@@ -62,7 +65,7 @@ class Payout(models.Model):
 
     @property
     def purchase_id(self) -> str:
-        return self.id.removeprefix("pay_")
+        return self.id.removeprefix(PAYOUT_PREFIX)
 
 
 # The company has the money, and owes it.

@@ -12,6 +12,7 @@ from kernel import clock
 from kernel.errors import ConflictError
 from kernel.models import LedgerEntry, Payout, PayoutAttempt, UnmatchedPayment
 from kernel.models.ledger import payee_account, rail_account
+from kernel.models.payouts import PAYOUT_PREFIX
 from kernel.orders.change import OrderChange
 from kernel.orders.payout_holds import check_not_altered, holds_of, needs_reconciling, open_debits
 from kernel.orders.payouts import payout_fall_due, payout_move
@@ -54,6 +55,11 @@ def purchase_named(key: str) -> str:
     """The purchase that an attempt's key is of. Empty for any other text."""
     ours = _KEY.fullmatch(key)
     return ours[1] if ours else ""
+
+
+def payout_named(key: str) -> str:
+    """The id that the payout of an attempt's key has, or had before a restore."""
+    return PAYOUT_PREFIX + purchase_named(key)
 
 
 def attempt_start(

@@ -12,6 +12,7 @@ from django.db.models.lookups import Exact
 from kernel import clock
 from kernel.errors import ConflictError
 from kernel.models import Event, Heartbeat, Payout, Refund, UnmatchedPayment, Wallet
+from kernel.models.payouts import PAYOUT_PREFIX
 from kernel.money import format_amount
 from kernel.orders.payable import frozen_orders, why_frozen
 from kernel.orders.payouts import payout_stated
@@ -87,7 +88,7 @@ def open_debits() -> QuerySet[UnmatchedPayment]:
 
 def named_by(payments: QuerySet[UnmatchedPayment]) -> Q:
     """Selects the payouts of their purchases."""
-    return Q(pk__in=payments.values(payout=Concat(Value("pay_"), "purchase_id")))
+    return Q(pk__in=payments.values(payout=Concat(Value(PAYOUT_PREFIX), "purchase_id")))
 
 
 def wallets_unreconciled() -> QuerySet[Wallet]:

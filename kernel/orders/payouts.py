@@ -8,6 +8,7 @@ from kernel.clock import to_micros
 from kernel.errors import ConflictError
 from kernel.models import LedgerEntry, Order, Payout, Refund
 from kernel.models.ledger import payee_account, rail_account
+from kernel.models.payouts import PAYOUT_PREFIX
 from kernel.orders.change import OrderChange, changing
 from kernel.orders.damage import skipping_damage
 from kernel.orders.identity import purchase_id
@@ -29,7 +30,7 @@ def payout_open(change: OrderChange, facts: Facts) -> None:
     if not method:
         return
     order.payout = payout = Payout(
-        id=f"pay_{purchase_id(order)}",
+        id=PAYOUT_PREFIX + purchase_id(order),
         order=order,
         wallet_id=order.wallet_id,
         method=method,

@@ -12,7 +12,7 @@ from kernel import clock
 from kernel.access import Actor
 from kernel.models import BankEntry, Payout, PayoutAttempt, PayoutBatch, UnmatchedPayment
 from kernel.orders.change import OrderChange
-from kernel.orders.payout_attempts import Movement, purchase_named, unmatched_record
+from kernel.orders.payout_attempts import Movement, payout_named, unmatched_record
 from kernel.rails.bank.accounts import EUR, OwnAccount, iban_of
 from kernel.rails.bank.loading import with_orders
 from kernel.store import locks
@@ -65,7 +65,7 @@ class Page:
 
     def __init__(self, run: Import, keys: list[str]) -> None:
         self._run = run
-        ids = [f"pay_{purchase}" for key in keys if (purchase := purchase_named(key))]
+        ids = [payout_named(key) for key in keys]
         self._payouts = with_orders(Payout.objects.all()).in_bulk(ids)
         self.attempts = PayoutAttempt.objects.filter(payout__in=ids).in_bulk()
         self.batches = PayoutBatch.objects.in_bulk(
@@ -78,7 +78,7 @@ class Page:
         self._awaited = set(awaited.values_list("key", flat=True))
 
     def payout(self, key: str) -> Payout | None:
-        return self._payouts.get(f"pay_{purchase_named(key)}")
+        return self._payouts.get(payout_named(key))
 
     def batch(self, attempt: PayoutAttempt | None) -> PayoutBatch | None:
         return self.batches[attempt.batch_id] if attempt and attempt.batch_id else None

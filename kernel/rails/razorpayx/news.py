@@ -6,7 +6,7 @@ from django.db import transaction
 
 from kernel.errors import KavachError
 from kernel.models import Payout, PayoutAttempt, RazorpayxTransfer, Wallet
-from kernel.orders.payout_attempts import purchase_named
+from kernel.orders.payout_attempts import payout_named, purchase_named
 from kernel.rails.failures import GatewayError
 from kernel.rails.razorpay.messages import event_verified
 from kernel.rails.razorpayx.asking import ask, connected
@@ -21,7 +21,7 @@ def payout_webhook_receive(*, body: bytes, signature: str) -> bool:
     """Whether the event concerned a payout of Kavach's. It is only a reason to go and ask."""
     event = event_verified(body, signature)
     key = event.payout_key or ""
-    payout = Payout.objects.filter(pk=f"pay_{purchase_named(key)}", method=METHOD).first()
+    payout = Payout.objects.filter(pk=payout_named(key), method=METHOD).first()
     if payout is None or event.payout_id is None:
         return False
     if _transfer_for(key, event.payout_id):
@@ -64,7 +64,7 @@ def _keep_if_stray(wallet_id: str, remote: RemotePayout) -> None:
 
 
 def _transfer_for(key: str, remote_id: str) -> RazorpayxTransfer | None:
-    transfer = transfers().filter(pk=f"pay_{purchase_named(key)}").first()
+    transfer = transfers().filter(pk=payout_named(key)).first()
     if transfer is None:
         return None
     same = transfer.remote_id == remote_id if transfer.remote_id else transfer.attempt_id == key
