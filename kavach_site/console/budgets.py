@@ -8,6 +8,7 @@ from kernel import clock
 from kernel.calendar import Days, period_at
 from kernel.models import Mandate
 from kernel.models.mandates import Allowance
+from kernel.services.mandates import mandates_in_force
 
 _PERIODS_SHOWN = 24
 _MANDATES_SHOWN = 20
@@ -51,9 +52,7 @@ def budgets_of(mandate: Mandate) -> list[Budget]:
 
 def budgets_now(*, sandbox: bool) -> list[Budget]:
     """Those of the mandates in force that are nearest their limits."""
-    in_force = Mandate.objects.exclude(every="").filter(
-        wallet__sandbox=sandbox, revoked_at=None, expires_at__gt=clock.now()
-    )
+    in_force = mandates_in_force().exclude(every="").filter(wallet__sandbox=sandbox)
     budgets = [
         Budget(mandate, days, mandate.current)
         for mandate in in_force.prefetch_related("periods")

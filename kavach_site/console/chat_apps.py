@@ -13,9 +13,9 @@ from kavach_site.console.common.fields import RealmChoice
 from kavach_site.console.common.pages import done, form_page, posted, show
 from kavach_site.console.common.roles import actor_of
 from kavach_site.oauth.discovery import resource
-from kernel import clock
-from kernel.models import Agent, Mandate
+from kernel.models import Agent
 from kernel.services.connections import LIFETIME, connection_end, connections_of
+from kernel.services.mandates import mandates_in_force
 
 
 class ConsentForm(forms.Form):
@@ -48,7 +48,7 @@ def connect(request: HttpRequest) -> HttpResponseBase:
         return server.create_authorization_response(request, grant_user=consent, grant=grant)
 
     agents = _agents(request)
-    mandates = Mandate.objects.filter(agent__in=agents, revoked_at=None, expires_at__gt=clock.now())
+    mandates = mandates_in_force().filter(agent__in=agents)
     return form_page(
         request,
         submit,

@@ -32,6 +32,7 @@ from kernel.rails import attention as rail
 from kernel.services.changes import changes_pending
 from kernel.services.journal import journal_note
 from kernel.services.lone_changes import lone_change_see, lone_changes_unseen
+from kernel.services.mandates import mandates_in_force
 
 # The sweep comes every few seconds, so a hold this far past its deadline is stuck.
 _GRACE = timedelta(minutes=1)
@@ -188,8 +189,7 @@ def _lone_change_seen(actor: Actor, change: ChangeRequest, action: str, reason: 
 
 def _mandates_of_leavers() -> QuerySet[Mandate]:
     left = User.objects.filter(is_active=False).values("username")
-    current = Mandate.objects.filter(revoked_at=None, expires_at__gt=clock.now())
-    return current.filter(granted_by__in=left).select_related("wallet").order_by("id")
+    return mandates_in_force().filter(granted_by__in=left).select_related("wallet").order_by("id")
 
 
 def _orphan(mandate: Mandate) -> Concern:

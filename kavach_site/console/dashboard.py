@@ -13,13 +13,13 @@ from kavach_site.console.common.display import list_url, record_url
 from kavach_site.console.common.pages import show
 from kavach_site.console.common.roles import holds
 from kavach_site.console.figures import Figures
-from kernel import clock
 from kernel.access import Role
 from kernel.calendar import month_back
 from kernel.models import Agent, Mandate, Order, State, Wallet
 from kernel.money import major_units
 from kernel.orders.payable import everything_frozen
 from kernel.orders.status import STATE_BADGES
+from kernel.services.mandates import mandates_in_force
 from marketplace.models import Product
 
 PERIODS = {
@@ -153,9 +153,6 @@ def _chart(figures: Figures, currency: str) -> str:
 def _first_steps() -> list[Step]:
     wallets = Wallet.objects.filter(sandbox=False)
     wallet = wallets.order_by("-balance").first()
-    in_force = Mandate.objects.filter(
-        wallet__in=wallets, revoked_at=None, expires_at__gt=clock.now()
-    )
     return [
         Step(
             "Import a catalog",
@@ -178,7 +175,7 @@ def _first_steps() -> list[Step]:
         Step(
             "Grant a mandate",
             "Your signed leave for that agent to spend from that wallet, within limits.",
-            in_force.exists(),
+            mandates_in_force().filter(wallet__in=wallets).exists(),
             list_url(Mandate, "add"),
         ),
         Step(

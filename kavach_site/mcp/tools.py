@@ -14,7 +14,7 @@ from kavach_site.api.errands import ErrandTerms, ShopName
 from kavach_site.api.requests import MAX_WAIT_SECONDS, long_poll
 from kavach_site.mcp import replies, shapes
 from kavach_site.mcp.replies import SAFE_WAIT_SECONDS, Reply
-from kernel import clock, lookup
+from kernel import lookup
 from kernel.firewall import UNTRUSTED_NOTICE
 from kernel.models import Agent, Order, Quote, State
 from kernel.orders.checkout import OrderRequest, order_preview, order_submit
@@ -24,6 +24,7 @@ from kernel.orders.waiting import order_cancel, order_current
 from kernel.services import browsing
 from kernel.services.budget_requests import budget_request
 from kernel.services.claims import Claim, ClaimedLine, claim_record
+from kernel.services.mandates import mandates_in_force
 from kernel.services.merchants import is_merchant
 from kernel.terms import MAX_LINES, Id, OfferLine, Record
 from kernel.text import MAX_TEXT
@@ -60,7 +61,7 @@ class ListMandates(Tool):
     limit: Limit = 10
 
     def run(self, agent: Agent) -> Reply:
-        current = agent.mandates.filter(revoked_at=None, expires_at__gt=clock.now())
+        current = mandates_in_force().filter(agent=agent)
         found = list(current.order_by("-id")[: self.limit + 1])
         return replies.mandates_reply(found, self.limit, with_tokens=bool(agent.public_key))
 

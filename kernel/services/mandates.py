@@ -3,6 +3,7 @@ from datetime import date, timedelta
 from typing import get_args
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from kernel import clock, lookup
 from kernel.access import Actor, Role, require_role
@@ -29,6 +30,10 @@ from marketplace.models import Seller
 
 DEFAULT_LIFETIME = timedelta(days=30)
 RENEWING_LIFETIME = timedelta(days=365)
+
+
+def mandates_in_force() -> QuerySet[Mandate]:
+    return Mandate.objects.filter(revoked_at=None, expires_at__gt=clock.now())
 
 
 def mandate_lifetime(seconds: int | None, every: str | None) -> timedelta:
