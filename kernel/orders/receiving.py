@@ -11,7 +11,7 @@ from kernel.orders.change import OrderChange, changing
 from kernel.orders.lines import check_lines, order_goods
 from kernel.orders.payouts import money_may_have_left, payout_goods_settled
 from kernel.orders.purchase_orders import fulfilment_record, open_fulfilment
-from kernel.orders.refund_claims import Earlier, claim_owed
+from kernel.orders.refund_sums import Earlier, sum_owed
 from kernel.orders.refunds import refund_start
 
 Stage = Fulfilment.State
@@ -82,4 +82,4 @@ def shortfall_return(change: OrderChange) -> None:
     if order.purchase_order and order.fulfilment.owed and not money_may_have_left(order):
         # A sum that the rail or the wallet cannot take back stays owed, for an operator to see.
         with suppress(KavachError):
-            refund_start(change, claim_owed(order), reason=_REASONS[order.fulfilment.state])
+            refund_start(change, sum_owed(order), reason=_REASONS[order.fulfilment.state])

@@ -15,7 +15,7 @@ from kernel.orders.change import OrderChange, changing
 from kernel.orders.lines import check_lines
 from kernel.orders.payouts import check_not_in_flight, payout_refunded
 from kernel.orders.rails import outside_rail
-from kernel.orders.refund_claims import Claim, Earlier, claim_amount, claim_lines, claim_owed
+from kernel.orders.refund_sums import Earlier, RefundSum, sum_of_amount, sum_of_lines, sum_owed
 from kernel.text import check_text, new_id
 
 
@@ -45,19 +45,21 @@ def order_refund(
             _check_same(earlier, amount, lines)
             return order
         check_not_in_flight(order)
-        refund_start(change, _claim(order, amount, lines, owed), reason=reason, key=key)
+        refund_start(change, _sum_asked(order, amount, lines, owed), reason=reason, key=key)
         change.save()
     order.refresh_from_db()
     return order
 
 
-def refund_start(change: OrderChange, claim: Claim, *, reason: str, key: str | None = None) -> None:
+def refund_start(
+    change: OrderChange, asked: RefundSum, *, reason: str, key: str | None = None
+) -> None:
     """Complete it, or ask the rail to. If it raises, it has changed nothing."""
     order, rail = change.order, outside_rail(change.order.rail)
-    check_amount(order.wallet.balance + claim.amount, order.currency)
+    check_amount(order.wallet.balance + asked.amount, order.currency)
     if rail:
         rail.check_refund()
-        rail.check(currency=order.currency, amount=claim.amount)
+        rail.check(currency=order.currency, amount=asked.amount)
     refund_id = new_id("ref")
     refund = Refund.objects.create(
         id=refund_id,
@@ -66,7 +68,7 @@ def refund_start(change: OrderChange, claim: Claim, *, reason: str, key: str | N
         reason=reason,
         by=change.actor.name,
         created_at=change.now,
-        **asdict(claim),
+        **asdict(asked),
     )
     if rail:
         change.note("order.refund_requested", **_stated(refund))
@@ -115,7 +117,7 @@ def _check_same(earlier: Refund, amount: int | None, lines: Units | None) -> Non
         raise InvalidError("key_reused", f"That key was used to refund {used_for}.", "key")
 
 
-def _claim(order: Order, amount: int | None, lines: Units | None, owed: bool) -> Claim:
+def _sum_asked(order: Order, amount: int | None, lines: Units | None, owed: bool) -> RefundSum:
     if order.state != State.SETTLED:
         raise ConflictError(
             "not_settled", f"Only a settled order can be refunded; this one is {order.state}."
@@ -124,14 +126,14 @@ def _claim(order: Order, amount: int | None, lines: Units | None, owed: bool) ->
     if left <= 0:
         raise ConflictError("fully_refunded", "This order has already been refunded in full.")
     if owed:
-        claim = claim_owed(order)
+        asked = sum_owed(order)
     elif lines is not None:
-        claim = claim_lines(order, lines)
+        asked = sum_of_lines(order, lines)
     else:
-        claim = claim_amount(
+        asked = sum_of_amount(
             order, left if amount is None else check_amount(amount, order.currency)
         )
-    if claim.amount > left:
+    if asked.amount > left:
         most = format_amount(left, order.currency)
         raise InvalidError("refund_too_large", f"Only {most} is left to refund.", "amount")
-    return claim
+    return asked

@@ -19,7 +19,7 @@ from kernel.money import format_amount
 from kernel.orders.fulfilment_status import fulfilment_of, fulfilment_sentence
 from kernel.orders.purchase_orders import purchase_order_reissue
 from kernel.orders.receiving import order_receive
-from kernel.orders.refund_claims import Earlier
+from kernel.orders.refund_sums import Earlier
 from kernel.orders.refunds import order_refund
 from kernel.services.purchase_orders import purchase_order_read
 from kernel.text import new_id

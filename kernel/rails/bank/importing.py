@@ -28,11 +28,11 @@ def bank_file_import(*, actor: Actor, content: bytes) -> Imported:
             run.result.unrelated += len(report.entries)
             continue
         entries_book(run, report)
-        if report.iban and report.period:
+        if report.iban and report.coverage:
             # Last, so that an import which was cut short does not count as a statement.
             with transaction.atomic():
                 locks.lock_all_wallets()
-                for gap in statement_store(run.accounts[report.iban], report.period):
+                for gap in statement_store(run.accounts[report.iban], report.coverage):
                     run.warn(gap.sentence)
     for wallet_id in {each for account in run.accounts.values() for each in account.wallet_ids}:
         run.result.paid += payouts_meet_debits(actor, wallet_id)

@@ -55,7 +55,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Period:
+class Coverage:
     """What a statement covers."""
 
     name: str
@@ -70,12 +70,12 @@ class Period:
 
 @dataclass(frozen=True)
 class AccountReport:
-    """A statement, which has a period, or a notice or a return, which has none."""
+    """A statement, which has coverage, or a notice or a return, which has none."""
 
     # None in a return that does not say whose account it is for.
     iban: str | None
     entries: list[Entry]
-    period: Period | None = None
+    coverage: Coverage | None = None
 
 
 @dataclass(frozen=True, slots=True)

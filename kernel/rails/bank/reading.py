@@ -15,7 +15,14 @@ from defusedxml.ElementTree import iterparse
 
 from kernel.errors import InvalidError
 from kernel.rails.bank.accounts import EUR
-from kernel.rails.bank.messages import AccountReport, BankFile, Entry, Period, Status, StatusReport
+from kernel.rails.bank.messages import (
+    AccountReport,
+    BankFile,
+    Coverage,
+    Entry,
+    Status,
+    StatusReport,
+)
 from kernel.text import printable
 
 MAX_BYTES = 50 * 2**20
@@ -40,8 +47,8 @@ def bank_file_read(content: bytes) -> BankFile:
             entries += _entries(element)
             moved += _signed(element) if _status(element) == "BOOK" else 0
         elif element.tag == _REPORTS.get(parent.tag):
-            period = _period(element, parent, moved) if element.tag == "Stmt" else None
-            file.accounts.append(AccountReport(_iban(element, "Acct"), entries, period))
+            coverage = _coverage(element, parent, moved) if element.tag == "Stmt" else None
+            file.accounts.append(AccountReport(_iban(element, "Acct"), entries, coverage))
             entries, moved = [], 0
         elif element.tag == "CstmrPmtStsRpt":
             file.statuses.append(_status_report(element))
@@ -107,7 +114,7 @@ def _entries(booking: Element) -> Iterator[Entry]:
         )
 
 
-def _period(statement: Element, message: Element, moved: int) -> Period | None:
+def _coverage(statement: Element, message: Element, moved: int) -> Coverage | None:
     balances = {_text(each, "Tp/CdOrPrtry/Cd"): each for each in statement.findall("Bal")}
     first, last = balances.get("OPBD", balances.get("PRCD")), balances.get("CLBD")
     if any(amount.get("Ccy") != EUR for amount in statement.iterfind("Bal/Amt")):
@@ -122,7 +129,7 @@ def _period(statement: Element, message: Element, moved: int) -> Period | None:
     if abs(unexplained) >= 2**63:
         raise _refusal("has entries that add up to more than any account holds")
     ends_at = _moment(statement, "FrToDt/ToDtTm") or datetime.combine(day, time.max, UTC)
-    return Period(
+    return Coverage(
         name=_text(statement, "Id"),
         number=_number(statement, "ElctrncSeqNb", "LglSeqNb"),
         page=_number(statement, "StmtPgntn/PgNb") or _number(message, "GrpHdr/MsgPgntn/PgNb") or 1,

@@ -14,7 +14,7 @@ from kernel.money import format_amount
 from kernel.orders.payout_attempts import Movement, unmatched_record
 from kernel.orders.payout_holds import RESTORE, needs_reconciling
 from kernel.rails.bank.accounts import EUR, OwnAccount, own_accounts
-from kernel.rails.bank.messages import Period
+from kernel.rails.bank.messages import Coverage
 from kernel.store import locks
 
 # A file that was uploaded has been booked by then.
@@ -32,12 +32,12 @@ class Gap:
     sentence: str
 
 
-def statement_store(account: OwnAccount, period: Period) -> list[Gap]:
+def statement_store(account: OwnAccount, coverage: Coverage) -> list[Gap]:
     """A corrected statement replaces the first. Returns the gaps in it and just before it."""
-    details = asdict(period)
+    details = asdict(coverage)
     identity = {name: details.pop(name) for name in ("starts_at", "name", "page")}
     statement, _ = BankStatement.objects.update_or_create(details, account=account.id, **identity)
-    recent = list(BankStatement.objects.filter(account=account.id, ends_at__lte=period.ends_at))
+    recent = list(BankStatement.objects.filter(account=account.id, ends_at__lte=coverage.ends_at))
     position = recent.index(statement)
     return list(_gaps(recent[position - 1] if position else None, statement))
 

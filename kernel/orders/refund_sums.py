@@ -11,7 +11,7 @@ from kernel.orders.lines import check_lines, order_goods
 
 
 @dataclass(frozen=True)
-class Claim:
+class RefundSum:
     """The fields of a `Refund` that say how much it is, and what for."""
 
     amount: int
@@ -45,23 +45,23 @@ class Earlier:
         )
 
 
-def claim_amount(order: Order, amount: int) -> Claim:
+def sum_of_amount(order: Order, amount: int) -> RefundSum:
     """Money that comes back pays off what the supplier owes first."""
     earlier = Earlier.of(order)
     if amount == earlier.owed:
-        return claim_owed(order)
-    return Claim(amount, restores=min(amount, earlier.owed))
+        return sum_owed(order)
+    return RefundSum(amount, restores=min(amount, earlier.owed))
 
 
-def claim_owed(order: Order) -> Claim:
+def sum_owed(order: Order) -> RefundSum:
     earlier = Earlier.of(order)
     if not earlier.owed:
         raise ConflictError("nothing_owed", "The supplier owes nothing for this order.")
     lines = _not_kept(order, earlier) - earlier.lines
-    return Claim(earlier.owed, lines=dict(lines), restores=earlier.owed)
+    return RefundSum(earlier.owed, lines=dict(lines), restores=earlier.owed)
 
 
-def claim_lines(order: Order, lines: Units) -> Claim:
+def sum_of_lines(order: Order, lines: Units) -> RefundSum:
     """These goods with their tax, and no shipping.
 
     Goods that have come are returns, unless the supplier still owes for missing ones of that kind.
@@ -87,7 +87,7 @@ def claim_lines(order: Order, lines: Units) -> Claim:
     # A return never eats into what is owed for missing goods: that is paid off first.
     spare = order.charged - earlier.amount - earlier.owed
     restores = min(max(value(missing), amount - spare), earlier.owed)
-    return Claim(amount, dict(units), dict(returned), restores)
+    return RefundSum(amount, dict(units), dict(returned), restores)
 
 
 def _not_kept(order: Order, earlier: Earlier) -> Counter[str]:
