@@ -3,6 +3,8 @@
 import re
 import secrets
 import time
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 from kernel.errors import InvalidError
 
@@ -65,3 +67,10 @@ def check_line(text: str, *, param: str, limit: int = MAX_LABEL, required: bool 
     text = check_text(text, param=param, limit=limit, required=False)
     line = " ".join(printable(" ".join(text.split())).split())
     return check_text(line, param=param, limit=limit, required=required)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to append, with its leading space. Empty if no other name is near."""
+    others = {each.casefold(): each for each in known if each != name}
+    near = get_close_matches(name.casefold(), others, n=1, cutoff=0.75)
+    return f" Did you mean {others[near[0]]!r}?" if near else ""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kavach_site.prices import pricing_notes
 from kernel.describe import mandate_view, quote_view
 from kernel.errors import KavachError
 from kernel.firewall import UNTRUSTED_NOTICE, mark_untrusted
@@ -14,7 +15,6 @@ from kernel.orders.describe import OrderView, ProductName, product_names
 from kernel.orders.fulfilment_status import FulfilmentView, fulfilment_of
 from kernel.orders.status import order_badge
 from kernel.services.browsing import DeadEnd, Listing, ReviewListing
-from kernel.services.product_pricing import pricing_notes
 from kernel.services.transcripts import Heard
 
 Json = dict[str, Any]

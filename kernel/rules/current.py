@@ -6,7 +6,7 @@ from kernel.rules.v2.authority import Authority, stops
 from kernel.rules.v2.cards import Charge, ChargeFacts, charge_faults
 from kernel.rules.v2.decide import decide
 from kernel.rules.v2.facts import Facts, Snapshot, added_tax_rates
-from kernel.rules.v2.goods import mismatches
+from kernel.rules.v2.goods import attribute_key, folded, mismatches
 from kernel.rules.v2.limits import over_limits
 from kernel.rules.v2.merchants import merchant_allowed, merchant_holds
 from kernel.rules.v2.offers import excesses, shortfalls
@@ -26,9 +26,11 @@ __all__ = [
     "Verdict",
     "added_tax_rates",
     "address_holds",
+    "attribute_key",
     "charge_faults",
     "decide",
     "excesses",
+    "folded",
     "may_answer",
     "merchant_allowed",
     "merchant_holds",

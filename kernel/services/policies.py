@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from django.contrib.auth.models import Group
 from django.db import transaction
 
 from kernel.access import Actor, Role, require_role
@@ -11,9 +12,9 @@ from kernel.orders.answers import approvers_in
 from kernel.orders.waiting import orders_reconsider
 from kernel.rules.policy import Policy
 from kernel.services.changes import covered
-from kernel.services.hints import did_you_mean, groups_in_use
 from kernel.services.revisions import require_revision
 from kernel.store import locks
+from kernel.text import did_you_mean
 
 
 @covered()
@@ -50,6 +51,11 @@ def policy_warnings(policy: Policy, currency: str = "") -> Iterator[str]:
                 f"{members} who may approve. Its orders will expire until you add more."
                 f"{did_you_mean(tier.group, groups_in_use())}"
             )
+
+
+def groups_in_use() -> list[str]:
+    groups = Group.objects.filter(user__is_active=True).distinct()
+    return list(groups.values_list("name", flat=True))
 
 
 def revision_add(actor: Actor, wallet: Wallet, *, before: Policy | None, after: Policy) -> None:

@@ -31,13 +31,13 @@ from kavach_site.console.common.filters import choice_filter, text_filter
 from kavach_site.console.common.pages import done, posted, warn
 from kavach_site.console.common.roles import actor_of
 from kavach_site.console.history.timeline import history
+from kavach_site.hints import mandate_warnings
 from kernel import clock
 from kernel.access import Actor, Role
 from kernel.describe import budget_words
 from kernel.errors import ConflictError
 from kernel.models import Address, Agent, Errand, Event, Mandate, Order, Wallet
 from kernel.money import format_amount
-from kernel.services.hints import mandate_warnings
 from kernel.services.mandates import mandate_grant, mandate_lifetime, mandate_revoke
 from kernel.terms import Every
 from kernel.text import MAX_LABEL, new_id

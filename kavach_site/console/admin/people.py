@@ -20,10 +20,10 @@ from kavach_site.console.common.filters import text_filter
 from kavach_site.console.common.pages import done, posted, warn
 from kavach_site.console.common.roles import actor_of
 from kavach_site.console.history.timeline import history
+from kavach_site.hints import group_warnings
 from kernel.access import Role
 from kernel.errors import ForbiddenError
 from kernel.models import Event, Order
-from kernel.services.hints import group_warnings
 from kernel.services.people import user_add, user_revision, user_set_password, user_update
 from kernel.services.second_factors import has_second_factor, second_factor_remove
 

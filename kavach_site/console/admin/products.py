@@ -28,6 +28,7 @@ from kavach_site.console.common.display import (
 from kavach_site.console.common.filters import choice_filter, text_filter
 from kavach_site.console.common.pages import done, posted
 from kavach_site.console.common.roles import actor_of
+from kavach_site.prices import price_in_words
 from kernel.access import Role
 from kernel.services.catalog import (
     product_mark_checked,
@@ -36,7 +37,6 @@ from kernel.services.catalog import (
     review_revision,
     review_save,
 )
-from kernel.services.product_pricing import price_in_words
 from marketplace.models import Product, Review, Seller
 
 _LISTING = [("listed", "Listed"), ("unlisted", "Unlisted")]

@@ -8,11 +8,11 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
+from kavach_site.hints import password_warnings
 from kernel.clock import parse_duration
 from kernel.errors import InvalidError
 from kernel.money import decimals_of, parse_amount
 from kernel.services.constraints import requirements_parse
-from kernel.services.hints import password_warnings
 from kernel.text import MAX_TEXT
 
 ID_HINT = "Letters, digits, dots, hyphens and underscores. It never changes."

@@ -10,13 +10,13 @@ from django_typer.management import command
 from rich.console import RenderableType
 from rich.progress import Progress as ProgressBar
 
+from kavach_site.hints import new_seller_warnings
+from kavach_site.prices import price_in_words
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
 from kernel.firewall import ALL
 from kernel.lookup import get
 from kernel.services.browsing import Screening, listing_of
 from kernel.services.catalog import ImportReport, catalog_import
-from kernel.services.hints import new_seller_warnings
-from kernel.services.product_pricing import price_in_words
 from marketplace.models import Seller
 from marketplace.readers import FIELDS, MAX_BYTES, Progress, ReadOptions, Skipped
 

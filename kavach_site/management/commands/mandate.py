@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 from django_typer.management import command
 
+from kavach_site.hints import mandate_warnings
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
 from kavach_site.terminal.listing import OnlyId, belonging_to
 from kernel import clock
@@ -12,7 +13,6 @@ from kernel.describe import budget_words, mandate_view
 from kernel.models import Mandate
 from kernel.money import format_amount, parse_amount
 from kernel.services.constraints import requirements_parse
-from kernel.services.hints import mandate_warnings
 from kernel.services.mandates import mandate_grant, mandate_lifetime, mandate_revoke
 from kernel.services.wallets import wallet_get
 

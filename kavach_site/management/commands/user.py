@@ -7,11 +7,11 @@ import axes.utils
 import typer
 from django_typer.management import command
 
+from kavach_site.hints import group_warnings, password_warnings
 from kavach_site.terminal import AsJson, AsUser, KavachCommand
 from kernel.access import SHELL, Role, user_named
 from kernel.clock import parse_duration
 from kernel.services.delegates import user_away, user_back
-from kernel.services.hints import group_warnings, password_warnings
 from kernel.services.people import user_add, user_issue_token, user_set_password, user_update
 from kernel.services.second_factors import second_factor_remove, second_factor_unlock
 

@@ -62,27 +62,34 @@ def mismatches(product: Described, constraints: Constraints, source: str) -> Ite
         return finding("GR-7", code, observed, allowed, product=product.id, source=source)
 
     if constraints.categories:
-        if _fold(product.category) not in map(_fold, constraints.categories):
+        if folded(product.category) not in map(folded, constraints.categories):
             yield fails("category_not_allowed", product.category, ", ".join(constraints.categories))
         elif constraints.checked_only and not product.category_checked:
             yield fails("category_unchecked", "claimed", "checked")
 
     for name, wanted in constraints.require.items():
-        key = next((key for key in sorted(product.attributes) if _key(key) == _key(name)), None)
+        key = next(
+            (
+                key
+                for key in sorted(product.attributes)
+                if attribute_key(key) == attribute_key(name)
+            ),
+            None,
+        )
         if key is None:
             yield fails("attribute_missing", None, f"{name}={wanted}")
-        elif _fold(product.attributes[key]) != _fold(wanted):
+        elif folded(product.attributes[key]) != folded(wanted):
             observed = f"{name}={product.attributes[key]}"
             yield fails("attribute_mismatch", observed, f"{name}={wanted}")
         elif constraints.checked_only and key not in product.checked_attributes:
             yield fails("attribute_unchecked", f"{name} claimed", f"{name} checked")
 
 
-def _fold(text: str) -> str:
+def folded(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _key(name: str) -> str:
+def attribute_key(name: str) -> str:
     """`Screen Size`, `screen-size` and `screen_size` are one attribute."""
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 

@@ -1,12 +1,10 @@
 """Warnings about what is allowed but is probably a slip. The console and commands show them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from typing import Any
 
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import (
     CommonPasswordValidator,
     NumericPasswordValidator,
@@ -18,16 +16,12 @@ from django.db.models import QuerySet
 
 from kernel.access import Role
 from kernel.models import Mandate, Wallet
+from kernel.rules.current import attribute_key, folded
+from kernel.services.policies import groups_in_use
+from kernel.text import did_you_mean
 from marketplace.models import Product, Seller
 
 _NO_PRODUCT = "No product on sale to this mandate"
-
-
-def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence to append, with its leading space. Empty if no other name is near."""
-    others = {each.casefold(): each for each in known if each != name}
-    near = get_close_matches(name.casefold(), others, n=1, cutoff=0.75)
-    return f" Did you mean {others[near[0]]!r}?" if near else ""
 
 
 def mandate_warnings(mandate: Mandate) -> Iterator[str]:
@@ -47,7 +41,7 @@ def mandate_warnings(mandate: Mandate) -> Iterator[str]:
 def _unmet_categories(wanted: Iterable[str], products: QuerySet[Product]) -> Iterator[str]:
     known = set(products.values_list("category", flat=True).distinct())
     for name in wanted:
-        if _fold(name) not in map(_fold, known):
+        if folded(name) not in map(folded, known):
             yield f"{_NO_PRODUCT} is in the category {name!r}.{did_you_mean(name, known)}"
 
 
@@ -57,10 +51,15 @@ def _unmet_attributes(wanted: Mapping[str, str], products: QuerySet[Product]) ->
         for name, value in attributes.items():
             values[name].add(value)
     for name, value in wanted.items():
-        known = {each for key in values if _key(key) == _key(name) for each in values[key]}
+        known = {
+            each
+            for key in values
+            if attribute_key(key) == attribute_key(name)
+            for each in values[key]
+        }
         if not known:
             yield f"{_NO_PRODUCT} has the attribute {name!r}.{did_you_mean(name, values)}"
-        elif _fold(value) not in map(_fold, known):
+        elif folded(value) not in map(folded, known):
             yield f"{_NO_PRODUCT} has {value!r} as its {name}.{did_you_mean(value, known)}"
 
 
@@ -72,11 +71,6 @@ def group_warnings(groups: Collection[str]) -> Iterator[str]:
     for name in groups:
         if name not in asked and (hint := did_you_mean(name, known)):
             yield f"No policy asks the group {name!r}.{hint}"
-
-
-def groups_in_use() -> list[str]:
-    groups = Group.objects.filter(user__is_active=True).distinct()
-    return list(groups.values_list("name", flat=True))
 
 
 def new_seller_warnings(seller_id: str) -> Iterator[str]:
@@ -97,12 +91,3 @@ def password_warnings(password: str, username: str) -> list[str]:
     except ValidationError as error:
         return error.messages
     return []
-
-
-# As GR-7 compares them.
-def _fold(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
