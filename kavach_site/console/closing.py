@@ -3,12 +3,12 @@
 from django import forms
 from django.http import HttpRequest, HttpResponseBase
 
-from kavach_site.console.admin.statements import PeriodForm
+from kavach_site.console.common.fields import PeriodForm
 from kavach_site.console.common.pages import show
 from kavach_site.console.common.roles import require
-from kavach_site.console.common.spreadsheet import csv_download
 from kavach_site.exports.formats import Export, Format
 from kavach_site.exports.purchases import Purchases
+from kavach_site.exports.spreadsheet import csv_download
 from kernel.access import READERS
 from kernel.models import Wallet
 from kernel.text import MAX_LABEL

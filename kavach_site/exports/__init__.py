@@ -1,1 +1,1 @@
-"""The month's close: live purchases and refunds as files for the company's books."""
+"""Files for the company's books: the month's purchases and refunds, and wallets' statements."""

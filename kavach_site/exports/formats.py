@@ -6,9 +6,9 @@ from datetime import timedelta
 from decimal import Decimal
 from enum import StrEnum
 
-from kavach_site.console.common.spreadsheet import BYTE_ORDER_MARK, Row, csv_text
 from kavach_site.exports.items import Item
 from kavach_site.exports.purchases import Document, Purchases
+from kavach_site.exports.spreadsheet import BYTE_ORDER_MARK, Row, csv_text
 from kernel.money import format_amount, major_units
 from kernel.text import printable
 

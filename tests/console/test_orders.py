@@ -6,8 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from kavach_site.console.common.display import list_url, url_of
-from kavach_site.console.common.spreadsheet import csv_text
 from kavach_site.console.history.narrator import narrate
+from kavach_site.exports.spreadsheet import csv_text
 from kernel.errors import ConflictError, ForbiddenError
 from kernel.models import Errand, Event, Hold, LedgerEntry, Mandate, Order, Wallet
 from kernel.services.bills import bill_fail

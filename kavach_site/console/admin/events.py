@@ -9,9 +9,9 @@ from django.http import HttpRequest, HttpResponseBase
 from kavach_site.console.common.base import RecordAdmin, list_page
 from kavach_site.console.common.display import column, link, list_url, time_column
 from kavach_site.console.common.filters import choice_filter, date_filters, text_filter
-from kavach_site.console.common.spreadsheet import csv_response
 from kavach_site.console.history.narrator import narrate
 from kavach_site.console.history.timeline import Timeline
+from kavach_site.exports.spreadsheet import csv_response
 from kernel.access import READERS
 from kernel.models import Agent, Errand, Event, Mandate, Order, Wallet
 from marketplace.models import Seller

@@ -18,7 +18,7 @@ from django.template.loader import render_to_string
 
 from kavach_site.console.common.display import list_url
 from kavach_site.console.common.roles import actor_of
-from kavach_site.console.common.spreadsheet import csv_text
+from kavach_site.exports.spreadsheet import csv_text
 from kavach_site.hints import new_seller_warnings
 from kavach_site.prices import price_in_words
 from kernel.errors import InvalidError, KavachError

@@ -11,7 +11,7 @@ from kavach_site.console.common.display import (
     time_column,
 )
 from kavach_site.console.common.filters import choice_filter, date_filters, text_filter
-from kavach_site.console.common.spreadsheet import csv_response
+from kavach_site.exports.spreadsheet import csv_response
 from kernel.access import READERS
 from kernel.models import Hold, LedgerEntry, Order, Wallet
 from kernel.money import major_units

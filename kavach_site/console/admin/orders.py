@@ -29,8 +29,8 @@ from kavach_site.console.common.display import (
 )
 from kavach_site.console.common.fields import amount_field
 from kavach_site.console.common.pages import posted
-from kavach_site.console.common.spreadsheet import Row, csv_response
 from kavach_site.console.history.timeline import order_story
+from kavach_site.exports.spreadsheet import Row, csv_response
 from kernel.access import READERS, Role
 from kernel.errors import KavachError
 from kernel.models import Agent, Errand, Event, Hold, LedgerEntry, Mandate, Order, State, Wallet

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase
 
-from kavach_site.console.admin import freezing, statements
+from kavach_site.console.admin import freezing
 from kavach_site.console.admin.accounts import PayoutMethodForm
 from kavach_site.console.admin.policies import PolicyForm
 from kavach_site.console.common.base import list_page, record_page
@@ -12,6 +12,7 @@ from kavach_site.console.common.display import column, list_url, money_column, u
 from kavach_site.console.common.fields import (
     ID_HINT,
     ParsedField,
+    PeriodForm,
     ReasonForm,
     amount_field,
     duration_field,
@@ -19,8 +20,9 @@ from kavach_site.console.common.fields import (
 )
 from kavach_site.console.common.pages import done, posted, warn
 from kavach_site.console.common.roles import actor_of
-from kavach_site.console.common.spreadsheet import csv_response
 from kavach_site.console.history.timeline import history
+from kavach_site.exports import statements
+from kavach_site.exports.spreadsheet import csv_response
 from kernel.access import READERS, Role
 from kernel.models import Event, Hold, LedgerEntry, Mandate, Order, Payout, Wallet
 from kernel.money import format_amount, parse_currency
@@ -193,7 +195,7 @@ class WalletAdmin(freezing.FreezableAdmin):
 
     @record_page("Statement", *READERS, icon="receipt_long")
     def statement(self, request: HttpRequest, wallet: Wallet) -> HttpResponseBase:
-        form = statements.PeriodForm(request.GET.dict())
+        form = PeriodForm(request.GET.dict())
         statement = statements.Statement(wallet, form.days) if form.is_valid() else None
         if statement and "csv" in request.GET:
             name = f"{wallet.id}-{form.days.first}-to-{form.days.last}.csv"

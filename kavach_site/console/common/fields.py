@@ -9,6 +9,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from kavach_site.hints import password_warnings
+from kernel.calendar import Days, month_back, today
 from kernel.clock import parse_duration
 from kernel.errors import InvalidError
 from kernel.money import decimals_of, parse_amount
@@ -98,6 +99,28 @@ class ReasonForm(forms.Form):
     reason = forms.CharField(
         max_length=MAX_TEXT, widget=textarea(2), help_text="Kept in the audit log, with your name."
     )
+
+
+class PeriodForm(forms.Form):
+    """Once it is valid, `days` holds what was chosen: by default this month so far."""
+
+    first = forms.DateField(label="First day", widget=forms.DateInput({"type": "date"}))
+    last = forms.DateField(label="Last day", widget=forms.DateInput({"type": "date"}))
+
+    def __init__(self, query: dict[str, Any]) -> None:
+        super().__init__({"first": today().replace(day=1), "last": today(), **query})
+
+    def clean(self) -> None:
+        if not self.errors:
+            try:
+                self.days = Days.between(self.cleaned_data["first"], self.cleaned_data["last"])
+            except InvalidError as error:
+                self.add_error(error.param, error.message)
+
+    @property
+    def months(self) -> list[Days]:
+        """This calendar month and the two before it."""
+        return [month_back(count) for count in range(3)]
 
 
 def _lines(text: str) -> list[str]:

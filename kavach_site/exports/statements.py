@@ -6,12 +6,10 @@ from datetime import datetime, timedelta
 from functools import cached_property, partial
 from typing import Any
 
-from django import forms
 from django.db.models import Case, F, Q, QuerySet, Sum, When
 
-from kavach_site.console.common.spreadsheet import Row
-from kernel.calendar import Days, month_back, today
-from kernel.errors import InvalidError
+from kavach_site.exports.spreadsheet import Row
+from kernel.calendar import Days
 from kernel.models import LedgerEntry, Wallet
 from kernel.models.ledger import wallet_account
 from kernel.money import major_units
@@ -23,28 +21,6 @@ _OUTSIDE = {
     LedgerEntry.Kind.RECOVERY: "Paid back by suppliers",
     LedgerEntry.Kind.FEE: "Fees",
 }
-
-
-class PeriodForm(forms.Form):
-    """Once it is valid, `days` holds what was chosen: by default this month so far."""
-
-    first = forms.DateField(label="First day", widget=forms.DateInput({"type": "date"}))
-    last = forms.DateField(label="Last day", widget=forms.DateInput({"type": "date"}))
-
-    def __init__(self, query: dict[str, Any]) -> None:
-        super().__init__({"first": today().replace(day=1), "last": today(), **query})
-
-    def clean(self) -> None:
-        if not self.errors:
-            try:
-                self.days = Days.between(self.cleaned_data["first"], self.cleaned_data["last"])
-            except InvalidError as error:
-                self.add_error(error.param, error.message)
-
-    @property
-    def months(self) -> list[Days]:
-        """This calendar month and the two before it."""
-        return [month_back(count) for count in range(3)]
 
 
 @dataclass(frozen=True)
