@@ -1,15 +1,14 @@
 """Each audit event, in words that a person can read."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any
 
 from approvals.wording import constraints_sentence, flattened
 from kavach_site.console.common.display import Tone
 from kavach_site.console.history.cards import CardNarration
+from kavach_site.console.history.entries import Data, Entry
 from kavach_site.console.history.fulfilment import FulfilmentNarration
 from kavach_site.console.history.payouts import PayoutNarration
-from kavach_site.console.history.rule_table import RuleRow, rule_table
+from kavach_site.console.history.rule_table import rule_table
 from kavach_site.console.history.shops import ShopNarration
 from kernel.clock import SECOND, from_micros
 from kernel.errors import UNREADABLE
@@ -24,35 +23,9 @@ from kernel.replay.verdicts import UnverifiableError
 from kernel.rules.current import ApprovalTerms
 from kernel.rules.verdicts import Decision
 from kernel.terms import Cart, Constraints
-from marketplace.models import Product
 
 _MAX_VALUES = 60
 _MAX_FOUND = 5
-
-Data = dict[str, Any]
-
-
-@dataclass
-class Entry:
-    event: Event
-    title: str
-    tone: Tone = "plain"
-    text: str = ""
-    # Someone else's own words.
-    said: str = ""
-    # The name, the value before and the value after.
-    changes: list[tuple[str, str, str]] = field(default_factory=list)
-    values: list[tuple[object, str]] = field(default_factory=list)
-    rules: list[RuleRow] = field(default_factory=list)
-    firewall: list[Data] = field(default_factory=list)
-    entries: list[Data] = field(default_factory=list)
-    # Each product's title as a decision recorded it, by id.
-    titles: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def by(self) -> str:
-        """An agent is the actor of every step that its requests set off, so it goes unnamed."""
-        return "" if self.event.actor.startswith("agent:") else self.event.actor
 
 
 def narrate(events: Iterable[Event], currency: str) -> list[Entry]:
@@ -67,22 +40,8 @@ def recorded_titles(entries: list[Entry]) -> dict[str, str]:
     return {pk: title for entry in reversed(entries) for pk, title in entry.titles.items()}
 
 
-class Goods:
-    """A product's name in a story: its id, until one query has fetched every title."""
-
-    def __init__(self, product_id: str) -> None:
-        self.name = product_id
-
-    def __str__(self) -> str:
-        return self.name
-
-
 class Narrator(CardNarration, FulfilmentNarration, PayoutNarration, ShopNarration):
     """Has a method for each action that deserves its own words, named after it."""
-
-    def __init__(self, currency: str) -> None:
-        self.currency = currency
-        self._goods: dict[str, Goods] = {}
 
     def tell(self, event: Event) -> Entry:
         entry = Entry(event, event.action.replace(".", " ").replace("_", " ").capitalize())
@@ -104,18 +63,6 @@ class Narrator(CardNarration, FulfilmentNarration, PayoutNarration, ShopNarratio
                 event, entry.title, "bad", "This event cannot be read. Replay or verify it."
             )
         return entry
-
-    def name_products(self, recorded: dict[str, str]) -> None:
-        """The log has titles only for what was ordered; the rest go by today's catalog."""
-        today = Product.objects.filter(pk__in=self._goods).values_list("id", "title")
-        for product_id, title in today:
-            self._goods[product_id].name = recorded.get(product_id, title)
-
-    def _product(self, product_id: str) -> Goods:
-        return self._goods.setdefault(product_id, Goods(product_id))
-
-    def _money(self, amount: int) -> str:
-        return format_amount(amount, self.currency) if self.currency else str(amount)
 
     def _plainly(self, entry: Entry, data: Data) -> None:
         rest = {name: value for name, value in data.items() if name not in ("before", "after")}
@@ -319,10 +266,6 @@ class Narrator(CardNarration, FulfilmentNarration, PayoutNarration, ShopNarratio
         entry.text = f"{data.get('ending', '')} Nothing was paid, and nothing stays on hold."
 
     _order_refused = _order_denied = _order_expired = _order_cancelled = _ended
-
-    def _line(self, product_id: str, quantity: int, price: int | None) -> tuple[Goods, str]:
-        each = f" at {self._money(price)}" if price else ""
-        return self._product(product_id), f"{quantity:,} unit{'s' * (quantity != 1)}{each}"
 
 
 _DECIDED: dict[str, tuple[str, Tone]] = {

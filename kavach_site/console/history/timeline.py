@@ -5,7 +5,8 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from kavach_site.console.history.narrator import Entry, narrate, recorded_titles
+from kavach_site.console.history.entries import Entry
+from kavach_site.console.history.narrator import narrate, recorded_titles
 from kernel.models import Event, Order
 
 MAX_HISTORY = 20
