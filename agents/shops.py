@@ -80,9 +80,12 @@ def card_hand_over(*, agent: Agent, order_id: str) -> tuple[Order, str, CardSecr
 
 def _read_again(order: Order) -> Observation:
     shop, source = shop_visits.quote_origin(order.quote)
+    last = by_hand.last_hand_over(order)
     try:
         return _ucp(shop, order.ship_to).read_again(
-            source, shop_visits.last_handed_over(order), partial(shop_product_id, order.seller)
+            source,
+            last.data.get("source") if last else None,
+            partial(shop_product_id, order.seller),
         )
     except SellerError as fault:
         message = f"The checkout could not be confirmed, so there is no link to pay at. {fault}"

@@ -16,7 +16,7 @@ from approvals.changes import change_parts
 from approvals.viewers import Viewer
 from kernel import lookup
 from kernel.access import READERS, Actor, Role, Via
-from kernel.errors import ConflictError, ForbiddenError, InvalidError, KavachError
+from kernel.errors import ForbiddenError, InvalidError, KavachError
 from kernel.models import ChangeRequest
 from kernel.services.changes import change_collect, change_confirm, change_decline, changes_pending
 
@@ -77,9 +77,7 @@ def change(request: HttpRequest, viewer: Viewer, change_id: str) -> HttpResponse
 
 
 def _answer(request: HttpRequest, viewer: Viewer, change_id: str) -> str | None:
-    if request.POST.get("viewer", viewer.name) != viewer.name:
-        sentence = f"Your answer was not taken, because {viewer.name} has signed in since."
-        raise ConflictError("other_person", sentence)
+    viewer.check_is(request.POST.get("viewer"))
     actor = Actor.person(cast(User, request.user), Via.INBOX)
     match request.POST.get("answer"):
         case "confirm":

@@ -8,8 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from approvals.wording import flattened
-from kernel.firewall.hidden import strip_hidden
+from approvals.wording import flattened, plain
 from kernel.models import ChangeRequest, Effect
 from kernel.services.changes import change_details, changes_pending
 from kernel.terms import Record
@@ -64,7 +63,7 @@ def effect_rows(effect: Effect) -> list[Row]:
         dict(flattened(each, effect.currency)) for each in (effect.before, effect.after)
     )
     return [
-        Row(_plain(name), _plain(before.get(name, "")), _plain(after.get(name, "")))
+        Row(plain(name), plain(before.get(name, "")), plain(after.get(name, "")))
         for name in before | after
         if before.get(name) != after.get(name)
     ]
@@ -72,9 +71,9 @@ def effect_rows(effect: Effect) -> list[Row]:
 
 def change_parts(change: ChangeRequest, *, in_full: bool = True) -> list[tuple[str, list[Row]]]:
     """Each effect's title and rows and, `in_full`, what the log may not hold."""
-    parts = [(_plain(effect.title), effect_rows(effect)) for effect in change.effects]
+    parts = [(plain(effect.title), effect_rows(effect)) for effect in change.effects]
     details = flattened(change_details(change) if in_full else {}, "")
-    parts[0][1].extend(Row(name, "", _plain(value)) for name, value in details)
+    parts[0][1].extend(Row(name, "", plain(value)) for name, value in details)
     return parts
 
 
@@ -89,7 +88,3 @@ def change_path(change: ChangeRequest) -> str:
 
 def change_url(change: ChangeRequest) -> str:
     return f"{settings.KAVACH_BASE_URL}{change_path(change)}"
-
-
-def _plain(text: str) -> str:
-    return " ".join(strip_hidden(text).split())

@@ -9,6 +9,7 @@ from django.db.models import Exists, F, QuerySet
 
 from kernel import clock
 from kernel.access import READERS, Role
+from kernel.errors import ConflictError
 from kernel.models import Control, Order, PolicyRevision
 from kernel.rules.current import may_answer
 
@@ -36,6 +37,12 @@ class Viewer:
         if may_answer(self.groups, group):
             return {self.name}
         return {name for name, groups in self.stands_for if may_answer(groups, group)}
+
+    def check_is(self, named: str | None) -> None:
+        """Tabs share a cookie, so whoever signed in last would answer on another's page."""
+        if named not in (None, self.name):
+            sentence = f"Your answer was not taken, because {self.name} has signed in since."
+            raise ConflictError("other_person", sentence)
 
     def sees(self, wallet_id: str) -> bool:
         return self.wallets is None or wallet_id in self.wallets

@@ -21,7 +21,6 @@ from approvals.viewers import Viewer
 from kernel import lookup
 from kernel.access import Actor, Via
 from kernel.errors import (
-    ConflictError,
     ForbiddenError,
     InvalidError,
     KavachError,
@@ -102,10 +101,7 @@ def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 def _answer(request: HttpRequest, viewer: Viewer, order_id: str) -> None:
-    # Tabs share a cookie, so whoever signed in last would answer for a page that names another.
-    if request.POST.get("viewer", viewer.name) != viewer.name:
-        sentence = f"Your answer was not taken, because {viewer.name} has signed in since."
-        raise ConflictError("other_person", sentence)
+    viewer.check_is(request.POST.get("viewer"))
     answer, reason = request.POST.get("answer"), request.POST.get("reason", "")
     if answer not in ("approve", "deny"):
         raise InvalidError("invalid_answer", "Choose Approve or Deny.", "answer")

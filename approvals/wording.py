@@ -1,8 +1,10 @@
 """Recorded values, as people read them."""
 
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 
 from kernel.clock import SECOND, format_duration, rfc3339
+from kernel.firewall.hidden import strip_hidden
 from kernel.money import format_amount
 from kernel.terms import Constraints
 
@@ -21,6 +23,16 @@ _AMOUNTS = frozenset(
 _WINDOWS = frozenset({"window", "repeat_window", "denial_window"})
 # Signed tokens and the like mean nothing at a glance. The event's own page has them whole.
 _OPAQUE = frozenset({"aud", "jti", "iat", "token", "entries", "state"})
+
+
+def plain(text: str) -> str:
+    """Someone else's words on one line, without characters that hide or reorder text."""
+    return " ".join(strip_hidden(text).split())
+
+
+def utc(moment: datetime) -> str:
+    moment = moment.astimezone(UTC)
+    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
 
 
 def constraints_sentence(constraints: Constraints) -> str:

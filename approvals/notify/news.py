@@ -13,7 +13,7 @@ from approvals.notify.alerts import staff_alert
 from approvals.notify.messages import PAYOUT_STEPS, PLACED, REFUNDED, Message, first_time, listening
 from approvals.notify.payouts import remittance, remittance_withdraw
 from approvals.shapes import request_json
-from approvals.templatetags.inbox import utc
+from approvals.wording import utc
 from kernel import clock
 from kernel.access import Role
 from kernel.audit.chains import chain_name

@@ -4,7 +4,7 @@ from django.conf import settings
 
 from approvals.cards.card import Card
 from approvals.notify.alerts import staff_alert
-from approvals.templatetags.inbox import utc
+from approvals.wording import utc
 from kernel.access import Role
 from kernel.models import RailIncident, State
 from kernel.orders.rails import WALLET_RAIL

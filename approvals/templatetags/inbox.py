@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, cast
 
 from django import template
@@ -9,26 +9,22 @@ from django.utils.safestring import SafeString
 
 from approvals.cards.goods import items_of
 from approvals.changes import changes_open_to
+from approvals.wording import plain, utc
 from kernel.access import READERS, Role, groups_of
-from kernel.firewall.hidden import strip_hidden
 from kernel.models import Order
 from kernel.money import format_amount, major_units
 
 register = template.Library()
 
 register.filter("money", format_amount)
+register.filter(plain)
+register.filter(utc)
 
 
 @register.filter
 def figure(amount: int, currency: str) -> str:
     """An amount whose currency is already in sight."""
     return f"{major_units(amount, currency):,f}"
-
-
-@register.filter
-def plain(text: str) -> str:
-    """Someone else's words on one line, without characters that hide or reorder text."""
-    return " ".join(strip_hidden(text).split())
 
 
 @register.filter
@@ -57,12 +53,6 @@ def inbox_links(request: HttpRequest) -> dict[str, object]:
 @register.filter
 def at(mapping: dict[str, Any], key: str) -> Any:
     return mapping.get(key, "")
-
-
-@register.filter
-def utc(moment: datetime) -> str:
-    moment = moment.astimezone(UTC)
-    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
 
 
 @register.simple_tag

@@ -2,8 +2,9 @@
 
 from kernel import clock
 from kernel.access import Actor, Role, require_role
+from kernel.audit.chains import chain_name
 from kernel.errors import ConflictError, InvalidError
-from kernel.models import Order, RailIncident, State
+from kernel.models import Event, Order, RailIncident, State
 from kernel.money import check_amount, format_amount
 from kernel.orders.at_shop import order_settle_at_shop
 from kernel.orders.change import OrderChange, changing
@@ -40,6 +41,12 @@ def order_hand_over(
     if difference:  # after the commit, which frees the hold
         raise ConflictError("checkout_changed", f"Do not pay it. {difference}")
     return order.quote.url
+
+
+def last_hand_over(order: Order) -> Event | None:
+    """Who was last sent to the shop's checkout, and with which reply of the shop's."""
+    events = Event.objects.filter(chain=chain_name("order", order.id), action="order.handed_over")
+    return events.order_by("seq").last()
 
 
 def checkout_difference(order: Order, checkout: Cart) -> str | None:

@@ -16,7 +16,7 @@ from kernel.access import Actor
 from kernel.audit.chains import chain_name
 from kernel.domains import check_host, check_merchant
 from kernel.errors import ConflictError, ForbiddenError
-from kernel.models import Address, Errand, Event, Order, Quote
+from kernel.models import Address, Errand, Event, Quote
 from kernel.orders.payable import authority_of
 from kernel.rules.current import stops
 from kernel.rules.wording import sentence
@@ -174,13 +174,6 @@ def quote_origin(quote: Quote) -> tuple[Shop, str]:
     )
     source = noted.get().data["source"]
     return _shop(quote.seller.domain, quote.seller, json.loads(source)["shop"]), source
-
-
-def last_handed_over(order: Order) -> str | None:
-    """The shop's reply for the checkout that somebody was last sent to, if anybody was."""
-    events = Event.objects.filter(chain=chain_name("order", order.id), action="order.handed_over")
-    last = events.order_by("seq").last()
-    return last.data.get("source") if last else None
 
 
 def _shop(domain: str, seller: Seller | None, named: str) -> Shop:

@@ -24,6 +24,7 @@ from kavach_site.console.common.fields import (
     RealmChoice,
     duration_field,
     lines_field,
+    once_field,
     pairs_field,
     read_amount,
 )
@@ -40,7 +41,7 @@ from kernel.models import Address, Agent, Errand, Event, Mandate, Order, Wallet
 from kernel.money import format_amount
 from kernel.services.mandates import mandate_grant, mandate_lifetime, mandate_revoke
 from kernel.terms import Every
-from kernel.text import MAX_LABEL, new_id
+from kernel.text import MAX_LABEL
 
 
 class WalletChoice(RealmChoice):
@@ -55,8 +56,7 @@ class AddressChoices(forms.ModelMultipleChoiceField[Address]):
 
 
 class MandateForm(forms.Form):
-    # Made with the page, so that sending the page twice grants once.
-    id = forms.CharField(widget=forms.HiddenInput, initial=lambda: new_id("man"))
+    id = once_field("man")
     name = forms.CharField(
         max_length=MAX_LABEL, required=False, help_text="Such as Office supplies."
     )

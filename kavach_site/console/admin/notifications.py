@@ -15,13 +15,13 @@ from approvals.selectors import UNDELIVERED, undelivered
 from kavach_site.console.common import display
 from kavach_site.console.common.base import RecordAdmin, list_page, record_page
 from kavach_site.console.common.editing import NOT_REISSUED, EditForm
+from kavach_site.console.common.fields import once_field
 from kavach_site.console.common.filters import choice_filter, text_filter
 from kavach_site.console.common.pages import done, posted
 from kavach_site.console.common.roles import actor_of
 from kernel.access import Role
 from kernel.errors import ConflictError
 from kernel.models import Order
-from kernel.text import new_id
 
 _OUTCOMES = {
     "undelivered": UNDELIVERED,
@@ -55,10 +55,7 @@ class WebhookForm(forms.Form):
 
 
 class NewWebhookForm(WebhookForm):
-    # Made with the page, so that sending the page twice adds one.
-    add_as = forms.CharField(
-        widget=forms.HiddenInput, required=False, initial=lambda: new_id("whk")
-    )
+    add_as = once_field("whk", required=False)
 
 
 class WebhookChangeForm(EditForm, WebhookForm):

@@ -11,8 +11,7 @@ from kavach_site.console.common.fields import ReasonForm, amount_field
 from kavach_site.console.common.pages import posted
 from kavach_site.console.common.roles import actor_of, holds
 from kernel.access import READERS, Role
-from kernel.audit.chains import chain_name
-from kernel.models import Event, Order, State
+from kernel.models import Order, State
 from kernel.money import format_amount
 from kernel.orders.at_shop import orders_to_pay
 from kernel.orders.products import order_products
@@ -20,6 +19,7 @@ from kernel.orders.rails import WALLET_RAIL
 from kernel.orders.status import order_status
 from kernel.rails.by_hand import (
     MAX_REFERENCE,
+    last_hand_over,
     order_record,
     order_release,
     why_not_to_pay,
@@ -53,11 +53,6 @@ def _to_pay(order: Order) -> bool:
     return _by_hand(order) and order.state == State.AUTHORIZED
 
 
-def _taken_by(order: Order) -> Event | None:
-    events = Event.objects.filter(chain=chain_name("order", order.id), action="order.handed_over")
-    return events.order_by("seq").last()
-
-
 class ShopPages(RecordAdmin):
     @list_page("", *READERS)
     def to_pay(self, request: HttpRequest) -> HttpResponseBase:
@@ -67,7 +62,7 @@ class ShopPages(RecordAdmin):
             None,
             "console/to_pay.html",
             title="To pay",
-            rows=[(each, why_not_to_pay(each), _taken_by(each)) for each in orders[:SHOWN]],
+            rows=[(each, why_not_to_pay(each), last_hand_over(each)) for each in orders[:SHOWN]],
             count=orders.count(),
             may_act=holds(request, Role.OPERATOR),
         )
@@ -83,7 +78,7 @@ class ShopPages(RecordAdmin):
         intro = (
             "You get the shop's page and what to buy. Other operators will see that you took it."
         )
-        if taken := _taken_by(order):
+        if taken := last_hand_over(order):
             intro = (
                 f"{taken.actor} took this on {taken.at:%Y-%m-%d at %H:%M} UTC. Make sure that it "
                 "was not paid then."

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
 from kavach_site.console.common.base import RecordAdmin, record_page
-from kavach_site.console.common.fields import ReasonForm
+from kavach_site.console.common.fields import ReasonForm, once_field
 from kavach_site.console.common.pages import posted
 from kavach_site.console.common.roles import actor_of
 from kavach_site.pages.quantities import QuantitiesForm
@@ -22,7 +22,6 @@ from kernel.orders.receiving import order_receive
 from kernel.orders.refund_sums import Earlier
 from kernel.orders.refunds import order_refund
 from kernel.services.purchase_orders import purchase_order_read
-from kernel.text import new_id
 
 
 class ReceiptForm(QuantitiesForm):
@@ -37,8 +36,7 @@ class ReceiptForm(QuantitiesForm):
 
 
 class RefundForm(ReasonForm):
-    # Made with the page, so that sending the page twice refunds once.
-    key = forms.CharField(widget=forms.HiddenInput, initial=lambda: new_id("console"))
+    key = once_field("console")
 
 
 class ReturnForm(QuantitiesForm, RefundForm):

@@ -16,6 +16,7 @@ from kavach_site.console.common.fields import (
     ReasonForm,
     amount_field,
     duration_field,
+    once_field,
     read_amount,
 )
 from kavach_site.console.common.pages import done, posted, warn
@@ -33,7 +34,6 @@ from kernel.services.payout_methods import NO_PAYOUTS, payout_settings, wallet_s
 from kernel.services.policies import policy_set, policy_warnings
 from kernel.services.revisions import revision_of
 from kernel.services.wallets import wallet_add, wallet_fund, wallet_withdraw
-from kernel.text import new_id
 
 
 class WalletForm(forms.Form):
@@ -125,8 +125,7 @@ class WalletAdmin(freezing.FreezableAdmin):
 
         form = forms.Form(posted(request))
         form.fields["amount"] = amount_field("Amount", wallet.currency, help_text="Such as 2,000.")
-        # So that a page sent twice funds once.
-        form.fields["key"] = forms.CharField(widget=forms.HiddenInput, initial=new_id("console"))
+        form.fields["key"] = once_field("console")
         intro = (
             f"{wallet.id} holds {format_amount(wallet.balance, wallet.currency)}. "
             "Funding is a ledger entry. To take it back, withdraw it."
@@ -141,8 +140,7 @@ class WalletAdmin(freezing.FreezableAdmin):
 
         form = ReasonForm(posted(request))
         form.fields["amount"] = amount_field("Amount", wallet.currency)
-        # So that a page sent twice withdraws once.
-        form.fields["key"] = forms.CharField(widget=forms.HiddenInput, initial=new_id("console"))
+        form.fields["key"] = once_field("console")
         form.order_fields(["amount"])
         available = format_amount(wallet.available, wallet.currency)
         intro = f"{wallet.id} has {available} that no order holds."

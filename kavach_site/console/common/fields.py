@@ -14,7 +14,7 @@ from kernel.clock import parse_duration
 from kernel.errors import InvalidError
 from kernel.money import decimals_of, parse_amount
 from kernel.services.constraints import requirements_parse
-from kernel.text import MAX_TEXT
+from kernel.text import MAX_TEXT, new_id
 
 ID_HINT = "Letters, digits, dots, hyphens and underscores. It never changes."
 PASSWORD_HINT = "At least 8 characters, and not a common password."
@@ -67,6 +67,11 @@ def lines_field(label: str, **options: Any) -> ParsedField:
 def pairs_field(label: str, **options: Any) -> ParsedField:
     """`name=value`, one a line."""
     return ParsedField(_pairs, label=label, required=False, widget=textarea(3), **options)
+
+
+def once_field(prefix: str, **options: Any) -> forms.CharField:
+    """An id that is made with the page, so that sending the page twice acts once."""
+    return forms.CharField(widget=forms.HiddenInput, initial=partial(new_id, prefix), **options)
 
 
 def password_field(

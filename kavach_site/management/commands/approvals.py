@@ -9,7 +9,8 @@ from approvals.cards.card import Card
 from approvals.cards.drawing import cards_of
 from approvals.selectors import escalated_order
 from approvals.shapes import request_json, request_view
-from approvals.templatetags.inbox import goods, utc
+from approvals.templatetags.inbox import goods
+from approvals.wording import utc
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
 from kavach_site.terminal.orders import order_parts
 from kavach_site.terminal.output import TextConsole
