@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from kernel.clock import SECOND, format_duration, rfc3339
 from kernel.firewall.hidden import strip_hidden
 from kernel.money import format_amount
+from kernel.policy_file import WINDOW_KEYS
 from kernel.terms import Constraints
 
 _AMOUNTS = frozenset(
@@ -20,7 +21,6 @@ _AMOUNTS = frozenset(
         "unreviewed_per_day",
     }
 )
-_WINDOWS = frozenset({"window", "repeat_window", "denial_window"})
 # Signed tokens and the like mean nothing at a glance. The event's own page has them whole.
 _OPAQUE = frozenset({"aud", "jti", "iat", "token", "entries", "state"})
 
@@ -65,7 +65,7 @@ def _value(name: str, value: object, currency: str) -> str:
             return "yes" if value else "no"
         case int() if name in _AMOUNTS:
             return format_amount(value, currency) if currency else f"{value} minor units"
-        case int() if name in _WINDOWS:
+        case int() if name in WINDOW_KEYS:
             return format_duration(value)
         case int() if name == "exp":
             return rfc3339(value * SECOND)

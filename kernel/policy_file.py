@@ -16,7 +16,7 @@ from kernel.rules.policy import Policy, default_threshold
 
 MAX_POLICY_BYTES = 64 * 1024
 _AMOUNTS = frozenset({"above", "unreviewed_per_day"})
-_WINDOWS = frozenset({"window", "repeat_window", "denial_window", "split_window"})
+WINDOW_KEYS = frozenset({"window", "repeat_window", "denial_window", "split_window"})
 # tomllib's time and memory grow with the square of a dotted key's parts. A policy's have two.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')[ \t]*+){16}""")
 
@@ -102,7 +102,7 @@ def _convert(node: Any, path: str, *, amount: Convert, window: Convert) -> Any:
         raise InvalidError("invalid_policy", "unknown key.", path)
     if key in _AMOUNTS:
         return amount(node, path)
-    if key in _WINDOWS:
+    if key in WINDOW_KEYS:
         return window(node, path)
     if isinstance(node, list):
         return [
