@@ -16,6 +16,6 @@ A command without subcommands defines `handle`. Raise `typer.BadParameter` for b
 """
 
 from kavach_site.terminal.command import AsJson, AsUser, KavachCommand
-from kavach_site.terminal.output import TextConsole, fields, table
+from kavach_site.terminal.output import TextConsole, fields, filled_fields, table
 
-__all__ = ["AsJson", "AsUser", "KavachCommand", "TextConsole", "fields", "table"]
+__all__ = ["AsJson", "AsUser", "KavachCommand", "TextConsole", "fields", "filled_fields", "table"]

@@ -1,6 +1,6 @@
 from rich.console import RenderableType
 
-from kavach_site.terminal.output import fields, table
+from kavach_site.terminal.output import filled_fields, table
 from kernel.money import format_amount
 from kernel.orders.describe import OrderView
 from kernel.rules.wording import KIND_WORDS
@@ -42,7 +42,7 @@ def order_parts(view: OrderView) -> list[RenderableType]:
     return [
         view.summary,
         "",
-        fields({label: value for label, value in facts.items() if value}),
+        filled_fields(facts),
         "",
         table(headers, lines),
         *(f"{each.rule or each.code}: {each.message}" for each in findings),

@@ -44,6 +44,10 @@ def fields(values: Mapping[str, object]) -> Table:
     return grid
 
 
+def filled_fields(values: Mapping[str, object]) -> Table:
+    return fields({label: value for label, value in values.items() if value})
+
+
 def _cell(value: object) -> RenderableType:
     if isinstance(value, ConsoleRenderable):
         return value

@@ -15,15 +15,11 @@ from agents.runs.execute import run_execute
 from agents.runs.leases import watched_by
 from agents.runs.report import run_story
 from kavach_site.terminal.command import KavachCommand
+from kavach_site.terminal.options import Switch
 from kavach_site.terminal.output import TextConsole
 from kavach_site.terminal.story import step_lines, summary_lines
 from kernel.money import check_amount, parse_amount
 from kernel.text import check_text
-
-
-class Switch(StrEnum):
-    ON = "on"
-    OFF = "off"
 
 
 class Buyer(StrEnum):

@@ -11,7 +11,7 @@ from approvals.selectors import escalated_order
 from approvals.shapes import request_json, request_view
 from approvals.templatetags.inbox import goods
 from approvals.wording import utc
-from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, filled_fields
 from kavach_site.terminal.orders import order_parts
 from kavach_site.terminal.output import TextConsole
 from kernel.access import Role, require_person
@@ -36,7 +36,7 @@ class Command(KavachCommand):
             self.report(list(map(request_json, cards)), as_json=True)
             return
         for card in cards:
-            self.say(fields(_brief(card)), "")
+            self.say(filled_fields(_brief(card)), "")
         self.say(f"{len(cards) or 'Nothing is'} waiting.")
 
     @command()
@@ -95,7 +95,7 @@ def _at_a_terminal() -> bool:
 
 def _brief(card: Card) -> dict[str, object]:
     order, requirement = card.order, card.decision.ask
-    facts = {
+    return {
         "Order": f"{order.id}{' (sandbox)' * order.sandbox}",
         "Pay": card.headline,
         "For": goods(order),
@@ -107,4 +107,3 @@ def _brief(card: Card) -> dict[str, object]:
         "Answer by": order.deadline and utc(order.deadline),
         "Digest": order.digest,
     }
-    return {label: value for label, value in facts.items() if value}

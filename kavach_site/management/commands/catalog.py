@@ -12,7 +12,7 @@ from rich.progress import Progress as ProgressBar
 
 from kavach_site.hints import new_seller_warnings
 from kavach_site.prices import price_in_words
-from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, filled_fields, table
 from kernel.firewall import ALL
 from kernel.lookup import get
 from kernel.services.browsing import Screening, listing_of
@@ -151,7 +151,7 @@ def _summary(report: ImportReport, seller_id: str, dry_run: bool) -> Iterator[Re
         "Unlisted": counts.unlisted,
         "Not in the file": counts.absent and f"{counts.absent:,}; --replace would unlist them",
     }
-    yield fields({label: value for label, value in facts.items() if value})
+    yield filled_fields(facts)
     yield from catalog.notes
     if dry_run:
         first = (

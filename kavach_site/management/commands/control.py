@@ -1,18 +1,12 @@
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
+from kavach_site.terminal.options import Switch
 from kernel.models import Control
 from kernel.services.controls import control_set, controls_state
-
-
-class Switch(StrEnum):
-    ON = "on"
-    OFF = "off"
-
 
 Position = Annotated[Switch, typer.Argument(metavar="on|off")]
 

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand
+from kavach_site.terminal.options import LoggedReason
 from kernel.services.freezes import Scope, freeze_set
 
 Target = Annotated[str | None, typer.Option(metavar="ID")]
@@ -14,7 +15,7 @@ class Command(KavachCommand):
 
     def handle(
         self,
-        reason: Annotated[str, typer.Option(metavar="TEXT", help="For the audit log.")],
+        reason: LoggedReason,
         user: AsUser,
         everything: Annotated[bool, typer.Option("--all")] = False,
         agent: Target = None,

@@ -4,6 +4,7 @@ import typer
 from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, table
+from kavach_site.terminal.options import LoggedReason
 from kernel.rails.attention import incident_act, needs_attention
 from kernel.rails.incidents import Action
 
@@ -30,7 +31,7 @@ class Command(KavachCommand):
         self,
         incident_id: Annotated[int, typer.Argument(metavar="ID")],
         action: Annotated[Action, typer.Argument(help="One that the list offers for it.")],
-        reason: Annotated[str, typer.Option(metavar="TEXT", help="For the audit log.")],
+        reason: LoggedReason,
         user: AsUser,
         as_json: AsJson = False,
     ) -> None:

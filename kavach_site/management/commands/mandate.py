@@ -5,7 +5,7 @@ import typer
 from django_typer.management import command
 
 from kavach_site.hints import mandate_warnings
-from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, filled_fields, table
 from kavach_site.terminal.listing import OnlyId, belonging_to
 from kernel import clock
 from kernel.clock import parse_duration
@@ -175,5 +175,4 @@ class Command(KavachCommand):
             "Ships to": ", ".join(view.ship_to),
             "Expires": f"{view.expires_at:%Y-%m-%d %H:%M} UTC",
         }
-        shown = fields({label: value for label, value in facts.items() if value})
-        self.report(view.model_dump(mode="json"), shown, as_json=as_json)
+        self.report(view.model_dump(mode="json"), filled_fields(facts), as_json=as_json)

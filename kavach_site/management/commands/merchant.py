@@ -4,12 +4,12 @@ import typer
 from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, table
+from kavach_site.terminal.options import LoggedReason
 from kernel.services.freezes import freeze_set
 from kernel.services.merchants import merchant_block, merchant_get, merchants
 from marketplace.models import Seller
 
 Domain = Annotated[str, typer.Argument(metavar="DOMAIN")]
-Reason = Annotated[str, typer.Option(metavar="TEXT", help="For the audit log.")]
 
 
 class Command(KavachCommand):
@@ -27,28 +27,32 @@ class Command(KavachCommand):
         )
 
     @command()
-    def block(self, domain: Domain, reason: Reason, user: AsUser, as_json: AsJson = False) -> None:
+    def block(
+        self, domain: Domain, reason: LoggedReason, user: AsUser, as_json: AsJson = False
+    ) -> None:
         """Let no mandate buy from it, even if no agent has named it yet."""
         merchant_block(actor=self.actor(user), merchant=domain, blocked=True, reason=reason)
         self._show(domain, as_json)
 
     @command()
     def unblock(
-        self, domain: Domain, reason: Reason, user: AsUser, as_json: AsJson = False
+        self, domain: Domain, reason: LoggedReason, user: AsUser, as_json: AsJson = False
     ) -> None:
         """Leave it to the mandates again."""
         merchant_block(actor=self.actor(user), merchant=domain, blocked=False, reason=reason)
         self._show(domain, as_json)
 
     @command()
-    def freeze(self, domain: Domain, reason: Reason, user: AsUser, as_json: AsJson = False) -> None:
+    def freeze(
+        self, domain: Domain, reason: LoggedReason, user: AsUser, as_json: AsJson = False
+    ) -> None:
         """Stop its orders for now."""
         self._freeze(domain, reason, user, frozen=True)
         self._show(domain, as_json)
 
     @command()
     def unfreeze(
-        self, domain: Domain, reason: Reason, user: AsUser, as_json: AsJson = False
+        self, domain: Domain, reason: LoggedReason, user: AsUser, as_json: AsJson = False
     ) -> None:
         """Lift a freeze. A block stays."""
         self._freeze(domain, reason, user, frozen=False)

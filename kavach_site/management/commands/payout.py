@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from django_typer.management import command
 
-from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, filled_fields, table
 from kavach_site.terminal.listing import OnlyId, belonging_to
 from kernel.clock import rfc3339, to_micros
 from kernel.models import Payout
@@ -241,5 +241,4 @@ class Command(KavachCommand):
             "Last attempt": view.reason,
             "Held": view.held,
         }
-        shown = {label: value for label, value in facts.items() if value}
-        self.report(view.model_dump(mode="json"), fields(shown), as_json=as_json)
+        self.report(view.model_dump(mode="json"), filled_fields(facts), as_json=as_json)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -6,55 +7,16 @@ import typer
 from django_typer.management import command
 
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
+from kavach_site.terminal.options import spread_options
 from kernel.lookup import get
-from kernel.services.bank_accounts import account_stated
+from kernel.services.bank_accounts import AccountDetails, account_stated
 from kernel.services.keys import key_origin, key_set
 from kernel.services.sellers import seller_add, seller_update
 from kernel.services.shops import shop_add, shop_move
+from kernel.terms import SellerTerms
 from marketplace.models import Seller
 
 SellerId = Annotated[str, typer.Argument(metavar="ID", help="The seller's id.")]
-Name = Annotated[str | None, typer.Option(help="What people see. By default its id.")]
-Payee = Annotated[str | None, typer.Option(help="Whom a payment credits. By default its id.")]
-Endpoint = Annotated[
-    str | None, typer.Option(metavar="URL", help="The address of the seller's own service.")
-]
-PublicKey = Annotated[
-    str | None, typer.Option(metavar="KEY", help="That service's Ed25519 key, in base64url.")
-]
-Ucp = Annotated[
-    str | None,
-    typer.Option(metavar="URL", help="It is a UCP shop at this address, even a private one."),
-]
-LegalName = Annotated[str | None, typer.Option(help="Its name on purchase orders and at its bank.")]
-Email = Annotated[str | None, typer.Option(help="Where its purchase orders go.")]
-OrderMessages = Annotated[
-    bool | None,
-    typer.Option("--order-messages/--no-order-messages", help="Send them to its service instead."),
-]
-TaxRate = Annotated[
-    str | None, typer.Option(metavar="PCT", help="Tax on goods that state no rate of their own.")
-]
-PricesIncludeTax = Annotated[
-    bool | None,
-    typer.Option("--prices-include-tax/--prices-exclude-tax", help="How its list states prices."),
-]
-Shipping = Annotated[
-    str | None, typer.Option(metavar="AMOUNT", help="Its charge for an order, with any tax on it.")
-]
-FreeShippingAbove = Annotated[
-    str | None,
-    typer.Option(metavar="AMOUNT", help="Goods worth more than this ship free; none ends that."),
-]
-Pay = Annotated[
-    str | None, typer.Option(metavar="on-order|on-receipt", help="When it is owed its money.")
-]
-NetDays = Annotated[int | None, typer.Option(metavar="N", help="Pay this many days after that.")]
-Iban = Annotated[str | None, typer.Option(help="The account that it is paid to.")]
-Bic = Annotated[str | None, typer.Option(help="That account's bank, if yours asks for it.")]
-AccountNumber = Annotated[str | None, typer.Option(help="An Indian account, with --ifsc.")]
-Ifsc = Annotated[str | None, typer.Option(help="That account's branch.")]
-Upi = Annotated[str | None, typer.Option(metavar="ADDRESS", help="In place of an account.")]
 
 _KIT_FIELDS = (
     "id",
@@ -70,131 +32,156 @@ _KIT_FIELDS = (
 )
 
 
+@dataclass(frozen=True)
+class SellerOptions:
+    name: Annotated[str | None, typer.Option(help="What people see. By default its id.")] = None
+    payee: Annotated[
+        str | None, typer.Option(help="Whom a payment credits. By default its id.")
+    ] = None
+    endpoint: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address of the seller's own service.")
+    ] = None
+    public_key: Annotated[
+        str | None, typer.Option(metavar="KEY", help="That service's Ed25519 key, in base64url.")
+    ] = None
+    ucp: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="It is a UCP shop at this address, even a private one."),
+    ] = None
+    legal_name: Annotated[
+        str | None, typer.Option(help="Its name on purchase orders and at its bank.")
+    ] = None
+    email: Annotated[str | None, typer.Option(help="Where its purchase orders go.")] = None
+    order_messages: Annotated[
+        bool | None,
+        typer.Option(
+            "--order-messages/--no-order-messages", help="Send them to its service instead."
+        ),
+    ] = None
+    tax_rate: Annotated[
+        str | None,
+        typer.Option(metavar="PCT", help="Tax on goods that state no rate of their own."),
+    ] = None
+    prices_include_tax: Annotated[
+        bool | None,
+        typer.Option(
+            "--prices-include-tax/--prices-exclude-tax", help="How its list states prices."
+        ),
+    ] = None
+    shipping: Annotated[
+        str | None,
+        typer.Option(metavar="AMOUNT", help="Its charge for an order, with any tax on it."),
+    ] = None
+    free_shipping_above: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AMOUNT", help="Goods worth more than this ship free; none ends that."
+        ),
+    ] = None
+    pay: Annotated[
+        str | None, typer.Option(metavar="on-order|on-receipt", help="When it is owed its money.")
+    ] = None
+    net_days: Annotated[
+        int | None, typer.Option(metavar="N", help="Pay this many days after that.")
+    ] = None
+    iban: Annotated[str | None, typer.Option(help="The account that it is paid to.")] = None
+    bic: Annotated[str | None, typer.Option(help="That account's bank, if yours asks for it.")] = (
+        None
+    )
+    account_number: Annotated[str | None, typer.Option(help="An Indian account, with --ifsc.")] = (
+        None
+    )
+    ifsc: Annotated[str | None, typer.Option(help="That account's branch.")] = None
+    upi: Annotated[str | None, typer.Option(metavar="ADDRESS", help="In place of an account.")] = (
+        None
+    )
+
+    def terms(self) -> dict[str, object]:
+        stated = {name: getattr(self, name) for name in SellerTerms.model_fields}
+        return {name: value for name, value in stated.items() if value is not None}
+
+    def account(self) -> AccountDetails | None:
+        return account_stated(
+            iban=self.iban,
+            bic=self.bic,
+            account_number=self.account_number,
+            ifsc=self.ifsc,
+            upi=self.upi,
+        )
+
+    def check_for_a_shop(self, *others: object) -> None:
+        if any([self.payee, self.endpoint, self.public_key, self.terms(), self.account(), *others]):
+            message = "a shop sets its own terms and is paid at its checkout; leave the rest out."
+            raise typer.BadParameter(message, param_hint="--ucp")
+
+
 class Command(KavachCommand):
     help = "Register sellers, hosted here or with a service of their own."
 
     @command()
+    @spread_options
     def add(
         self,
         seller_id: SellerId,
         user: AsUser,
-        name: Name = None,
-        payee: Payee = None,
-        endpoint: Endpoint = None,
-        public_key: PublicKey = None,
-        ucp: Ucp = None,
-        legal_name: LegalName = None,
-        email: Email = None,
-        order_messages: OrderMessages = None,
-        tax_rate: TaxRate = None,
-        prices_include_tax: PricesIncludeTax = None,
-        shipping: Shipping = None,
-        free_shipping_above: FreeShippingAbove = None,
-        pay: Pay = None,
-        net_days: NetDays = None,
-        iban: Iban = None,
-        bic: Bic = None,
-        account_number: AccountNumber = None,
-        ifsc: Ifsc = None,
-        upi: Upi = None,
+        options: SellerOptions,
         sandbox: Annotated[
             bool, typer.Option("--sandbox", help="Trade only with sandbox wallets.")
         ] = False,
         as_json: AsJson = False,
     ) -> None:
         """Register a seller. Without an endpoint, Kavach answers for it from its price list."""
-        terms = _given(
-            legal_name=legal_name,
-            email=email,
-            order_messages=order_messages,
-            tax_rate=tax_rate,
-            prices_include_tax=prices_include_tax,
-            shipping=shipping,
-            free_shipping_above=free_shipping_above,
-            pay=pay,
-            net_days=net_days,
-        )
-        account = account_stated(
-            iban=iban, bic=bic, account_number=account_number, ifsc=ifsc, upi=upi
-        )
-        if ucp is not None:
-            _refuse_for_a_shop(payee, endpoint, public_key, terms, account)
+        if options.ucp is not None:
+            options.check_for_a_shop()
             shop_add(
-                actor=self.actor(user), seller_id=seller_id, url=ucp, name=name, sandbox=sandbox
+                actor=self.actor(user),
+                seller_id=seller_id,
+                url=options.ucp,
+                name=options.name,
+                sandbox=sandbox,
             )
         else:
             seller_add(
                 actor=self.actor(user),
                 seller_id=seller_id,
-                name=name,
-                payee=payee,
-                endpoint=endpoint or "",
-                public_key=public_key,
-                terms=terms,
-                bank_account=account,
+                name=options.name,
+                payee=options.payee,
+                endpoint=options.endpoint or "",
+                public_key=options.public_key,
+                terms=options.terms(),
+                bank_account=options.account(),
                 sandbox=sandbox,
             )
         self._show(seller_id, as_json)
 
     @command()
+    @spread_options
     def update(
         self,
         seller_id: SellerId,
         user: AsUser,
-        name: Name = None,
-        payee: Payee = None,
-        endpoint: Endpoint = None,
-        public_key: PublicKey = None,
-        ucp: Ucp = None,
-        legal_name: LegalName = None,
-        email: Email = None,
-        order_messages: OrderMessages = None,
-        tax_rate: TaxRate = None,
-        prices_include_tax: PricesIncludeTax = None,
-        shipping: Shipping = None,
-        free_shipping_above: FreeShippingAbove = None,
-        pay: Pay = None,
-        net_days: NetDays = None,
-        iban: Iban = None,
-        bic: Bic = None,
-        account_number: AccountNumber = None,
-        ifsc: Ifsc = None,
-        upi: Upi = None,
+        options: SellerOptions,
         hosted: Annotated[
             bool, typer.Option("--hosted", help="Stop using the seller's own service.")
         ] = False,
         as_json: AsJson = False,
     ) -> None:
         """Change what is given. A new payee, account or key refuses the seller's waiting orders."""
-        if hosted and (endpoint or public_key):
+        if hosted and (options.endpoint or options.public_key):
             raise typer.BadParameter("it takes no endpoint or public key.", param_hint="--hosted")
-        terms = _given(
-            legal_name=legal_name,
-            email=email,
-            order_messages=order_messages,
-            tax_rate=tax_rate,
-            prices_include_tax=prices_include_tax,
-            shipping=shipping,
-            free_shipping_above=free_shipping_above,
-            pay=pay,
-            net_days=net_days,
-        )
-        account = account_stated(
-            iban=iban, bic=bic, account_number=account_number, ifsc=ifsc, upi=upi
-        )
-        if ucp is not None:
-            _refuse_for_a_shop(name, payee, endpoint, public_key, terms, account, hosted)
-            shop_move(actor=self.actor(user), seller_id=seller_id, url=ucp)
+        if options.ucp is not None:
+            options.check_for_a_shop(options.name, hosted)
+            shop_move(actor=self.actor(user), seller_id=seller_id, url=options.ucp)
         else:
             seller_update(
                 actor=self.actor(user),
                 seller_id=seller_id,
-                name=name,
-                payee=payee,
-                endpoint="" if hosted else endpoint,
-                public_key=public_key,
-                terms=terms,
-                bank_account=account,
+                name=options.name,
+                payee=options.payee,
+                endpoint="" if hosted else options.endpoint,
+                public_key=options.public_key,
+                terms=options.terms(),
+                bank_account=options.account(),
             )
         self._show(seller_id, as_json)
 
@@ -236,16 +223,6 @@ class Command(KavachCommand):
         seller = _seller_json(get(Seller.objects.all(), seller_id))
         labelled = {key.replace("_", " ").capitalize(): value for key, value in seller.items()}
         self.report(seller, fields(labelled), as_json=as_json)
-
-
-def _refuse_for_a_shop(*options: object) -> None:
-    if any(options):
-        message = "a shop sets its own terms and is paid at its checkout; leave the rest out."
-        raise typer.BadParameter(message, param_hint="--ucp")
-
-
-def _given(**options: object) -> dict[str, object]:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def _seller_json(seller: Seller) -> dict[str, object]:
