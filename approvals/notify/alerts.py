@@ -63,6 +63,5 @@ def alert_on_failed_audit() -> None:
         staff_alert(
             key=f"{check.name}:{check.at.date()}",
             subject=_AUDIT_JOBS[check.name],
-            text=f"{check.detail}\n\nRun `kavach audit verify` for the whole report.\n"
-            f"{settings.KAVACH_BASE_URL}/admin/",
+            text=f"{check.detail}\n\n{settings.KAVACH_BASE_URL}/admin/attention/",
         )

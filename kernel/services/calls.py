@@ -31,7 +31,7 @@ class Call:
     def decrypt(cls, stored: str) -> "Call":
         """Only Kavach's key can have written the names that this imports."""
         if (text := secret_decrypt(stored)) is None:
-            raise ConflictError("change_damaged", "Its record was altered; run `audit verify`.")
+            raise ConflictError("change_damaged", "Its record was altered. Tell an auditor.")
         service, arguments = json.loads(text)
         return cls(import_string(service), _load(arguments))
 

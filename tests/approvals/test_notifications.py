@@ -212,8 +212,7 @@ def test_a_dead_address_holds_up_no_other_and_its_path_is_not_told(order, webhoo
     tasks.notify()
 
     assert hooks.events() == ["approval.requested"]
-    assert undelivered().get().error.startswith("ConnectError")
-    assert "s3cret" not in undelivered().get().error
+    assert undelivered().get().error == "It could not be reached."
 
 
 def test_what_a_dead_worker_was_sending_goes_out_after_its_lease(calendar, order, webhook, hooks):

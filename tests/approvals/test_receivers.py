@@ -81,7 +81,8 @@ def test_only_a_missing_mailbox_ends_the_retries(mailbox, reply, status):
     mailbox.refusals = {"operator@example.com": reply}
     alerts(), tasks.notify()
 
-    assert undelivered().get().status == status
+    delivery = undelivered().get()
+    assert (delivery.status, delivery.error) == (status, f"The mail server answered {reply}")
 
 
 @pytest.mark.parametrize("spelling", [str, lambda seconds: http_date(time.time() + seconds)])

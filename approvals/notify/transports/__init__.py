@@ -1,6 +1,11 @@
 """Handing messages to a mail server or a webhook. A transport keeps its connection open."""
 
+import socket
+import ssl
 from typing import Protocol, Self
+
+import httpx
+from aiosmtplib import SMTPConnectError, SMTPRecipientsRefused, SMTPResponseException
 
 from approvals.models import Delivery
 
@@ -18,7 +23,7 @@ class NotDeliveredError(Exception):
 
     @classmethod
     def because(cls, error: Exception, *, gone: bool = False) -> Self:
-        return cls(f"{type(error).__name__}: {error}"[:500], gone=gone)
+        return cls(_in_words(error)[:500], gone=gone)
 
 
 class Transport(Protocol):
@@ -27,3 +32,24 @@ class Transport(Protocol):
     async def send(self, delivery: Delivery) -> None: ...
 
     async def close(self) -> None: ...
+
+
+def _in_words(error: Exception) -> str:
+    cause: BaseException | None = error
+    while cause:
+        match cause:
+            case ssl.SSLCertVerificationError(verify_message=why):
+                return f"Its certificate is not valid: {why}"
+            case ssl.SSLError(reason=str()):
+                return "No secure connection could be made with it."
+            case socket.gaierror():
+                return "Its name was not found in the DNS."
+        cause = cause.__cause__ or cause.__context__
+    match error:
+        case httpx.ConnectError():
+            return "It could not be reached."
+        case SMTPConnectError():
+            return "The mail server could not be reached."
+        case SMTPRecipientsRefused(recipients=[reply, *_]) | (SMTPResponseException() as reply):
+            return f"The mail server answered {reply.code} {reply.message}"
+    return f"Sending broke off. {error}".strip()

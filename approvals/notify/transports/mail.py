@@ -32,7 +32,7 @@ class MailTransport:
 
     async def send(self, delivery: Delivery) -> None:
         if not settings.EMAIL_HOST:
-            raise NotDeliveredError("EMAIL_HOST is not set.")
+            raise NotDeliveredError("No mail server is set up; whoever runs Kavach must name one.")
         try:
             await self._send(delivery)
         except (SMTPException, OSError, ValueError) as error:
