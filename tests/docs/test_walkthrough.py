@@ -1,4 +1,4 @@
-"""Runs the `sh` blocks of the API page. A line that starts with `#` is what must be printed."""
+"""Runs the `sh` blocks of docs/agents.md. A line that starts with `#` is what must be printed."""
 
 import re
 import shlex
@@ -15,12 +15,12 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
 def test_the_api_walkthrough_prints_what_it_says(server):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "agents.md").read_text(), re.DOTALL)
     script = "".join(blocks)
     prelude = f'set -euo pipefail\nkavach() {{ {shlex.join(KAVACH)} "$@"; }}\n'
     done = subprocess.run(
         ["bash", "-c", prelude + script],
-        env=server.env | {"URL": server.url, "no_proxy": "*"},
+        env=server.env | {"KAVACH_URL": server.url, "no_proxy": "*"},
         cwd=ROOT,
         capture_output=True,
         text=True,
