@@ -1,20 +1,16 @@
 """Handing runs to workers. A message only says "look now", and the sweep covers for lost ones."""
 
-import logging
 from functools import partial
 
-from celery import current_app
 from django.db import transaction
 from django.db.models import Exists, OuterRef
-from kombu.exceptions import OperationalError
 
+from agents.jobs import job_send
 from agents.models.runs import Run, Visit
 from agents.runs.execute import run_follow_order
 from agents.runs.leases import QUEUE_PATIENCE
 from kernel import clock
 from kernel.models.orders import FINAL
-
-logger = logging.getLogger(__name__)
 
 ADVANCE = "agents.runs.advance"
 VISIT = "agents.runs.visit"
@@ -22,11 +18,11 @@ _SWEEP_BATCH = 200
 
 
 def run_enqueue(run: Run) -> None:
-    transaction.on_commit(partial(_send, ADVANCE, run.pk))
+    transaction.on_commit(partial(job_send, ADVANCE, run.pk))
 
 
 def visit_enqueue(visit_id: int) -> None:
-    _send(VISIT, visit_id)
+    job_send(VISIT, visit_id)
 
 
 def run_sweep() -> None:
@@ -36,14 +32,7 @@ def run_sweep() -> None:
     stalled = unfinished.filter(~Exists(in_hand), exit="", due_at__lte=now)
     for run_id in stalled.values_list("pk", flat=True)[:_SWEEP_BATCH]:
         stalled.filter(pk=run_id).update(lease="", due_at=now + QUEUE_PATIENCE)
-        _send(ADVANCE, run_id)
+        job_send(ADVANCE, run_id)
     answered = unfinished.filter(order__state__in=FINAL)
     for run_id in answered.values_list("pk", flat=True)[:_SWEEP_BATCH]:
         run_follow_order(run_id=run_id)
-
-
-def _send(task: str, key: str | int) -> None:
-    try:
-        current_app.send_task(task, [key], ignore_result=True)
-    except OperationalError as error:
-        logger.warning("Could not queue %s for %s; the sweep will: %s", task, key, error)

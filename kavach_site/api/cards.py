@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from datetime import datetime
 
-from celery import current_app
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.debug import sensitive_variables
-from kombu.exceptions import OperationalError
 from ninja import Router
 from pydantic import Field
 
+from agents.jobs import job_send
 from agents.shops import card_hand_over
 from kavach_site.api.errors import respond, with_errors
 from kavach_site.api.requests import AgentRequest
@@ -86,10 +85,8 @@ def receive_stripe_event(request: HttpRequest) -> HttpResponse:
 
 def _have_a_worker_look(card: str) -> None:
     """Asking Stripe from here would tie up the threads that its requests need."""
-    try:
-        current_app.send_task("kernel.ask_card", [card], ignore_result=True)
-    except OperationalError:
-        raise UnavailableError("queue_unavailable", "Send the event again later.") from None
+    if not job_send("kernel.ask_card", card):
+        raise UnavailableError("queue_unavailable", "Send the event again later.")
 
 
 def _answer_in_time(event: Event, deadline: float) -> bool:

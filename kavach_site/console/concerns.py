@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from celery import current_app
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from kombu.exceptions import OperationalError
 
+from agents.jobs import job_send
 from agents.lab.evals.schedule import evals_in_trouble
 from agents.models import Run
 from approvals.cards.card import Card
@@ -53,10 +52,8 @@ def _check(beat: Heartbeat) -> Concern:
 
 def _check_again(actor: Actor, beat: Heartbeat, action: str, reason: str) -> str:
     _note(actor, "check.requested", job=beat.name, reason=reason)
-    try:
-        current_app.send_task(_CHECK_TASKS[beat.name], ignore_result=True)
-    except OperationalError:
-        raise UnavailableError("queue_unavailable", "The job queue cannot be reached.") from None
+    if not job_send(_CHECK_TASKS[beat.name]):
+        raise UnavailableError("queue_unavailable", "The job queue cannot be reached.")
     return "A worker will run it again. It leaves this list only when it passes."
 
 

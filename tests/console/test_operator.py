@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from celery import current_app
 from django.conf import settings
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
@@ -120,7 +121,7 @@ def test_an_order_with_too_few_approvers_needs_attention_until_there_are_enough(
 
 def test_a_failed_check_is_on_every_page_until_it_passes(shop, operator, monkeypatch):
     queued = []
-    monkeypatch.setattr(concerns.current_app, "send_task", lambda name, **_: queued.append(name))
+    monkeypatch.setattr(current_app, "send_task", lambda name, *_, **__: queued.append(name))
     heartbeat_record("audit", ok=False, detail="Event order:x #2 was changed.")
     assert "failed its last check" in words(operator.get(url_of(shop.paid)))
     assert "Event order:x #2 was changed." in act(operator, "Run it again")

@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import partial
 
-from celery import current_app
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.models import QuerySet
-from kombu.exceptions import OperationalError
 
+from agents.jobs import job_send
 from agents.lab.evals.harness import eval_run
 from agents.lab.evals.kinds import KINDS
 from agents.lab.evals.scorecard import Scorecard
@@ -60,7 +59,7 @@ def evaluation_schedule(*, wallet: Wallet | None, slot: datetime, scenarios: int
 
 
 def evaluation_enqueue(evaluation_id: int) -> None:
-    transaction.on_commit(partial(_send, evaluation_id))
+    transaction.on_commit(partial(job_send, CARRY_OUT, evaluation_id))
 
 
 def evaluation_carry_out(*, evaluation_id: int) -> None:
@@ -162,10 +161,3 @@ def _ended(summary: str, card: Scorecard | None) -> dict[str, object]:
         "finished_at": clock.now(),
     }
     return {**ended, "percent": 100, "scorecard": card.model_dump(mode="json")} if card else ended
-
-
-def _send(evaluation_id: int) -> None:
-    try:
-        current_app.send_task(CARRY_OUT, [evaluation_id], ignore_result=True)
-    except OperationalError as error:
-        logger.warning("Could not queue eval %s; the watch will: %s", evaluation_id, error)

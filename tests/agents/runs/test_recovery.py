@@ -3,6 +3,7 @@
 from unittest import mock
 
 import pytest
+from celery import current_app
 
 from agents.lab.sandbox.report import run_report
 from agents.models import Run, Visit
@@ -37,7 +38,7 @@ def die_after(call, run):
 
 
 def swept():
-    with mock.patch.object(queue.current_app, "send_task") as send:
+    with mock.patch.object(current_app, "send_task") as send:
         queue.run_sweep()
     return [call.args[1][0] for call in send.call_args_list]
 
