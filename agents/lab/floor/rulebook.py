@@ -4,13 +4,11 @@ from datetime import timedelta
 
 from babel.dates import format_timedelta
 
+from agents.lab.sandbox.setup import NO_LIMIT
 from kernel.money import MAX_AMOUNT, format_amount
 from kernel.rules.names import TITLES
 from kernel.rules.policy import Limits, Policy, ReviewPolicy
 from kernel.terms import Record
-
-# The most that a policy accepts, which is how it leaves a count open.
-NO_LIMIT = 10**9
 
 
 class Rule(Record):

@@ -29,7 +29,8 @@ SANDBOX_CURRENCY = "USD"
 
 _PURSE_MAJOR = 1_000_000
 _MANDATE_LIFETIME = timedelta(days=3650)
-_NO_LIMIT = 10**9
+# The most that a policy accepts, which is how it leaves a count open.
+NO_LIMIT = 10**9
 _CAST = (*SELLERS.values(), *STALLS.values())
 
 
@@ -39,12 +40,12 @@ def sandbox_policy(currency: str) -> Policy:
         unreviewed_per_day=MAX_AMOUNT,
         repeat_window=0,
         denial_window=0,
-        max_markup_pct=_NO_LIMIT,
+        max_markup_pct=NO_LIMIT,
         tiers=(Tier(above=default_threshold(currency)),),
     )
     return Policy(
         review=review,
-        limits=Limits(errands_per_hour=_NO_LIMIT, waiting_orders=_NO_LIMIT),
+        limits=Limits(errands_per_hour=NO_LIMIT, waiting_orders=NO_LIMIT),
     )
 
 

@@ -1,1 +1,1 @@
-"""The sellers that a buyer talks to: price lists, the sandbox's cast and remote services."""
+"""The sandbox's sellers: honest shopkeepers, and the attacks."""

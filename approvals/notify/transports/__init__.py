@@ -50,6 +50,8 @@ def _in_words(error: Exception) -> str:
             return "It could not be reached."
         case SMTPConnectError():
             return "The mail server could not be reached."
-        case SMTPRecipientsRefused(recipients=[reply, *_]) | (SMTPResponseException() as reply):
-            return f"The mail server answered {reply.code} {reply.message}"
+        case SMTPRecipientsRefused(recipients=[refusal]):
+            return _in_words(refusal)
+        case SMTPResponseException():
+            return f"The mail server answered {error.code} {error.message}"
     return f"Sending broke off. {error}".strip()
