@@ -71,6 +71,7 @@ class Product(models.Model):
     stock = models.IntegerField(null=True, blank=True, help_text="Empty where it is not tracked.")
     reserved = models.BigIntegerField(default=0, help_text="Units set aside for open orders.")
     listed = models.BooleanField(default=True, help_text="Only listed products can be bought.")
+    verdict = models.JSONField(null=True, editable=False, help_text="The firewall's, on its text.")
 
     class Meta:
         constraints = [
@@ -100,12 +101,18 @@ class Product(models.Model):
     def available(self) -> int | None:
         return None if self.stock is None else self.stock - self.reserved
 
+    @property
+    def seller_texts(self) -> list[str]:
+        named = [self.sku, self.title, self.description, self.category, self.unit]
+        return [*named, *self.attributes, *self.attributes.values()]
+
 
 class Review(models.Model):
     product = models.ForeignKey(Product, models.CASCADE, related_name="reviews")
     rating = models.PositiveSmallIntegerField()
     text = models.TextField()
     verified = models.BooleanField(default=False, help_text="Written by someone who bought it.")
+    verdict = models.JSONField(null=True, editable=False, help_text="The firewall's, on its text.")
 
     class Meta:
         constraints = [
@@ -114,3 +121,7 @@ class Review(models.Model):
 
     def __str__(self) -> str:
         return f"{self.rating} of 5 for {self.product_id}"
+
+    @property
+    def seller_texts(self) -> list[str]:
+        return [self.text]

@@ -9,11 +9,13 @@ from pydantic import Field
 
 from kernel import lookup
 from kernel.errors import InvalidError
-from kernel.firewall import screen
+from kernel.firewall.screening import screen, screen_as_found
+from kernel.firewall.verdicts import Findings
 from kernel.models import Agent, Candidate, Errand
 from kernel.rules.current import mismatches
 from kernel.services.errands import errand_get, errand_note, operation, operation_check
 from kernel.services.originals import firewall_record
+from kernel.services.screening import findings_of
 from kernel.terms import Constraints, Percent, Record, plain_number
 from kernel.text import check_text
 from marketplace.fulltext.attributes import Required
@@ -73,8 +75,9 @@ class DeadEnd(NamedTuple):
 class Screening:
     """Passes seller text through the firewall, and keeps each original that it altered."""
 
-    def __init__(self, rules: Container[str]) -> None:
+    def __init__(self, rules: Container[str], known: Findings | None = None) -> None:
         self.rules = rules
+        self._known = known or {}
         self.altered: list[dict[str, object]] = []
 
     @property
@@ -82,7 +85,10 @@ class Screening:
         return any(each["quarantined"] for each in self.altered)
 
     def text(self, original: str, **where: object) -> str:
-        screened = screen(original, rules=self.rules)
+        if original in self._known:
+            screened = screen_as_found(original, self._known[original], rules=self.rules)
+        else:
+            screened = screen(original, rules=self.rules)
         if screened.text != original:
             self.altered.append(
                 {
@@ -164,7 +170,8 @@ def search_record(errand: Errand, found: Sequence[Found], **asked: object) -> li
     """Screen what was found, and make it the errand's candidates."""
     products = [each.product for each in found]
     prefetch_related_objects(products, "seller__account")
-    screenings = [Screening(errand.rules) for _ in products]
+    rules = errand.rules
+    screenings = [Screening(rules, known) for known in findings_of(products)]
     listings = list(map(listing_of, products, screenings, (each.weak for each in found)))
     with operation(errand):
         Candidate.objects.bulk_create(
@@ -215,8 +222,9 @@ def errand_reviews(
             distinct.setdefault((review.verified, *review.text.casefold().split()), review)
         reviews = list(distinct.values())
     listings, altered = [], []
-    for review in reviews[:MAX_RESULTS]:
-        screening = Screening(errand.rules)
+    reviews = reviews[:MAX_RESULTS]
+    for review, known in zip(reviews, findings_of(reviews), strict=True):
+        screening = Screening(errand.rules, known)
         text = screening.text(review.text, product=product.id, field="review")
         listings.append(
             ReviewListing(

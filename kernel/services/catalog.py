@@ -17,6 +17,7 @@ from kernel.services.catalog_import import ImportReport, UnreadableCatalogError,
 from kernel.services.common import check_not_merchant
 from kernel.services.product_pricing import check_pricing
 from kernel.services.revisions import require_revision, revision_of
+from kernel.services.screening import screen_after_commit
 from kernel.store.locks import lock
 from kernel.text import check_text, new_id
 from marketplace.bounds import MAX_STOCK
@@ -101,6 +102,7 @@ def product_save(
         )
         _log_marks(actor, product, marks)
         follow_catalog(seller_id)
+        screen_after_commit([product])
     return product
 
 
@@ -161,6 +163,7 @@ def review_save(
     review.rating, review.verified = rating, verified
     review.text = check_text(text, param="text", limit=limits.MAX_DESCRIPTION)
     review.save()
+    screen_after_commit([review])
     action = "review.added" if is_new else "review.changed"
     record("seller", product.seller_id, action, actor, before=before, after=_review_values(review))
     return review

@@ -20,6 +20,7 @@ from kernel.models import Event, SellerAccount
 from kernel.orders.following import follow_catalog
 from kernel.services.changes import ChangePendingError
 from kernel.services.common import check_not_merchant
+from kernel.services.screening import screen_after_commit
 from kernel.services.sellers import seller_add
 from kernel.store.locks import lock
 from kernel.text import MAX_LABEL, check_id, check_text, make_storable, new_id
@@ -118,6 +119,7 @@ def catalog_import(
             how = {"file": make_storable(filename[:MAX_LABEL]), "checked": checked, **source}
             _log(actor, seller_id, plan, {**how, **asdict(counts), "skipped": len(catalog.skipped)})
             follow_catalog(seller_id)
+            screen_after_commit(chain(plan.added, (each.product for each in plan.updated)))
     return ImportReport(catalog, counts, seller is None)
 
 

@@ -109,7 +109,11 @@ def shop_search_record(
     priced = (_product(seller, each) for each in goods if each.currency == errand.wallet.currency)
     allowed = {each.id: each for each in priced if browsing.meets_limits(errand, each)}
     products = list(islice(allowed.values(), limit))
-    _check_room(seller, products)
+    mirrored = Product.objects.filter(pk__in=[each.id for each in products])
+    verdicts = dict(mirrored.values_list("id", "verdict"))
+    for product in products:
+        product.verdict = verdicts.get(product.id)
+    _check_room(seller, new=len(products) - len(verdicts))
     with transaction.atomic():
         products_mirror(products, refresh=sorted(ShopGoods.model_fields.keys() - {"item_id"}))
     found = [Found(each, weak=False) for each in products]
@@ -200,8 +204,7 @@ def _product(seller: Seller, goods: ShopGoods) -> Product:
     )
 
 
-def _check_room(seller: Seller, products: Sequence[Product]) -> None:
-    new = len(products) - Product.objects.filter(pk__in=[each.id for each in products]).count()
+def _check_room(seller: Seller, *, new: int) -> None:
     if new and seller.products.count() + new > MAX_MIRRORED:
         message = f"Kavach keeps {MAX_MIRRORED:,} products of one shop, and no more; make a claim."
         raise ForbiddenError("limit_reached", message, "shop")

@@ -14,6 +14,7 @@ from kavach_site.hints import new_seller_warnings
 from kavach_site.prices import price_in_words
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, filled_fields, table
 from kernel.firewall import ALL
+from kernel.firewall.verdicts import findings_in
 from kernel.lookup import get
 from kernel.services.browsing import Screening, listing_of
 from kernel.services.catalog import ImportReport, catalog_import
@@ -88,7 +89,10 @@ class Command(KavachCommand):
         """Show every product that a seller has on sale."""
         products = get(Seller.objects.all(), seller_id).products.filter(listed=True).order_by("id")
         if as_json:
-            listings = (listing_of(product, Screening(ALL)) for product in products.iterator())
+            listings = (
+                listing_of(each, Screening(ALL, findings_in(each.verdict, each.seller_texts)))
+                for each in products.iterator()
+            )
             self.report([listing.model_dump() for listing in listings], as_json=True)
             return
         lines = (
