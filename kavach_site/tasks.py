@@ -60,10 +60,16 @@ def notify() -> None:
         purchase_orders_queue()
         notices_drain()
         reminders_queue()
-        alert_on_payouts()
-        alert_on_low_budgets()
     finally:  # what is queued goes out, whatever kept the rest from being queued
         deliveries_hurry()
+
+
+@shared_task(name="approvals.warn")
+def warn() -> None:
+    try:
+        alert_on_payouts()
+    finally:
+        alert_on_low_budgets()
 
 
 @shared_task(name="approvals.deliver")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
 
 from agents.jobs import job_send
 from agents.lab.evals.schedule import evals_in_trouble
@@ -248,7 +248,9 @@ KINDS = {
 
 
 def concerns_count() -> int:
-    return sum(kind.rows().count() for kind in KINDS.values()) + len(evals_in_trouble())
+    """Every page's sidebar shows it, so one statement counts all the kinds."""
+    first, *others = (kind.rows().order_by().values(one=Value(1)) for kind in KINDS.values())
+    return first.union(*others, all=True).count() + len(evals_in_trouble())
 
 
 def stalls() -> Iterator[str]:

@@ -7,6 +7,7 @@ CELERY_RESULT_EXPIRES = None  # no results are kept, so beat needs no job to cle
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "Expire overdue orders": {"task": "kernel.sweep", "schedule": 5},
     "Send mail and webhooks": {"task": "approvals.notify", "schedule": 2},
+    "Warn of payouts and budgets": {"task": "approvals.warn", "schedule": 60},
     "Forget old deliveries": {"task": "approvals.prune", "schedule": 3600},
     "Ask the payment rail": {"task": "kernel.ask_rails", "schedule": 15},
     "Resume stalled runs": {"task": "agents.runs.sweep", "schedule": 5},

@@ -131,7 +131,7 @@ def test_operators_hear_of_each_kind_of_trouble_once(bot, item, hooks, calendar)
     payouts.payouts_hold_for_restore()
     hook(hooks, "Alerts", "alerts")
     for _ in range(3):
-        tasks.notify()
+        tasks.warn(), tasks.notify()
         calendar.shift(timedelta(days=3))
     assert sorted(each["data"]["subject"] for each in queued("Alerts")) == [
         "Money matches no payout: 1 on wallet main",
