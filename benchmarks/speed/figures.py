@@ -29,6 +29,8 @@ TARGETS = {
     "http_vs_one_write": Target(0.35, "or more"),
     "growth": Target(1.5, "or less"),
     "verify_vs_hashing": Target(0.25, "or more"),
+    "search_vs_order": Target(2, "or less"),
+    "inbox_vs_order": Target(10, "or less"),
     "inbox_p95_ms": Target(250, "or less"),
     "embedded_rss_mb": Target(250, "or less"),
     "order_kb": Target(12, "or less"),
