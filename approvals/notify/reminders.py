@@ -17,6 +17,8 @@ def reminders_queue() -> None:
         for id, asked_at, deadline in running.values_list("id", "created_at", "deadline")
         if deadline and deadline - now <= (deadline - asked_at) / 4
     }
+    if not due:
+        return
     said = set(Said.objects.filter(key__in=due).values_list("key", flat=True))
     for card in cards_of(running.filter(pk__in=[due[key] for key in due.keys() - said])):
         with transaction.atomic():

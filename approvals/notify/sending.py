@@ -37,6 +37,8 @@ _SLACK_INTERVAL = timedelta(seconds=1)
 
 
 def deliveries_hurry() -> None:
+    if not Delivery.objects.filter(status__in=Delivery.UNSENT).exists():
+        return  # an idle server comes here every two seconds, and the rest is slow to compile
     settlements_withdraw()
     for lane in lanes_due():
         current_app.send_task("approvals.deliver", args=[lane], ignore_result=True)
