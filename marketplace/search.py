@@ -23,6 +23,9 @@ from marketplace.models import Product, Review, Seller
 _WINDOW = 400
 _PAGE = 100
 _MAX_GROUPS = 36
+# Written out, since the ORM takes longer to compile it than the database to run it.
+_COLUMNS = ", ".join(field.attname for field in Product._meta.concrete_fields)
+_PRODUCTS = f"SELECT {_COLUMNS} FROM marketplace_product WHERE id IN ({{}})"
 
 Rung = Callable[[int], list[Hit]]
 
@@ -60,12 +63,12 @@ def product_matches(
         return []
     scope = replace(scope, required=required, category_checked=category_checked)
     seen: set[str] = set()
-    found = (
-        Found(product, weak)
+    ranked = (
+        (product_id, weak)
         for ladder, weak in ((_every_word, False), (_some_words, True))
-        for product in _load(_ranked_ids(ladder(index, query.strip(), scope), seen))
-        if keep is None or keep(product)
+        for product_id in _ranked_ids(ladder(index, query.strip(), scope), seen)
     )
+    found = (each for each in _load(ranked, limit) if keep is None or keep(each.product))
     return list(islice(found, limit))
 
 
@@ -143,7 +146,7 @@ def _rarest(words: Sequence[str], count: int) -> Sequence[str]:
     return words
 
 
-def _ranked_ids(ladder: Iterator[Rung], seen: set[str]) -> Iterator[list[str]]:
+def _ranked_ids(ladder: Iterator[Rung], seen: set[str]) -> Iterator[str]:
     """A rung's window widens for as long as the caller wants more and the rung has more."""
     for rung in ladder:
         window = _WINDOW
@@ -151,15 +154,17 @@ def _ranked_ids(ladder: Iterator[Rung], seen: set[str]) -> Iterator[list[str]]:
             hits = rung(window)
             fresh = [hit.product_id for hit in sorted(hits) if hit.product_id not in seen]
             seen.update(fresh)
-            yield fresh
+            yield from fresh
             if len(hits) < window:
                 break
             window *= 8
 
 
-def _load(batches: Iterator[list[str]]) -> Iterator[Product]:
-    for ids in batches:
-        for start in range(0, len(ids), _PAGE):
-            page = ids[start : start + _PAGE]
-            products = Product.objects.select_related("seller").in_bulk(page)
-            yield from (products[product_id] for product_id in page if product_id in products)
+def _load(ranked: Iterator[tuple[str, bool]], wanted: int) -> Iterator[Found]:
+    """At first no more than are wanted, since most searches keep all that they load."""
+    size = wanted
+    while page := dict(islice(ranked, size)):
+        rows = Product.objects.raw(_PRODUCTS.format(", ".join(["%s"] * len(page))), list(page))
+        products = {product.id: product for product in rows}
+        yield from (Found(products[id], weak) for id, weak in page.items() if id in products)
+        size = _PAGE

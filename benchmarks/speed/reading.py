@@ -25,9 +25,9 @@ from marketplace.readers import ReadOptions
 from tests.support.processes import PATIENCE
 
 _ROUNDS, _WARM_UP = 30, 3
-_SELLER = "wholesaler"
+_SELLER, _PRODUCTS = "wholesaler", 1_000
 # Each has over 50 matches.
-_QUERIES = ("chair", "wireless", "desk lamp", "black steel", "oak", "a quiet fan", "monitor")
+_QUERIES = ("wireless", "desk lamp", "black", "oak", "a quiet fan", "compact", "steel cabinet")
 _PROSE = (
     "The {0} finish wipes clean, and the frame is tested to {n} kg for daily use in a busy office.",
     "Measures {n} x 42 x 18 cm and weighs 2.4 kg; please check the size before you order.",
@@ -115,7 +115,7 @@ def _catalog_import() -> None:
     file = io.StringIO()
     rows = csv.writer(file)
     rows.writerow(["sku", "title", "description", "category", "price", "finish", "weight"])
-    for number in range(company.PRODUCTS):
+    for number in range(_PRODUCTS):
         product, chance = catalog.product(number), random.Random(number)
         finish = product.attributes["finish"]
         prose = (each.format(finish, n=chance.randint(10, 99)) for each in chance.sample(_PROSE, 4))

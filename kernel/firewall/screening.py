@@ -32,8 +32,6 @@ def screen(text: str, *, rules: Container[str] = ALL) -> Screened:
 
 def screen_as_found(text: str, findings: tuple[str, ...], *, rules: Container[str]) -> Screened:
     """What `screen` would return, without the scan, given its findings under all the rules."""
-    if not findings:
-        return Screened(text)
     return _screen(text, rules, lambda *_: tuple(f for f in findings if f not in _REMOVALS))
 
 

@@ -51,8 +51,8 @@ def findings_in(verdict: Verdict | None, texts: Iterable[str]) -> Findings:
     ordered = sorted(set(texts))
     if not verdict or verdict["of"] != _digest([FINGERPRINT, ordered]):
         return {}
-    found = verdict.get("found", {})
-    return {text: tuple(found.get(str(place), ())) for place, text in enumerate(ordered)}
+    found = {ordered[int(place)]: tuple(each) for place, each in verdict.get("found", {}).items()}
+    return dict.fromkeys(ordered, ()) | found
 
 
 def _digest(value: object) -> str:

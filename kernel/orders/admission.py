@@ -6,17 +6,15 @@ These are not rules. What they turn away is an error, and never becomes an order
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.db.models import Sum
-from django.db.models.functions import Length
-
 from kernel import clock
 from kernel.audit.chains import chain_name
 from kernel.errors import ForbiddenError, InvalidError
 from kernel.formats.events import canonical
-from kernel.models import Event, Mandate, Order, State
+from kernel.models import Mandate, Order, State
 from kernel.orders.payable import authority_of
 from kernel.rules.current import stops
 from kernel.rules.wording import sentence
+from kernel.store.errands import any_frozen, chain_size
 from kernel.terms import Record
 
 # Evidence holds an errand's events escaped, and its transcript again: at most three times this.
@@ -33,6 +31,8 @@ _STOPPED = {"frozen": "frozen", "operations_per_errand": "limit_reached"}
 
 def freeze_refusal(mandate_id: str) -> ForbiddenError | None:
     """If its agent, its wallet or everything is frozen. The caller's rows may predate that."""
+    if not any_frozen(mandate_id):
+        return None
     mandate = Mandate.objects.select_related("wallet", "agent").get(pk=mandate_id)
     for stop in stops(authority_of(mandate, clock.now())):
         if stop.code == "frozen":
@@ -41,8 +41,7 @@ def freeze_refusal(mandate_id: str) -> ForbiddenError | None:
 
 
 def size_refusal(errand_id: str) -> ForbiddenError | None:
-    events = Event.objects.filter(chain=chain_name("errand", errand_id))
-    if events.aggregate(size=Sum(Length("body"), default=0))["size"] < MAX_ERRAND_BYTES:
+    if chain_size(chain_name("errand", errand_id)) < MAX_ERRAND_BYTES:
         return None
     message = (
         f"This errand's record has reached {MAX_ERRAND_BYTES // 10**6} MB; order a quote that "

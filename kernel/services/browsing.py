@@ -4,18 +4,18 @@ from collections.abc import Container, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from django.db.models import prefetch_related_objects
 from pydantic import Field
 
 from kernel import lookup
 from kernel.errors import InvalidError
 from kernel.firewall.screening import screen, screen_as_found
 from kernel.firewall.verdicts import Findings
-from kernel.models import Agent, Candidate, Errand
+from kernel.models import Agent, Errand
 from kernel.rules.current import mismatches
 from kernel.services.errands import errand_get, errand_note, operation, operation_check
 from kernel.services.originals import firewall_record
 from kernel.services.screening import findings_of
+from kernel.store.errands import candidates_add
 from kernel.terms import Constraints, Percent, Record, plain_number
 from kernel.text import check_text
 from marketplace.fulltext.attributes import Required
@@ -85,10 +85,13 @@ class Screening:
         return any(each["quarantined"] for each in self.altered)
 
     def text(self, original: str, **where: object) -> str:
-        if original in self._known:
-            screened = screen_as_found(original, self._known[original], rules=self.rules)
-        else:
+        findings = self._known.get(original)
+        if findings is None:
             screened = screen(original, rules=self.rules)
+        elif findings:
+            screened = screen_as_found(original, findings, rules=self.rules)
+        else:
+            return original
         if screened.text != original:
             self.altered.append(
                 {
@@ -169,18 +172,14 @@ def check_search(query: str, limit: int) -> str:
 def search_record(errand: Errand, found: Sequence[Found], **asked: object) -> list[Listing]:
     """Screen what was found, and make it the errand's candidates."""
     products = [each.product for each in found]
-    prefetch_related_objects(products, "seller__account")
+    sellers = Seller.objects.select_related("account").in_bulk({p.seller_id for p in products})
+    for product in products:
+        product.seller = sellers[product.seller_id]
     rules = errand.rules
     screenings = [Screening(rules, known) for known in findings_of(products)]
     listings = list(map(listing_of, products, screenings, (each.weak for each in found)))
     with operation(errand):
-        Candidate.objects.bulk_create(
-            [
-                Candidate(errand=errand, product=each, list_price=each.price, breaks=each.breaks)
-                for each in products
-            ],
-            ignore_conflicts=True,  # one that the errand has seen before keeps its first price
-        )
+        candidates_add(errand.id, products)
         errand_note(
             errand,
             "errand.searched",

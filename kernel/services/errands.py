@@ -18,7 +18,7 @@ from kernel.orders.payable import authority_of
 from kernel.rules.current import over_limits, stops
 from kernel.rules.wording import sentence
 from kernel.services.constraints import constraints_build
-from kernel.store import locks
+from kernel.store import counters, locks, sql
 from kernel.text import check_id, check_line, check_text, new_id
 
 _HOUR = timedelta(hours=1)
@@ -92,10 +92,10 @@ def operation(errand: Errand, messages: Callable[[], int] = int) -> Iterator[Non
     `messages` is asked, under the lock, which message to a seller this act would be.
     """
     with transaction.atomic():
-        done = locks.lock(Errand, errand.id).operations
+        done = locks.lock_errand(errand.id)
         refusal = _refusal_to_go_on(errand, done, messages()) or size_refusal(errand.id)
         if refusal is None:
-            Errand.objects.filter(pk=errand.id).update(operations=done + 1)
+            sql.write([], [counters.errand_update(errand.id, committed=0, operations=1)])
             yield
             return
         _refusal_note("errand", errand.id, Actor.agent(errand.agent_id), refusal)
@@ -106,7 +106,7 @@ def operation_check(errand: Errand) -> None:
     """Refuse as `operation` will, before costly work that must be done outside its lock."""
     if refusal := _refusal_to_go_on(errand, errand.operations):
         with transaction.atomic():
-            locks.lock(Errand, errand.id)
+            locks.lock_errand(errand.id)
             _refusal_note("errand", errand.id, Actor.agent(errand.agent_id), refusal)
         raise refusal
 

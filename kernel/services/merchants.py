@@ -15,7 +15,7 @@ from kernel.rules.current import merchant_allowed, merchant_holds
 from kernel.rules.wording import sentence
 from kernel.services.changes import covered
 from kernel.services.revisions import require_revision, revision_after
-from kernel.store import locks
+from kernel.store import locks, sql
 from kernel.text import check_text, is_id, is_storable, new_id
 from marketplace.models import Seller
 
@@ -25,7 +25,8 @@ def merchants(*, sandbox: bool = False) -> QuerySet[Seller]:
 
 
 def is_merchant(seller_id: str) -> bool:
-    return is_id(seller_id) and Seller.objects.filter(pk=seller_id).exclude(domain="").exists()
+    found = "SELECT 1 FROM marketplace_seller WHERE id = %s AND domain <> ''"
+    return is_id(seller_id) and bool(sql.fetch(found, [seller_id]))
 
 
 def merchant_named(name: str, *, param: str = "merchant") -> str:

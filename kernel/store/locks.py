@@ -50,6 +50,16 @@ def lock_wallet_of_quote(quote_id: str) -> None:
         )
 
 
+def lock_errand(errand_id: str) -> int:
+    """Returns how many operations it has made."""
+    _require_transaction()
+    clause = " FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
+    [(done,)] = sql.fetch(
+        f"SELECT operations FROM kernel_errand WHERE id = %s{clause}", [errand_id]
+    )
+    return int(done)
+
+
 def _require_transaction() -> None:
     if not connection.in_atomic_block:
         raise TransactionManagementError("A lock means nothing outside a transaction.")

@@ -1,0 +1,37 @@
+"""What every search and offer reads and writes of its errand."""
+
+import json
+from collections.abc import Sequence
+
+from django.db import connection
+
+from kernel.store import sql
+from marketplace.models import Product
+
+_ANY_FROZEN = """
+    SELECT 1 FROM kernel_mandate m
+    JOIN kernel_wallet w ON w.id = m.wallet_id JOIN kernel_agent a ON a.id = m.agent_id
+    WHERE m.id = %s
+    AND (w.frozen OR a.frozen OR EXISTS (SELECT 1 FROM kernel_installation WHERE frozen))"""
+_CHAIN_SIZE = "SELECT COALESCE(SUM(LENGTH(body)), 0) FROM kernel_event WHERE chain = %s"
+_CANDIDATES = """
+    INSERT INTO kernel_candidate (errand_id, product_id, list_price, breaks) VALUES {}
+    ON CONFLICT DO NOTHING"""
+
+
+def any_frozen(mandate_id: str) -> bool:
+    """Its wallet, its agent or the whole installation."""
+    return bool(sql.fetch(_ANY_FROZEN, [mandate_id]))
+
+
+def chain_size(chain: str) -> int:
+    [(size,)] = sql.fetch(_CHAIN_SIZE, [chain])
+    return int(size)
+
+
+def candidates_add(errand_id: str, products: Sequence[Product]) -> None:
+    """One that the errand has seen before keeps its first price."""
+    if rows := [(errand_id, each.id, each.price, json.dumps(each.breaks)) for each in products]:
+        statement = _CANDIDATES.format(", ".join(["(%s, %s, %s, %s)"] * len(rows)))
+        with connection.cursor() as cursor:
+            cursor.execute(statement, [value for row in rows for value in row])
