@@ -12,6 +12,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.utils import CursorWrapper
 
 Statement = tuple[str, Sequence[object]]
 
@@ -26,7 +27,7 @@ def fetch(sql: str, params: Sequence[Any] | Mapping[str, Any] = ()) -> list[tupl
         params = dict(zip(params, _adapted(database, params.values()), strict=True))
     else:
         params = _adapted(database, params)
-    with database.cursor() as cursor:
+    with _cursor(database) as cursor:
         cursor.execute(sql, params)
         return list(cursor.fetchall())
 
@@ -40,7 +41,7 @@ def write(new_rows: Sequence[models.Model], updates: Sequence[Statement]) -> Non
     statements = [_insertion(model, list(rows)) for model, rows in groupby(new_rows, type)]
     statements += updates
     changed = 0
-    with database.cursor() as cursor:
+    with _cursor(database) as cursor:
         if database.vendor == "postgresql" and len(statements) > 1:
             params: list[Any] = [value for _, values in statements for value in values]
             cursor.execute(_as_one(*(sql for sql, _ in statements)), params)
@@ -53,6 +54,14 @@ def write(new_rows: Sequence[models.Model], updates: Sequence[Statement]) -> Non
         raise ContendedError
     for row in new_rows:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def _cursor(database: BaseDatabaseWrapper) -> CursorWrapper:
+    if database.vendor != "postgresql":
+        return database.cursor()
+    from kernel.store.postgresql import fixed_cursor  # SQLite's users never load psycopg
+
+    return fixed_cursor(database)
 
 
 def _adapted(database: BaseDatabaseWrapper, values: Iterable[Any]) -> list[Any]:

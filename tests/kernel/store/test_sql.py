@@ -36,6 +36,12 @@ def test_the_orm_and_fixed_sql_agree_on_a_row_and_its_time():
     assert UnsealedHead.objects.filter(chain="test").count() == 1
 
 
+def test_placeholders_may_repeat_come_in_any_order_and_stand_beside_a_percent_sign():
+    query = "SELECT %(b)s || '%%s' || %(a)s || %(b)s"
+    assert sql.fetch(query, {"a": "1", "b": "$2", "unused": ""}) == [("$2%s1$2",)]
+    assert sql.fetch("SELECT %s || '%%' || %s", ["a", "b"]) == [("a%b",)]
+
+
 def test_each_of_the_updates_sent_together_must_change_a_row():
     sql.write([seller(), head()], [])
     rename = "UPDATE marketplace_seller SET name = %s WHERE id = %s"
