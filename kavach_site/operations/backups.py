@@ -13,7 +13,6 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
-from psycopg.conninfo import make_conninfo
 
 from kavach_site.home import home_lock
 from kernel.access import SHELL
@@ -114,6 +113,8 @@ def _load(dump: Path) -> None:
 
 
 def _run_postgresql_tool(tool: str, *arguments: str) -> None:
+    from psycopg.conninfo import make_conninfo  # SQLite's users never load psycopg
+
     if shutil.which(tool) is None:
         raise UnavailableError("tool_missing", f"Install PostgreSQL's client tools to get {tool}.")
     # The password goes in the environment, because anyone can list a process's arguments.

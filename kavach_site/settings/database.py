@@ -3,7 +3,6 @@
 from typing import Any
 
 import dj_database_url
-from psycopg import IsolationLevel
 
 from kavach_site.settings.env import env
 
@@ -26,6 +25,8 @@ def _sqlite() -> dict[str, Any]:
 
 
 def _postgresql() -> dict[str, Any]:
+    from psycopg import IsolationLevel  # 9 MB, which SQLite has no use for
+
     database = dict(
         dj_database_url.parse(env.DATABASE_URL, engine="kavach_site.databases.postgresql")
     )

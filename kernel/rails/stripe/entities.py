@@ -22,7 +22,7 @@ def _id_of(value: Any) -> Any:
     return value.get("id") if isinstance(value, dict) else value
 
 
-StripeId = Annotated[str, Field(pattern=r"^[\w-]{1,64}$"), BeforeValidator(_id_of)]
+StripeId = Annotated[str, Field(pattern=r"^[\w-]+$", max_length=64), BeforeValidator(_id_of)]
 Currency = Annotated[str, Field(pattern=r"^[a-zA-Z]{3}$"), AfterValidator(str.upper)]
 Amount = Annotated[StrictInt, Field(ge=0, le=MAX_AMOUNT)]
 # The shop chooses these, so whatever they hold must not keep its charge from being booked.

@@ -17,7 +17,8 @@ Limit = Annotated[int, Strict(), Field(ge=1, le=10**9)]
 
 class Tier(Record):
     above: Charge
-    group: str = Field("approver", pattern=r"^[\w .@+-]{1,150}$")
+    # The length is apart because `\w{1,150}`, over all of Unicode, compiles to 14 MB.
+    group: str = Field("approver", pattern=r"^[\w .@+-]+$", max_length=150)
     approvers: Annotated[int, Strict(), Field(ge=1, le=20)] = 1
     window: Annotated[Window, Field(ge=1)] = 48 * HOUR
 
