@@ -113,6 +113,7 @@ def signed_in(username: str) -> Client:
 
 @cache
 def shoppers() -> list[Shopper]:
+    mandates = Mandate.objects.filter(wallet__sandbox=False).select_related("agent")
     return [
         Shopper(
             mandate.agent,
@@ -120,7 +121,7 @@ def shoppers() -> list[Shopper]:
             agent_rotate_key(actor=staff(), agent_id=mandate.agent_id),
             keyring().origin,
         )
-        for mandate in Mandate.objects.filter(wallet__sandbox=False).select_related("agent")
+        for mandate in mandates.order_by("id")
     ]
 
 

@@ -8,10 +8,11 @@ import math
 import threading
 import time
 from functools import cache
+from typing import NoReturn
 
 from django.conf import settings
 from limits import RateLimitItemPerSecond
-from limits.storage import MemoryStorage, RedisStorage
+from limits.storage import RedisStorage
 from limits.strategies import FixedWindowRateLimiter
 from redis import RedisError
 
@@ -40,10 +41,12 @@ class RateLimitedError(KavachError):
 class Throttle:
     def __init__(self, limit: int, redis_url: str = "") -> None:
         self._limit = RateLimitItemPerSecond(limit, WINDOW_SECONDS, namespace="kavach")
-        self._local = FixedWindowRateLimiter(MemoryStorage())
-        self._local_lock = threading.Lock()  # MemoryStorage can start its timer twice
         self._redis = FixedWindowRateLimiter(_connect(redis_url)) if redis_url else None
         self._redis_rests_until = 0.0
+        # When each key's window ends, and its requests in it. The library's own `MemoryStorage`
+        # starts a thread for nearly every request.
+        self._windows: dict[str, tuple[float, int]] = {}
+        self._windows_lock = threading.Lock()
 
     def count(self, key_hash: str) -> None:
         if self._redis and time.monotonic() >= self._redis_rests_until:
@@ -52,13 +55,24 @@ class Throttle:
             except RedisError:
                 logger.warning("Redis is not answering, so this process limits rates by itself")
                 self._redis_rests_until = time.monotonic() + _REDIS_REST_SECONDS
-        with self._local_lock:
-            return self._count_in(self._local, key_hash)
+        return self._count_here(key_hash)
 
-    def _count_in(self, limiter: FixedWindowRateLimiter, key: str) -> None:
-        if not limiter.hit(self._limit, key):
-            left = limiter.get_window_stats(self._limit, key).reset_time - time.time()
-            raise RateLimitedError(self._limit.amount, max(1, math.ceil(left)))
+    def _count_in(self, redis: FixedWindowRateLimiter, key: str) -> None:
+        if not redis.hit(self._limit, key):
+            self._refuse(redis.get_window_stats(self._limit, key).reset_time - time.time())
+
+    def _count_here(self, key: str) -> None:
+        with self._windows_lock:
+            now = time.monotonic()
+            ends, requests = self._windows.get(key, (now, 0))
+            if ends <= now:
+                ends, requests = now + WINDOW_SECONDS, 0
+            self._windows[key] = ends, requests + 1
+        if requests >= self._limit.amount:
+            self._refuse(min(ends - now, WINDOW_SECONDS))
+
+    def _refuse(self, seconds_left: float) -> NoReturn:
+        raise RateLimitedError(self._limit.amount, max(1, math.ceil(seconds_left)))
 
 
 def _connect(url: str) -> RedisStorage:

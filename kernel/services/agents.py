@@ -11,9 +11,14 @@ from kernel.services.revisions import require_revision, revision_after, revision
 from kernel.store import locks
 from kernel.text import check_id
 
+# Written out, since every request asks it and compiling the query costs more than running it.
+_BY_KEY = """
+    SELECT id, key_hash, public_key, sandbox, frozen, created_at FROM kernel_agent
+    WHERE key_hash = %s"""
+
 
 def agent_authenticate(api_key: str) -> Agent:
-    if agent := Agent.objects.filter(key_hash=secret_hash(api_key)).first():
+    for agent in Agent.objects.raw(_BY_KEY, [secret_hash(api_key)]):
         return agent
     raise UnauthenticatedError(
         "invalid_api_key", "Send a current agent key in the header Authorization: Bearer API_KEY."
