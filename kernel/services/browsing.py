@@ -15,8 +15,8 @@ from kernel.rules.current import mismatches
 from kernel.services.errands import errand_get, errand_note, operation, operation_check
 from kernel.services.originals import firewall_record
 from kernel.services.screening import findings_of
-from kernel.store.errands import candidates_add
-from kernel.terms import Constraints, Percent, Record, plain_number
+from kernel.store.errands import candidates_add, terms_by_seller
+from kernel.terms import Constraints, Percent, Record, SellerTerms, plain_number
 from kernel.text import check_text
 from marketplace.fulltext.attributes import Required
 from marketplace.models import Product, Review, Seller
@@ -104,7 +104,12 @@ class Screening:
         return screened.text
 
 
-def listing_of(product: Product, screening: Screening, weak_match: bool = False) -> Listing:
+def listing_of(
+    product: Product,
+    screening: Screening,
+    weak_match: bool = False,
+    terms: SellerTerms | None = None,
+) -> Listing:
     """`screening` must be new: the listing is marked with whatever it has quarantined."""
 
     def text(field: str, original: str) -> str:
@@ -117,7 +122,7 @@ def listing_of(product: Product, screening: Screening, weak_match: bool = False)
         attributes[shown_name] = text("attributes", value)
         if name in product.checked_attributes:
             checked.append(shown_name)
-    terms = product.seller.account.terms
+    terms = terms or product.seller.account.terms
     tax_rate, price_includes_tax = terms.tax_for(product.tax_rate, product.price_includes_tax)
     return Listing(
         id=product.id,
@@ -172,12 +177,13 @@ def check_search(query: str, limit: int) -> str:
 def search_record(errand: Errand, found: Sequence[Found], **asked: object) -> list[Listing]:
     """Screen what was found, and make it the errand's candidates."""
     products = [each.product for each in found]
-    sellers = Seller.objects.select_related("account").in_bulk({p.seller_id for p in products})
-    for product in products:
-        product.seller = sellers[product.seller_id]
+    terms = terms_by_seller({each.seller_id for each in products})
     rules = errand.rules
     screenings = [Screening(rules, known) for known in findings_of(products)]
-    listings = list(map(listing_of, products, screenings, (each.weak for each in found)))
+    listings = [
+        listing_of(product, screening, weak, terms.get(product.seller_id))
+        for (product, weak), screening in zip(found, screenings, strict=True)
+    ]
     with operation(errand):
         candidates_add(errand.id, products)
         errand_note(

@@ -1,11 +1,13 @@
 """What every search and offer reads and writes of its errand."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db import connection
 
+from kernel.models.parties import read_terms
 from kernel.store import sql
+from kernel.terms import SellerTerms
 from marketplace.models import Product
 
 _ANY_FROZEN = """
@@ -14,6 +16,7 @@ _ANY_FROZEN = """
     WHERE m.id = %s
     AND (w.frozen OR a.frozen OR EXISTS (SELECT 1 FROM kernel_installation WHERE frozen))"""
 _CHAIN_SIZE = "SELECT COALESCE(SUM(LENGTH(body)), 0) FROM kernel_event WHERE chain = %s"
+_TERMS = "SELECT seller_id, terms_json FROM kernel_selleraccount WHERE seller_id IN ({})"
 _CANDIDATES = """
     INSERT INTO kernel_candidate (errand_id, product_id, list_price, breaks) VALUES {}
     ON CONFLICT DO NOTHING"""
@@ -27,6 +30,12 @@ def any_frozen(mandate_id: str) -> bool:
 def chain_size(chain: str) -> int:
     [(size,)] = sql.fetch(_CHAIN_SIZE, [chain])
     return int(size)
+
+
+def terms_by_seller(seller_ids: Collection[str]) -> dict[str, SellerTerms]:
+    marks = ", ".join(["%s"] * len(seller_ids))
+    rows = sql.fetch(_TERMS.format(marks), list(seller_ids)) if seller_ids else []
+    return {seller_id: read_terms(text) for seller_id, text in rows}
 
 
 def candidates_add(errand_id: str, products: Sequence[Product]) -> None:
