@@ -28,6 +28,7 @@ from kernel.orders.purchase_orders import purchase_order_reissue
 from kernel.orders.sweep import orders_sweep
 from kernel.orders.waiting import waiting_orders
 from kernel.rails import attention as rail
+from kernel.services.audit_watch import REQUESTED
 from kernel.services.changes import changes_pending
 from kernel.services.journal import journal_note
 from kernel.services.lone_changes import lone_change_see, lone_changes_unseen
@@ -51,10 +52,15 @@ def _check(beat: Heartbeat) -> Concern:
 
 
 def _check_again(actor: Actor, beat: Heartbeat, action: str, reason: str) -> str:
-    _note(actor, "check.requested", job=beat.name, reason=reason)
-    if not job_send(_CHECK_TASKS[beat.name]):
-        raise UnavailableError("queue_unavailable", "The job queue cannot be reached.")
+    check_request(actor=actor, job=beat.name, reason=reason)
     return "A worker will run it again. It leaves this list only when it passes."
+
+
+def check_request(*, actor: Actor, job: str, reason: str) -> None:
+    """The audit job finds the request in the log, and then checks the whole of it."""
+    _note(actor, REQUESTED, job=job, reason=reason)
+    if not job_send(_CHECK_TASKS[job]):
+        raise UnavailableError("queue_unavailable", "The job queue cannot be reached.")
 
 
 def _overdue() -> QuerySet[Order]:

@@ -18,6 +18,7 @@ from kavach_site.home import home_lock
 from kernel.access import SHELL
 from kernel.errors import ConflictError, InvalidError, UnavailableError
 from kernel.orders.waiting import orders_reconsider
+from kernel.services.audit_watch import mark_forget
 from kernel.services.freezes import freeze_restored
 from kernel.services.keys import key_file, key_origin
 from kernel.services.payouts import payouts_hold_for_restore
@@ -61,6 +62,7 @@ def backup_restore(*, source: Path, frozen: bool = False) -> None:
         _load(Path(scratch, _DUMPS[connection.vendor]))
         # Before the keys, so that a restore cut short can pay nothing.
         payouts_hold_for_restore()
+        mark_forget()
         if frozen:
             freeze_restored()
         keys = key_file().parent

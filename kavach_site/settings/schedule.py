@@ -12,7 +12,12 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "Ask the payment rail": {"task": "kernel.ask_rails", "schedule": 15},
     "Resume stalled runs": {"task": "agents.runs.sweep", "schedule": 5},
     "Seal the audit log": {"task": "kernel.seal", "schedule": 5},
-    "Verify the audit log": {"task": "kernel.audit", "schedule": 3_600},
+    "Verify the audit log": {
+        "task": "kernel.audit",
+        "schedule": 3_600,
+        "description": "Checks what was written since the last check. Once a week, and after a "
+        "failure, it checks the whole log instead.",
+    },
     "Watch the evals": {"task": "agents.evals.watch", "schedule": 60},
     "Worker round trip": {"task": "kavach_site.round_trip", "schedule": 5},
 }

@@ -64,12 +64,17 @@ def _signed_frontier(latest: Checkpoint | None, ring: Keyring) -> Frontier:
     size = head.size if head else 0
     if Leaf.objects.filter(number__gte=size).exists():
         raise LogDamagedError("it has leaves that no checkpoint covers")
-    peaks = merkle.subtrees(range(size))
-    stored = _read(peaks)
-    frontier = Frontier(size, (stored[peak] for peak in peaks))
+    frontier = frontier_read(size)
     if head and frontier.root != head.root:
         raise LogDamagedError("its tree is not the one that the latest checkpoint signed")
     return frontier
+
+
+def frontier_read(size: int) -> Frontier:
+    """The edge of the tree of the first `size` leaves, as stored. Compare its root before use."""
+    peaks = merkle.subtrees(range(size))
+    stored = _read(peaks)
+    return Frontier(size, (stored[peak] for peak in peaks))
 
 
 def _is_signed_by_current_key(checkpoint: Checkpoint, ring: Keyring) -> bool:

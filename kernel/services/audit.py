@@ -22,6 +22,7 @@ from kernel.services.verify import (
     Advance,
     authority,
     budgets,
+    carried,
     chains,
     control,
     indexes,
@@ -29,7 +30,8 @@ from kernel.services.verify import (
     totals,
     tree,
 )
-from kernel.store.reading import snapshot, unreadable
+from kernel.services.verify.tail import Mark, Tail
+from kernel.store.reading import long_snapshot, unreadable
 
 __all__ = [
     "MAX_PROBLEMS",
@@ -43,6 +45,7 @@ __all__ = [
     "evidence_export",
     "log_seal",
     "order_replay",
+    "tail_problems",
 ]
 
 MAX_PROBLEMS = 100
@@ -111,7 +114,7 @@ def audit_verify(*, checkpoint: str | None = None, progress: Progress | None = N
 
     It writes nothing and holds up no order. Nor may `progress` write to the database.
     """
-    with snapshot():
+    with long_snapshot():
         events, leaves, order_count = (each.objects.count() for each in (Event, Leaf, Order))
         trust = keyring().trust  # after the first read, so it has every key that signed a row
         done, total = 0, 2 * events + leaves + order_count  # events are read twice
@@ -132,7 +135,16 @@ def audit_verify(*, checkpoint: str | None = None, progress: Progress | None = N
         )
 
 
-def _faults(trust: Trust, checkpoint: str | None, advance: Advance) -> Iterator[str]:
+def tail_problems(mark: Mark) -> tuple[str, ...]:
+    """Check what was written since the mark. None found says nothing of what came before it."""
+    with long_snapshot():
+        tail = Tail.after(mark)
+        return tuple(islice(_faults(keyring().trust, mark.checkpoint, int, tail), MAX_PROBLEMS))
+
+
+def _faults(
+    trust: Trust, checkpoint: str | None, advance: Advance, tail: Tail | None = None
+) -> Iterator[str]:
     kept = None
     if checkpoint is not None:
         try:
@@ -140,17 +152,18 @@ def _faults(trust: Trust, checkpoint: str | None, advance: Advance) -> Iterator[
         except NoteError as fault:
             yield f"The checkpoint you kept {fault}."
     passes = {
-        "chains": chains.link_faults(advance),
-        "chains' heads": chains.head_faults(),
-        "tree": tree.tree_faults(trust, kept, advance),
-        "orders": orders.order_faults(trust, advance),
-        "funding": totals.funding_faults(),
-        "running totals": totals.counter_faults(),
-        "budgets' periods": budgets.period_faults(),
-        "additions to budgets": budgets.addition_faults(),
-        "events' columns": indexes.index_faults(advance),
+        "chains": chains.link_faults(advance, tail),
+        "chains' heads": chains.head_faults(tail),
+        "tree": tree.tree_faults(trust, kept, advance, tail),
+        "orders": orders.order_faults(trust, advance, tail),
+        "funding": totals.funding_faults(tail),
+        "running totals": totals.counter_faults(tail),
+        "carried totals": carried.carried_faults(tail.mark) if tail else iter(()),
+        "budgets' periods": budgets.period_faults(tail),
+        "additions to budgets": budgets.addition_faults(tail),
+        "events' columns": indexes.index_faults(advance, tail),
         "settings": authority.authority_faults(),
-        "two-person control": control.control_faults(),
+        "two-person control": control.control_faults(tail),
     }
     for name, faults in passes.items():
         try:

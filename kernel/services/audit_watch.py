@@ -1,20 +1,39 @@
-"""Sealing and verifying as recurring jobs. Their heartbeats carry a failure to /health."""
+"""Sealing and verifying as recurring jobs. Their heartbeats carry a failure to /health.
+
+The hourly check starts from the mark that the last one left in KAVACH_HOME. It reads the whole log
+once a week, when an operator has asked, and for as long as the alarm is raised.
+"""
 
 import logging
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.db.models import Max
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
+from kernel import clock
 from kernel.audit.log import checkpoint_latest, log_seal
 from kernel.errors import KavachError
-from kernel.services.audit import Progress, Report, audit_verify
+from kernel.models import Event, Heartbeat
+from kernel.services.audit import Progress, Report, audit_verify, tail_problems
 from kernel.services.heartbeats import heartbeat_record
+from kernel.services.verify.carried import totals_at
+from kernel.services.verify.tail import Mark
+from kernel.store.reading import long_snapshot
 from kernel.text import make_storable
 
 logger = logging.getLogger(__name__)
+
+WHOLE_EVERY = timedelta(days=7)
+# The heartbeat of the last check of the whole log that passed.
+WHOLE = "audit_whole"
+# The event by which an operator asks for one.
+REQUESTED = "check.requested"
 
 
 def witness_path() -> Path:
@@ -32,18 +51,10 @@ def seal_watch() -> None:
 
 
 def audit_check(*, progress: Progress | None = None) -> Report:
-    """Verify against the checkpoint in KAVACH_HOME, and raise or clear the alarm."""
-    path = witness_path()
-    try:
-        kept = path.read_text("utf-8") if path.exists() else None
-        report = audit_verify(checkpoint=kept, progress=progress)
-    except Exception as error:  # a check that could not finish has not passed
-        _alarm("audit", f"The audit log could not be verified ({type(error).__name__}).")
-        raise
-    if report.ok:
-        heartbeat_record("audit")
-    else:
-        _alarm("audit", report.problems[0])
+    """Verify everything against the checkpoint in KAVACH_HOME, and raise or clear the alarm."""
+    with _alarm_if_cut_short():
+        report = audit_verify(checkpoint=_witness(), progress=progress)
+    _record(report.problems, whole=True)
     return report
 
 
@@ -53,14 +64,93 @@ def audit_watch() -> None:
         _check_and_remember()
 
 
+def mark_take(*, whole_at: datetime, at: datetime) -> Mark | None:
+    """Where the log stands, for a snapshot that has passed. None until something is sealed."""
+    if (checkpoint := checkpoint_latest()) is None:
+        return None
+    return Mark(
+        checkpoint=checkpoint.note,
+        checkpoint_id=checkpoint.pk,
+        leaves=checkpoint.size,
+        last_event=Event.objects.aggregate(last=Max("id", default=0))["last"],
+        totals=totals_at(checkpoint.size),
+        at=at,
+        whole_at=whole_at,
+    )
+
+
+def mark_keep(mark: Mark) -> None:
+    _replace(witness_path(), mark.checkpoint)
+    _replace(_mark_path(), mark.model_dump_json())
+
+
+def mark_forget() -> None:
+    """The next scheduled check reads the whole log."""
+    _mark_path().unlink(missing_ok=True)
+
+
 def _check_and_remember() -> None:
-    """The next check is held to what this one has seen."""
-    checkpoint = checkpoint_latest()
-    if audit_check().ok and checkpoint:
-        path = witness_path()
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-            draft.write(checkpoint.note.encode())
-        Path(draft.name).replace(path)
+    """The next check is held to what this one has seen, and starts where this one ended."""
+    now = clock.now()
+    with _alarm_if_cut_short(), long_snapshot():
+        start = _starting_point(now)
+        problems = tail_problems(start) if start else audit_verify(checkpoint=_witness()).problems
+        mark = None if problems else mark_take(whole_at=start.whole_at if start else now, at=now)
+    if mark:
+        mark_keep(mark)
+    _record(problems, whole=start is None)
+
+
+def _starting_point(now: datetime) -> Mark | None:
+    """None when the whole log is due. The database can bring that about, but never put it off."""
+    try:
+        mark = Mark.model_validate_json(_mark_path().read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+    requests = Event.objects.filter(chain="installation:1", action=REQUESTED, at__gte=mark.whole_at)
+    holds = (
+        mark.checkpoint == _witness()  # which is set aside after a restore by other tools
+        and mark.whole_at <= now < mark.whole_at + WHOLE_EVERY
+        and Heartbeat.objects.filter(name="audit", ok=True).exists()  # another host may have failed
+        and not requests.exists()
+    )
+    return mark if holds else None
+
+
+def _record(problems: Sequence[str], *, whole: bool) -> None:
+    """Only a check of the whole log clears the alarm."""
+    if problems:
+        mark_forget()
+        _alarm("audit", problems[0])
+    elif whole:
+        heartbeat_record("audit")
+        heartbeat_record(WHOLE)
+    else:
+        Heartbeat.objects.filter(name="audit", ok=True).update(at=clock.now())
+
+
+@contextmanager
+def _alarm_if_cut_short() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a check that could not finish has not passed
+        _record([f"The audit log could not be verified ({type(error).__name__})."], whole=False)
+        raise
+
+
+def _witness() -> str | None:
+    path = witness_path()
+    return path.read_text("utf-8") if path.exists() else None
+
+
+def _mark_path() -> Path:
+    return witness_path().with_suffix(".json")
+
+
+def _replace(path: Path, text: str) -> None:
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+        draft.write(text.encode())
+    Path(draft.name).replace(path)
 
 
 def _alarm(job: str, problem: str) -> None:

@@ -56,7 +56,7 @@ MODEL_PAGES = {
     "kernel.Errand": READ,
     "kernel.Hold": READ,
     "kernel.LedgerEntry": READ | {"export": READERS},
-    "kernel.Event": READ | {"export": READERS},
+    "kernel.Event": READ | {"export": READERS, "verify": OPERATOR},
     "kernel.Wallet": READ
     | FREEZE
     | owners("add", "fund", "withdraw", "policy", "paying")

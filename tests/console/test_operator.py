@@ -10,13 +10,15 @@ from agents.lab.evals.records import evaluation_end, evaluation_start
 from agents.lab.sandbox.setup import sandbox_prepare
 from agents.models import Run
 from approvals.models import Delivery
+from kavach_site import tasks
 from kavach_site.console import concerns
 from kavach_site.console.common.display import url_of
 from kavach_site.console.dashboard import REFUSED_FOR
 from kavach_site.console.figures import Figures
 from kernel import clock
-from kernel.models import Event, State, Wallet
+from kernel.models import Event, Order, State, Wallet
 from kernel.rules.names import DECIDING_RULES
+from kernel.services.audit import log_seal
 from kernel.services.heartbeats import heartbeat_record
 from kernel.text import new_id
 from tests.console.reading import errors, filled_in, soup, words
@@ -128,6 +130,19 @@ def test_a_failed_check_is_on_every_page_until_it_passes(shop, operator, monkeyp
     assert queued == ["kernel.audit"]
     heartbeat_record("audit")
     assert "failed its last check" not in words(operator.get(ATTENTION))
+
+
+def test_an_operator_can_have_the_whole_log_verified(shop, operator, monkeypatch):
+    monkeypatch.setattr(current_app, "send_task", lambda *_, **__: tasks.audit())
+    page = "/admin/kernel/event/verify/"
+    assert "has not passed yet" in words(operator.get(page))
+    log_seal()
+    tasks.audit()
+    assert "last passed on" in words(operator.get(page))
+    Order.objects.filter(pk=shop.paid.pk).update(payee="thief")
+    tasks.audit()
+    assert "failed its last check" not in words(operator.get(page))
+    assert "failed its last check" in words(operator.post(page, follow=True))
 
 
 def test_a_failed_run_and_an_undelivered_notice_can_be_seen_to(shop, operator):

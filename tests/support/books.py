@@ -3,6 +3,7 @@
 from kernel.models import Order
 from kernel.services.audit import audit_verify, log_seal, order_replay
 from kernel.services.verify.authority import authority_faults
+from kernel.services.verify.carried import totals_at
 
 
 def assert_books_agree():
@@ -14,6 +15,7 @@ def assert_books_agree():
     problems = audit_verify().problems
     edited = set(authority_faults()) if problems else set()
     assert not (found := [each for each in problems if each not in edited]), "\n".join(found)
+    assert totals_at(0) == {}, "The hourly check would not account for how this money moved."
     for order_id in Order.objects.values_list("id", flat=True):
         replay = order_replay(order_id)
         assert replay.ok, f"{order_id}: " + "\n".join(replay.problems)

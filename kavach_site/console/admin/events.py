@@ -9,11 +9,14 @@ from django.http import HttpRequest, HttpResponseBase
 from kavach_site.console.common.base import RecordAdmin, list_page
 from kavach_site.console.common.display import column, link, list_url, time_column
 from kavach_site.console.common.filters import choice_filter, date_filters, text_filter
+from kavach_site.console.common.roles import actor_of
+from kavach_site.console.concerns import check_request
 from kavach_site.console.history.narrator import narrate
 from kavach_site.console.history.timeline import Timeline
 from kavach_site.exports.spreadsheet import csv_response
-from kernel.access import READERS
-from kernel.models import Agent, Errand, Event, Mandate, Order, Wallet
+from kernel.access import READERS, Role
+from kernel.models import Agent, Errand, Event, Heartbeat, Mandate, Order, Wallet
+from kernel.services.audit_watch import WHOLE
 from marketplace.models import Seller
 
 # What each kind of chain is about, and the way from there to its `sandbox` flag.
@@ -89,6 +92,20 @@ class EventAdmin(RecordAdmin):
             "The whole chain": list_url(Event, chain=event.chain),
             "By this actor": list_url(Event, actor=event.actor),
         }
+
+    @list_page("Verify the whole log", Role.OPERATOR, icon="verified_user")
+    def verify(self, request: HttpRequest) -> HttpResponseBase:
+        def submit(data: dict[str, Any]) -> str:
+            check_request(actor=actor_of(request), job="audit", reason="The whole log")
+            return "A worker will verify the whole log. A failure will show on every page."
+
+        last = Heartbeat.objects.filter(name=WHOLE).first()
+        passed = f"last passed on {last.at:%Y-%m-%d at %H:%M} UTC" if last else "has not passed yet"
+        intro = (
+            "The hourly check reads only what was written since the one before. "
+            f"The check of the whole log runs weekly, and {passed}. Orders go on meanwhile."
+        )
+        return self.form_page(request, None, submit, intro=intro)
 
     @list_page("Export CSV", *READERS, icon="download")
     def export(self, request: HttpRequest) -> HttpResponseBase:

@@ -6,20 +6,22 @@ from itertools import chain
 
 from django.db.models import F, Q, Sum
 
-from kernel.models import Event, Mandate, Order, Period, State
+from kernel.models import Mandate, Order, Period, State
 from kernel.models.mandates import Allowance
 from kernel.models.orders import HOLDING
 from kernel.replay.history import event_read
 from kernel.replay.verdicts import UnverifiableError
+from kernel.services.verify.tail import Tail, events_of
 from kernel.store.reading import pages
 
 # A mandate's id, and the first day of a period if it renews.
 Key = tuple[str, str | None]
 
 
-def period_faults() -> Iterator[str]:
+def period_faults(tail: Tail | None) -> Iterator[str]:
+    orders = Order.objects.filter(state__in=HOLDING) if tail else Order.objects.all()
     sums = (
-        Order.objects.exclude(period=None)
+        orders.exclude(period=None)
         .values_list("mandate", "period")
         .annotate(
             spent=Sum(
@@ -33,6 +35,8 @@ def period_faults() -> Iterator[str]:
     summed = {(mandate, day): (spent, held) for mandate, day, spent, held in sums if spent or held}
     for period in chain.from_iterable(pages(Period.objects.select_related("mandate"))):
         spent, held = summed.pop((period.mandate_id, period.first_day), (0, 0))
+        if tail:
+            spent = period.spent  # `carried` checks it
         if (period.spent, period.held) != (spent, held):
             yield (
                 f"Mandate {period} has spent {period.spent} and held {period.held}, but its "
@@ -44,9 +48,10 @@ def period_faults() -> Iterator[str]:
         yield f"Mandate {mandate_id} has orders in the period from {day}, which is missing."
 
 
-def addition_faults() -> Iterator[str]:
+def addition_faults(tail: Tail | None) -> Iterator[str]:
     logged: Counter[Key] = Counter()
-    for event in chain.from_iterable(pages(Event.objects.filter(action="mandate.budget_added"))):
+    additions = events_of("mandate", Mandate, ["mandate.budget_added"], tail)
+    for event in chain.from_iterable(additions):
         try:
             data = event_read(event.body).data
             logged[event.chain.removeprefix("mandate:"), data["period"]] += data["amount"]

@@ -10,6 +10,7 @@ from django.db import connection
 from kernel.formats.events import GENESIS, link_prefix
 from kernel.models import Event
 from kernel.services.verify import Advance
+from kernel.services.verify.tail import Tail, among, narrowed
 from kernel.store.sql import fetch
 
 # An event's chain, seq and hash, and perhaps more.
@@ -23,10 +24,10 @@ _EVENTS = "SELECT chain, seq, hash, body, id FROM kernel_event WHERE id >= %s OR
 _CONTRADICTED = """
     SELECT h.chain, h.seq, e.id FROM {table} h
     LEFT JOIN kernel_event e ON e.chain = h.chain AND e.seq = h.seq
-    WHERE e.id IS NULL OR e.hash <> h.hash ORDER BY h.{key} LIMIT 100"""
+    WHERE h.chain {among} AND (e.id IS NULL OR e.hash <> h.hash) ORDER BY h.{key} LIMIT 100"""
 _UNANNOUNCED = """
-    SELECT chain, MAX(seq) FROM kernel_event GROUP BY chain
-    EXCEPT SELECT chain, seq FROM kernel_leaf
+    SELECT chain, MAX(seq) FROM kernel_event WHERE chain {among} GROUP BY chain
+    EXCEPT SELECT chain, seq FROM kernel_leaf WHERE chain {among}
     EXCEPT SELECT chain, seq FROM kernel_unsealedhead
     ORDER BY 1 LIMIT 100"""
 _UNSEALED = """
@@ -35,7 +36,7 @@ _UNSEALED = """
     AND e.seq > COALESCE((SELECT MAX(seq) FROM kernel_leaf WHERE chain = h.chain), 0)"""
 
 
-def link_faults(advance: Advance = int) -> Iterator[str]:
+def link_faults(advance: Advance = int, tail: Tail | None = None) -> Iterator[str]:
     """Each bad event, oldest first. It hashes the stored text and parses none of it.
 
     Reading in the table's own order is much faster than reading chain by chain. The link before
@@ -43,7 +44,7 @@ def link_faults(advance: Advance = int) -> Iterator[str]:
     """
     recent: dict[str, Row] = {}
     before = _START
-    for page in _event_pages():
+    for page in _tail_pages(tail) if tail else _event_pages():
         for event in page:
             chain, seq, stored, body, _ = event
             if before[0] != chain:
@@ -78,13 +79,20 @@ def _event_pages() -> Iterator[list[Row]]:
             yield page
 
 
-def head_faults() -> Iterator[str]:
-    for table, key in (("kernel_leaf", "number"), ("kernel_unsealedhead", "id")):
-        for chain, seq, event_id in fetch(_CONTRADICTED.format(table=table, key=key)):
-            fate = "is missing" if event_id is None else "has been rewritten"
-            yield f"Event {seq} of {chain} is in the log, but {fate}."
-    for chain, seq in fetch(_UNANNOUNCED):
-        yield f"Event {seq} of {chain} is neither sealed nor waiting to be."
+def _tail_pages(tail: Tail) -> Iterator[list[Row]]:
+    for events in narrowed(Event.objects.order_by("chain", "seq"), "chain", tail.chains):
+        yield list(events.values_list("chain", "seq", "hash", "body", "id"))
+
+
+def head_faults(tail: Tail | None) -> Iterator[str]:
+    for condition, chains in among(tail.chains if tail else None):
+        for table, key in (("kernel_leaf", "number"), ("kernel_unsealedhead", "id")):
+            sql = _CONTRADICTED.format(table=table, key=key, among=condition)
+            for chain, seq, event_id in fetch(sql, chains):
+                fate = "is missing" if event_id is None else "has been rewritten"
+                yield f"Event {seq} of {chain} is in the log, but {fate}."
+        for chain, seq in fetch(_UNANNOUNCED.format(among=condition), [*chains, *chains]):
+            yield f"Event {seq} of {chain} is neither sealed nor waiting to be."
 
 
 def unsealed_events() -> int:

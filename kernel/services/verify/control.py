@@ -4,14 +4,16 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from kernel.audit.covered import RULES, Act, is_covered
 from kernel.models import Control, Event
+from kernel.services.verify.tail import Tail, narrowed
 
 _SWITCHES = ("control.switched_on", "control.switched_off")
 
 
-def control_faults() -> Iterator[str]:
+def control_faults(tail: Tail | None) -> Iterator[str]:
     events = Event.objects.filter(chain="installation:1", action__in=_SWITCHES).order_by("seq")
     switches: dict[str, list[Event]] = {name: [] for name in Control.Name.values}
     for event in events:
@@ -20,16 +22,17 @@ def control_faults() -> Iterator[str]:
         if Control.is_on(name) != _left_on(switches[name]):
             yield f"The control {name} is not as the installation's events record."
     if two_person := switches[Control.Name.TWO_PERSON]:
-        yield from _unconfirmed(two_person)
+        for some in narrowed(Event.objects.all(), "chain", tail.chains if tail else None):
+            yield from _unconfirmed(some, two_person)
 
 
 def _left_on(switches: list[Event]) -> bool:
     return bool(switches) and switches[-1].action == "control.switched_on"
 
 
-def _unconfirmed(switches: list[Event]) -> Iterator[str]:
+def _unconfirmed(events: QuerySet[Event], switches: list[Event]) -> Iterator[str]:
     times = [switch.at for switch in switches]
-    for event in Event.objects.filter(action__in=RULES, at__gt=times[0]).order_by("id").iterator():
+    for event in events.filter(action__in=RULES, at__gt=times[0]).order_by("id").iterator():
         act = Act(event.chain, event.action, event.actor, event.data)
         if not (_left_on(switches[: bisect_left(times, event.at)]) and act.by_a_person):
             continue

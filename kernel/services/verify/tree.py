@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from kernel.audit.log import subtrees_text
+from kernel.audit.log import LogDamagedError, frontier_read, subtrees_text
 from kernel.formats.events import leaf_entry
 from kernel.formats.merkle import Frontier
 from kernel.formats.notes import NoteError, TreeHead
 from kernel.formats.trust import Trust
 from kernel.models import Checkpoint, Leaf
 from kernel.services.verify import Advance
+from kernel.services.verify.tail import Tail
 from kernel.store.reading import pages
 
 
 class _Rebuilt:
     """The tree as its leaves alone make it, grown as far as it is asked to."""
 
-    def __init__(self, advance: Advance) -> None:
-        self.frontier = Frontier()
-        self._leaves = chain.from_iterable(pages(Leaf.objects.all(), 2_000))
+    def __init__(self, advance: Advance, start: Frontier | None) -> None:
+        self.frontier = start or Frontier()
+        leaves = Leaf.objects.filter(number__gte=start.size) if start else Leaf.objects.all()
+        self._leaves = chain.from_iterable(pages(leaves, 2_000))
         self._advance = advance
         self._is_sound = True
 
@@ -48,10 +50,21 @@ class _Rebuilt:
         return None
 
 
-def tree_faults(trust: Trust, kept: TreeHead | None, advance: Advance) -> Iterator[str]:
-    """`kept` is a checkpoint from outside the database."""
-    tree, signed, agreed = _Rebuilt(advance), 0, True
-    for checkpoint in chain.from_iterable(pages(Checkpoint.objects.all())):
+def tree_faults(
+    trust: Trust, kept: TreeHead | None, advance: Advance, tail: Tail | None
+) -> Iterator[str]:
+    """`kept` is a checkpoint from outside the database. A tail grows from it, if its root holds."""
+    checkpoints, start = Checkpoint.objects.all(), None
+    if tail:
+        checkpoints = checkpoints.filter(pk__gte=tail.mark.checkpoint_id)
+        try:
+            start = frontier_read(tail.mark.leaves)
+        except LogDamagedError as error:
+            is_cut = not Leaf.objects.filter(number__gte=tail.mark.leaves - 1).exists()
+            yield ("The log has shrunk: its end was cut off." if is_cut else error.message)
+            return
+    tree, signed, agreed = _Rebuilt(advance, start), 0, True
+    for checkpoint in chain.from_iterable(pages(checkpoints)):
         name = f"checkpoint {checkpoint.pk}"
         try:
             head = TreeHead.open(checkpoint.note, trust.keys)
