@@ -28,6 +28,7 @@ TARGETS = {
     "checkout_vs_hordak": Target(0.4, "or more"),
     "http_vs_one_write": Target(0.35, "or more"),
     "growth": Target(1.5, "or less"),
+    "hourly_growth": Target(1.5, "or less"),
     "verify_vs_hashing": Target(0.25, "or more"),
     "search_vs_order": Target(2, "or less"),
     "inbox_vs_order": Target(10, "or less"),

@@ -3,6 +3,8 @@
 The copies have the size and the spread of real rows. Their signatures and sums do not add up.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -54,14 +56,28 @@ def history_grow(size: int) -> None:
     originals_place()
     copies = size // ORIGINALS - 1
     year_ago, step = clock.now() - timedelta(days=400), timedelta(days=365) / copies
-    with transaction.atomic():
+    with _bulk_load():
         _execute("CREATE TABLE copies (n INT, tag TEXT, at TIMESTAMPTZ)", [])
         for n in range(1, copies + 1):
             at = connection.ops.adapt_datetimefield_value(year_ago + n * step)
             _execute("INSERT INTO copies VALUES (%s, %s, %s)", [n, f"0{n:04}", at])
         _copy_everything(products=size)
+        log_seal()
     if connection.vendor == "postgresql":
         _execute("VACUUM ANALYZE", [])  # as autovacuum would have done by now
+
+
+@contextmanager
+def _bulk_load() -> Iterator[None]:
+    """Without checking foreign keys, or SQLite's journal. What is measured afterwards has both."""
+    if connection.vendor == "sqlite":
+        for pragma in ("foreign_keys=OFF", "journal_mode=OFF", "cache_size=-200000"):
+            _execute(f"PRAGMA {pragma}", [])
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            _execute("SET LOCAL session_replication_role = replica", [])
+        yield
+    connection.close()  # the next one has Kavach's own settings
 
 
 def _copy_everything(*, products: int) -> None:
@@ -83,6 +99,13 @@ def _copy_everything(*, products: int) -> None:
     _copy(Hold, order_id=order)
     _copy(LedgerEntry, "order_id IS NOT NULL", id=f"kind || ':' || {order}", order_id=order)
     _copy(Event, "chain LIKE 'order:%%'", chain=_older("chain", prefix="order:ord_"))
+    _execute(
+        f"""INSERT INTO kernel_unsealedhead (chain, seq, hash, created_at)
+            SELECT {_older("chain", prefix="order:ord_")}, seq, hash, c.at
+            FROM (SELECT * FROM copies ORDER BY n) c CROSS JOIN kernel_leaf
+            WHERE chain LIKE 'order:%%'""",
+        [],
+    )
 
 
 def _older(column: str, prefix: str = "ord_") -> str:

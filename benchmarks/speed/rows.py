@@ -2,7 +2,7 @@
 
 from benchmarks.speed.checkout import checkout_vs_floor, checkout_vs_hordak
 from benchmarks.speed.disk import order_kb
-from benchmarks.speed.growth import growth
+from benchmarks.speed.growth import growth, hourly_growth
 from benchmarks.speed.inbox import inbox_p95_ms
 from benchmarks.speed.paying import payouts_rss_mb, payouts_seconds
 from benchmarks.speed.reading import inbox_vs_order, search_vs_order
@@ -16,6 +16,7 @@ MEASURES = {
         checkout_vs_hordak,
         http_vs_one_write,
         growth,
+        hourly_growth,
         verify_vs_hashing,
         search_vs_order,
         inbox_vs_order,

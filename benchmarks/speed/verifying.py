@@ -1,7 +1,8 @@
 """The chain pass of `audit verify`, beside nothing but the hashing of the same events."""
 
 from hashlib import sha256
-from itertools import count, groupby
+from itertools import groupby
+from math import ceil
 from statistics import median
 
 from django.db import transaction
@@ -13,7 +14,8 @@ from kernel.access import SHELL
 from kernel.audit.chains import Chain
 from kernel.models import Event
 from kernel.services.verify.chains import link_faults
-from kernel.store.reading import snapshot
+from kernel.store import sql
+from kernel.store.reading import long_snapshot
 
 _EVENTS, _ROUNDS = 120_000, 7
 
@@ -35,7 +37,7 @@ def _rates() -> tuple[float, float]:
     bodies = [body.encode() for body in Event.objects.values_list("body", flat=True)]
 
     def check() -> None:
-        with snapshot():
+        with long_snapshot():
             expect(not list(link_faults()), "The chain pass found a fault.")
 
     def only_hash() -> None:
@@ -52,11 +54,9 @@ def _repeat_the_log() -> None:
     """What real errands and orders recorded, again and again on new chains."""
     events = Event.objects.filter(chain__regex="^(errand|order):").order_by("chain", "seq")
     originals = {name: list(each) for name, each in groupby(events, lambda event: event.chain)}
-    for copy in count():
-        if Event.objects.count() >= _EVENTS:
-            return
+    for copy in range(ceil((_EVENTS - Event.objects.count()) / len(events))):
         for name, chain_events in originals.items():
             chain = Chain(name.replace("_", f"_0{copy:04}"))
             for event in chain_events:
                 chain.add(event.action, SHELL, event.at, **event.data)
-            chain.save()
+            sql.write(chain.take_new_rows(), [])
