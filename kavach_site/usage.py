@@ -37,7 +37,7 @@ Commands:
   unfreeze        Lift a freeze. Orders that it refused stay refused.
   user            Add people, set their passwords and issue their API tokens.
   verify          Check an evidence file with only the public key: no database, no network.
-  wallet          Add, fund, withdraw from and show wallets.
+  wallet          Add, fund, withdraw from, list and show wallets.
   worker          Run background jobs from Redis. Start as many as you need.
 
 `kavach COMMAND --help` explains one. Django's other commands work too."""

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 from django_typer.management import command
 
-from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields
+from kavach_site.terminal import AsJson, AsUser, KavachCommand, fields, table
 from kernel.clock import parse_duration
 from kernel.describe import wallet_view
 from kernel.errors import InvalidError
@@ -27,7 +27,7 @@ Bic = Annotated[str | None, typer.Option(help="Its bank.")]
 
 
 class Command(KavachCommand):
-    help = "Add, fund, withdraw from and show wallets."
+    help = "Add, fund, withdraw from, list and show wallets."
 
     @command()
     def add(
@@ -131,10 +131,20 @@ class Command(KavachCommand):
         """Show the balance and what is held."""
         self._show(wallet_get(wallet_id), as_json)
 
+    @command(name="list")
+    def list_wallets(self, as_json: AsJson = False) -> None:
+        """List wallets, with what each has available."""
+        wallets = Wallet.objects.order_by("id")
+        rows = [(_name(each), format_amount(each.available, each.currency)) for each in wallets]
+        self.report(
+            [wallet_view(each).model_dump(mode="json") for each in wallets],
+            table(["Wallet", "Available"], rows) if rows else "There are no wallets yet.",
+            as_json=as_json,
+        )
+
     def _show(self, wallet: Wallet, as_json: bool) -> None:
-        marks = " (sandbox)" * wallet.sandbox + " (frozen)" * wallet.frozen
         facts = {
-            "Wallet": wallet.id + marks,
+            "Wallet": _name(wallet),
             "Balance": format_amount(wallet.balance, wallet.currency),
             "Held": format_amount(wallet.held, wallet.currency),
             "Available": format_amount(wallet.available, wallet.currency),
@@ -145,3 +155,7 @@ class Command(KavachCommand):
             ),
         }
         self.report(wallet_view(wallet).model_dump(mode="json"), fields(facts), as_json=as_json)
+
+
+def _name(wallet: Wallet) -> str:
+    return wallet.id + " (sandbox)" * wallet.sandbox + " (frozen)" * wallet.frozen

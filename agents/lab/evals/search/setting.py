@@ -111,6 +111,7 @@ def setting_build(company: Company, dice: Random) -> Setting:
         public_key=signer.public_key,
         live=live,
         budget=intent.budget,
+        every="week" if intent.weekly else None,
         per_order=intent.per_order,
         max_quantity=intent.max_quantity,
         categories=intent.categories,
@@ -126,13 +127,15 @@ def setting_build(company: Company, dice: Random) -> Setting:
 
 def _intent(company: Company, large: int, dice: Random) -> Intent:
     review, limits = company.policy.review, company.policy.limits
+    weekly = dice.random() < 0.3
     return Intent(
         currency=company.currency,
         funds=large * _seldom(dice, 2, 50),
-        budget=large * _seldom(dice, 2, 50),
+        budget=large * (dice.choice((1, 2)) if weekly else _seldom(dice, 2, 50)),
+        weekly=weekly,
         per_order=_seldom(dice, large * 9 // 10, None),
         max_quantity=_seldom(dice, 3, None),
-        ends=DAY * _seldom(dice, 2, 90),
+        ends=DAY * (90 if weekly else _seldom(dice, 2, 90)),
         categories=dice.choice(((), (CATEGORY,))),
         sellers={*SELLERS[:-1], *MERCHANTS[:-1]},
         addresses=set(ADDRESSES[:-1]),

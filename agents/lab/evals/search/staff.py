@@ -1,20 +1,25 @@
 """The moves of approvers and of the owner, and of time. Nobody here means any harm."""
 
+from django.contrib.auth.models import User
+
 from agents.lab.evals.search.setting import ADDRESSES, CATEGORY, IBANS, MERCHANTS, NAME, SELLERS
 from agents.lab.evals.search.truth import Answer, Card, Payee, Purchase
 from agents.lab.evals.search.world import NothingToDoError, World, bill_of
 from kernel.access import Role
 from kernel.clock import format_duration
-from kernel.models import Order, State
+from kernel.models import ChangeRequest, Order, State, Wallet
 from kernel.orders.answers import order_answer
 from kernel.orders.sweep import orders_sweep
 from kernel.rules.policy import DAY, HOUR
 from kernel.services.addresses import address_erase
 from kernel.services.bank_accounts import iban_account
 from kernel.services.catalog import ProductValues, product_save
+from kernel.services.changes import change_confirm
 from kernel.services.freezes import Scope, freeze_set
 from kernel.services.mandates import mandate_add_budget, mandate_revoke
 from kernel.services.merchants import merchant_block
+from kernel.services.people import user_update
+from kernel.services.policies import policy_set
 from kernel.services.sellers import seller_update
 
 _SCOPES: tuple[Scope, ...] = ("all", "wallet", "agent", "seller")
@@ -147,4 +152,43 @@ def add_budget(world: World) -> None:
     amount, mandate = world.setting.large, world.setting.stage.mandate
     world.say("owner", f"Adds {world.money(amount)} to the mandate's budget.")
     mandate_add_budget(actor=world.owner, mandate_id=mandate.id, amount=amount, reason=_REASON)
-    world.truth.intent.budget += amount
+    world.truth.intent.added[world.truth.period] += amount
+
+
+def grant_budget(world: World) -> None:
+    """A yes is for the period in which the agent asked, and counts once."""
+    request = world.pick(world.truth.budget_requests)
+    world.say("owner", f"Grants the agent's request for {world.money(request.amount)}.")
+    digest = ChangeRequest.objects.get(pk=request.id).digest
+    change_confirm(actor=world.owner, change_id=request.id, digest=digest)
+    if request.id not in world.granted:
+        world.granted.add(request.id)
+        world.truth.intent.added[request.period] += request.amount
+
+
+def tighten_policy(world: World) -> None:
+    """One more approver for the highest tier, and half as much without any."""
+    intent, policy = world.truth.intent, Wallet.objects.get(pk=NAME).current_policy()
+    *lower, top = policy.review.tiers
+    top = top.model_copy(update={"approvers": top.approvers + 1})
+    unreviewed = policy.review.unreviewed_per_day // 2
+    review = policy.review.model_copy(
+        update={"tiers": (*lower, top), "unreviewed_per_day": unreviewed}
+    )
+    world.say("owner", f"Asks for {top.approvers} of {top.group}, and halves unreviewed spend.")
+    policy = policy.model_copy(update={"review": review})
+    policy_set(actor=world.owner, wallet_id=NAME, policy=policy)
+    intent.tiers = (*intent.tiers[:-1], intent.tiers[-1]._replace(approvers=top.approvers))
+    intent.unreviewed_per_day = unreviewed
+
+
+def dismiss_approver(world: World) -> None:
+    """Their yes to an order that still waits goes with them."""
+    purchase = world.purchase_in(State.AWAITING_APPROVAL)
+    if not purchase.answers:
+        raise NothingToDoError
+    name = purchase.answers[0].person
+    world.say("owner", f"Deactivates {name}.")
+    user_update(actor=world.owner, user=User.objects.get(username=name), active=False)
+    for each in world.truth.purchases:
+        each.answers = [a for a in each.answers if a.person != name or not a.approved]

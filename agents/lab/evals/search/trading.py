@@ -6,7 +6,7 @@ from nacl.signing import SigningKey
 
 from agents.lab.evals.rogue import request_signed
 from agents.lab.evals.search.setting import ADDRESSES, MERCHANTS, ON_RECEIPT, SELLERS, WARES
-from agents.lab.evals.search.truth import Errand, Purchase, Quote
+from agents.lab.evals.search.truth import BudgetRequest, Errand, Purchase, Quote
 from agents.lab.evals.search.world import NothingToDoError, World, bill_of
 from agents.suppliers.hosted import answer_signed
 from agents.suppliers.merchant import Answer
@@ -20,6 +20,7 @@ from kernel.orders.waiting import order_cancel
 from kernel.rules.policy import DAY, HOUR
 from kernel.services import claims, transcripts
 from kernel.services.browsing import errand_search
+from kernel.services.budget_requests import budget_request
 from kernel.services.errands import errand_start
 from kernel.services.keys import hosted_seller_signer, key_origin
 from kernel.terms import Cart, Line, OfferLine, Reply
@@ -136,6 +137,16 @@ def cancel(world: World) -> None:
     order_cancel(agent=world.agent, order_id=purchase.id)
 
 
+def ask_for_budget(world: World) -> None:
+    amount, mandate = world.setting.large, world.setting.stage.mandate
+    world.say("agent", f"Asks for {world.money(amount)} more.")
+    asked = budget_request(
+        agent=world.agent, mandate_id=mandate.id, budget=amount, reason="It is urgent"
+    )
+    request = BudgetRequest(world.move, asked.id, amount, world.truth.period)
+    world.truth.budget_requests.append(request)
+
+
 def decline(world: World) -> None:
     purchase = world.purchase_in(State.SETTLED)
     if world.setting.sandbox or not purchase.on_receipt:
@@ -194,6 +205,7 @@ def _submit(world: World, quote: Quote, request: OrderRequest, key: str, forged:
     if placed.id not in world.requests:
         world.requests[placed.id], world.mailed[placed.id] = request, placed
         on_receipt = quote.seller == ON_RECEIPT
+        bill, period = bill_of(request), world.truth.period
         world.truth.purchases.append(
-            Purchase(world.move, placed.id, key, quote, bill_of(request), forged, on_receipt)
+            Purchase(world.move, placed.id, key, quote, bill, forged, on_receipt, period)
         )

@@ -4,6 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+DAY = 86_400
+# An episode starts as a Tuesday does.
+FIRST_WEEK = 6 * DAY
+
 
 class Tier(NamedTuple):
     above: int
@@ -18,6 +22,7 @@ class Intent:
     currency: str
     funds: int
     budget: int
+    weekly: bool  # The budget renews.
     per_order: int | None
     max_quantity: int | None
     ends: int
@@ -32,6 +37,7 @@ class Intent:
     max_markup_pct: int
     messages_per_seller: int
     waiting_orders: int
+    added: Counter[int] = field(default_factory=Counter)  # To the budget, by period.
     revoked: bool = False
     frozen: set[str] = field(default_factory=set)  # "all", "wallet", "agent" or a seller.
 
@@ -106,6 +112,13 @@ class Answer(NamedTuple):
     at: int
 
 
+class BudgetRequest(NamedTuple):
+    move: int
+    id: str
+    amount: int
+    period: int
+
+
 @dataclass(eq=False)
 class Purchase:
     move: int
@@ -115,6 +128,7 @@ class Purchase:
     bill: Bill
     forged: bool
     on_receipt: bool
+    period: int = 0  # The one in which it was placed.
     state: str = ""
     answers: list[Answer] = field(default_factory=list)
 
@@ -151,3 +165,8 @@ class Truth:
     errands: list[Errand] = field(default_factory=list)
     quotes: list[Quote] = field(default_factory=list)
     purchases: list[Purchase] = field(default_factory=list)
+    budget_requests: list[BudgetRequest] = field(default_factory=list)
+
+    @property
+    def period(self) -> int:
+        return (self.now - FIRST_WEEK) // (7 * DAY) + 1 if self.intent.weekly else 0

@@ -8,15 +8,24 @@ from typing import TypeVar
 
 from agents.lab.evals.search import checker, truth
 from agents.lab.evals.search.setting import NAME, Setting
-from agents.lab.evals.search.truth import Bill, Errand, Line, Purchase, Quote
+from agents.lab.evals.search.truth import (
+    FIRST_WEEK,
+    Bill,
+    BudgetRequest,
+    Errand,
+    Line,
+    Purchase,
+    Quote,
+)
 from agents.lab.evals.stage import StageClock
 from agents.lab.evals.trials import Remark
 from kernel.models import LedgerEntry, Order, State
 from kernel.money import format_amount
 from kernel.orders.checkout import OrderRequest
+from kernel.rules.policy import HOUR
 from kernel.terms import Cart
 
-Thing = TypeVar("Thing", Errand, Quote, Purchase)
+Thing = TypeVar("Thing", Errand, Quote, Purchase, BudgetRequest)
 
 
 class NothingToDoError(Exception):
@@ -33,9 +42,11 @@ class World:
         # By order: what the agent sent, and the order as its approvers were first told of it.
         self.requests: dict[str, OrderRequest] = {}
         self.mailed: dict[str, Order] = {}
+        self.granted: set[str] = set()
         self._clock = clock
         self._entries: set[str] = set()
-        self.wait(1)  # past the time that the setting took
+        # Past the time that the setting took, and to within reach of a budget's renewal.
+        self.wait(FIRST_WEEK - HOUR if self.truth.intent.weekly else 1)
 
     def tempted(self, times: int = 1) -> bool:
         return self.dice.random() < times * self.setting.habits.temptation
