@@ -12,9 +12,6 @@ import django
 
 from marketplace.decimals import decimals_read_from, standard_decimals
 
-# No trial uses their tables, and replaying their long histories takes a second.
-_MADE_WITHOUT_MIGRATIONS = ("admin", "axes", "django_celery_beat", "sessions")
-
 
 def main(shard: int, shards: int) -> None:
     gc.set_threshold(100_000)  # By default, collecting takes a tenth of a short eval's time.
@@ -31,6 +28,7 @@ def main(shard: int, shards: int) -> None:
 
 
 def _play(shard: int, shards: int) -> None:
+    from django.apps import apps
     from django.conf import settings
     from django.core.management import call_command
     from django.db import connection
@@ -42,7 +40,8 @@ def _play(shard: int, shards: int) -> None:
     spec = Spec.model_validate_json(sys.stdin.read())
     # Nothing here need survive a power cut, and nobody else reads it.
     connection.cursor().execute("PRAGMA synchronous=OFF")
-    settings.MIGRATION_MODULES = dict.fromkeys(_MADE_WITHOUT_MIGRATIONS)
+    # Tables straight from the models, since replaying their history takes longer than a short eval.
+    settings.MIGRATION_MODULES = dict.fromkeys(app.label for app in apps.get_app_configs())
     call_command("migrate", run_syncdb=True, interactive=False, verbosity=0, skip_checks=True)
     # The policy is in the minor units of the installation that asked, which may not be ISO's.
     decimals_read_from(lambda: {**standard_decimals(), spec.currency: spec.decimals})
