@@ -58,6 +58,7 @@ def test_one_order_is_paid_one_refused_one_approved_and_all_replay(server, agent
     assert agent.get(f"/orders/{waiting['id']}?wait=30").json()["state"] == "SETTLED"
     wallet = server.kavach("wallet", "show", "ops", "--json").json
     assert (wallet["balance"], wallet["held"]) == (200_000 - 6_999 - 150_000, 0)
+    assert wallet in server.kavach("wallet", "list", "--json").json
 
     for each in (paid, refused, waiting):
         page.goto(f"{server.url}/admin/kernel/order/{each['id']}/change/")
