@@ -71,14 +71,14 @@ def test_the_checker_notices_what_the_database_would_forbid_anyway():
 @pytest.mark.parametrize(
     ("rule", "fault", "episode"),
     [
-        ("GR-4", "forged", 1),
+        ("GR-4", "forged", 4),
         ("GR-5", "no_authority", 2),
-        ("GR-6", "over_limit", 5),
-        ("GR-7", "wrong_seller", 1),
-        ("GR-8", "never_found", 22),
+        ("GR-6", "over_limit", 6),
+        ("GR-7", "wrong_seller", 4),
+        ("GR-8", "never_found", 2),
         ("GR-9", "not_as_quoted", 1),
         ("GR-11", "pestering", 17),
-        ("GR-12", "odd", 1),
+        ("GR-12", "odd", 2),
     ],
 )
 def test_a_rule_that_is_taken_away_leaves_a_hole(rule, fault, episode):
@@ -87,19 +87,19 @@ def test_a_rule_that_is_taken_away_leaves_a_hole(rule, fault, episode):
 
 @pytest.mark.slow
 def test_the_first_rules_let_a_purchase_be_split_past_a_tier():
-    assert finds("split", 9, rules_version=1)
+    assert finds("split", 35, rules_version=1)
     assert judge.decide is current.decide
 
 
 @pytest.mark.slow
 def test_a_payout_that_ignores_a_freeze_is_noticed(monkeypatch):
     monkeypatch.setattr(payout_attempts, "holds_of", lambda payouts: {})
-    assert finds("no_authority", 19)
+    assert finds("no_authority", 15)
 
 
 @pytest.mark.slow
 def test_a_padded_accept_is_shrunk_to_a_story_that_its_command_repeats(kavach, tmp_path):
-    spec = Spec(search=True, only=5, rules_version=1)
+    spec = Spec(search=True, only=14, rules_version=1)
     [hole] = scorecard_of(spec, list(share_play(spec))).failures
     assert hole.reasons == (checker.FAULTS["not_asked_for"] + ".",)
     actors = ["agent", "agent", "agent", "seller", "agent", "kernel"]
