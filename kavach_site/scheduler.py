@@ -6,7 +6,6 @@ from typing import Any
 from django_celery_beat.models import PeriodicTask
 from django_celery_beat.schedulers import DatabaseScheduler
 from kombu.exceptions import OperationalError
-from redis import RedisError
 
 from kernel import clock
 
@@ -34,9 +33,10 @@ class Scheduler(DatabaseScheduler):
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         """A sweep does all that is due, so one more behind a long queue would add nothing."""
+        broker_errors = self.connection.connection_errors + self.connection.channel_errors
         try:
             queue = producer.channel.queue_declare(self.app.conf.task_default_queue)
-        except (OperationalError, RedisError) as error:
+        except (OperationalError, *broker_errors) as error:
             logger.warning("The job %r was not sent: %s", entry.name, error)
             return
         if queue.message_count < MAX_BACKLOG or entry.name not in self.app.conf.beat_schedule:

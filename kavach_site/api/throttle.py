@@ -12,9 +12,9 @@ from typing import NoReturn
 
 from django.conf import settings
 from limits import RateLimitItemPerSecond
+from limits.errors import StorageError
 from limits.storage import RedisStorage
 from limits.strategies import FixedWindowRateLimiter
-from redis import RedisError
 
 from kernel.errors import KavachError
 
@@ -52,7 +52,7 @@ class Throttle:
         if self._redis and time.monotonic() >= self._redis_rests_until:
             try:
                 return self._count_in(self._redis, key_hash[:32])
-            except RedisError:
+            except StorageError:
                 logger.warning("Redis is not answering, so this process limits rates by itself")
                 self._redis_rests_until = time.monotonic() + _REDIS_REST_SECONDS
         return self._count_here(key_hash)
@@ -76,7 +76,12 @@ class Throttle:
 
 
 def _connect(url: str) -> RedisStorage:
-    return RedisStorage(url, socket_timeout=_REDIS_TIMEOUT, socket_connect_timeout=_REDIS_TIMEOUT)
+    return RedisStorage(
+        url,
+        wrap_exceptions=True,
+        socket_timeout=_REDIS_TIMEOUT,
+        socket_connect_timeout=_REDIS_TIMEOUT,
+    )
 
 
 _shared = cache(Throttle)

@@ -1,7 +1,7 @@
 """Characters as the eye reads them: accents, fancy alphabets and look-alikes become ASCII."""
 
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import regex
 from anyascii import anyascii
@@ -35,12 +35,20 @@ def plain_character(character: str) -> str:
 def _ascii_twin(character: str) -> str:
     if character.isascii():
         return character
-    # Unicode's table of confusables (UTS 39) is slow to load, and ASCII text never needs it.
-    from confusable_homoglyphs.confusables import confusables_data
-
-    for form in (character, character.swapcase()):
-        for twin in confusables_data.get(form, ()):
-            if len(twin["c"]) == 1 and twin["c"].isascii():
-                return str(twin["c"])
+    if twin := _twins().get(character) or _twins().get(character.swapcase()):
+        return twin
     spelling = anyascii(character) if _TRANSLITERATED.match(character) else ""
     return spelling if 1 <= len(spelling) <= 2 else character
+
+
+@cache
+def _twins() -> dict[str, str]:
+    """From Unicode's confusables (UTS 39). The whole table is slow to load and takes 9 MB."""
+    from confusable_homoglyphs.utils import load
+
+    twins: dict[str, str] = {}
+    for character, alikes in load("confusables.json").items():
+        for alike in alikes:
+            if len(alike["c"]) == 1 and alike["c"].isascii():
+                twins.setdefault(character, alike["c"])
+    return twins

@@ -1,8 +1,8 @@
 """The kernel's signing key: publishing it, and replacing it without orphaning old records."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cryptography.hazmat.primitives.asymmetric import ec
 from django.db import transaction
 
 from kernel.access import Actor, Role, require_role
@@ -13,6 +13,9 @@ from kernel.formats.notes import VerifierKey
 from kernel.keys import KernelKey, keyring, keyring_path, keyring_write
 from kernel.models import Installation
 from kernel.store import locks
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
 
 
 def verifier_key() -> VerifierKey:
@@ -34,8 +37,10 @@ def hosted_seller_signer(seller_id: str) -> Signer:
     return keyring().hosted_seller(seller_id)
 
 
-def shop_request_key() -> ec.EllipticCurvePrivateKey:
+def shop_request_key() -> "EllipticCurvePrivateKey":
     """It leaves the kernel, and signs only requests to UCP shops, which must all take P-256."""
+    from cryptography.hazmat.primitives.asymmetric import ec  # 7 MB that only shops need
+
     curve, seed = ec.SECP256R1(), int.from_bytes(keyring().subkey("ucp-requests"))
     return ec.derive_private_key(1 + seed % (curve.group_order - 1), curve)
 

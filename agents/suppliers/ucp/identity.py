@@ -1,15 +1,17 @@
 """Kavach as shops know it: the profile that it publishes, and its signature on each request."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx
-from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
 
 from agents.suppliers.counterparty import SellerError
 from agents.suppliers.ucp.network import INVALID_ADDRESS
 from kernel.formats import jws
 from kernel.formats.events import canonical
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
 
 SERVICE = "dev.ucp.shopping"
 SEARCH = f"{SERVICE}.catalog.search"
@@ -34,7 +36,7 @@ _SIGNED_HEADERS = ("ucp-agent", "idempotency-key", "content-type")
 
 @dataclass(frozen=True)
 class Identity:
-    key: EllipticCurvePrivateKey
+    key: "EllipticCurvePrivateKey"
     # The public folder that holds a profile for each version.
     profiles_url: str
 
