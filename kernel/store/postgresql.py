@@ -19,7 +19,8 @@ def fixed_cursor(database: BaseDatabaseWrapper) -> CursorWrapper:
     database.ensure_connection()
     wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
     with database.wrap_database_errors:
-        return wrap(_NumberingCursor(database.connection))
+        cursor: Any = _NumberingCursor(database.connection)
+    return wrap(cursor)
 
 
 class _NumberingCursor(RawCursor[Any]):
