@@ -50,6 +50,14 @@ MAIL = "mail"
 SELLER_LANE = "seller:"
 
 
+class Deliveries(models.QuerySet["Delivery"]):
+    def withdraw(self) -> None:
+        """Give up those that are unsent. It reads first, so that an idle round writes nothing."""
+        unsent = self.filter(status__in=Delivery.UNSENT)
+        if unsent.exists():
+            unsent.update(status=Delivery.Status.WITHDRAWN, error="")
+
+
 class Delivery(models.Model):
     """One message for one webhook or one mailbox. It may arrive more than once."""
 
@@ -74,6 +82,8 @@ class Delivery(models.Model):
     due_at = models.DateTimeField(help_text="The next attempt or, once there is none, the last.")
     scheduled_at = models.DateTimeField(default=clock.now, help_text="When `due_at` was set.")
     created_at = models.DateTimeField()
+
+    objects = Deliveries.as_manager()
 
     class Meta:
         verbose_name_plural = "deliveries"

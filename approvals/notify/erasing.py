@@ -7,5 +7,5 @@ def forget_address(address: Address, **_: object) -> None:
     copies = Delivery.objects.filter(order__ship_to=address).exclude(
         lane__in=Webhook.objects.values("id")
     )
-    copies.filter(status__in=Delivery.UNSENT).update(status=Delivery.Status.WITHDRAWN)
+    copies.withdraw()
     copies.update(body=f"This text was erased with address {address.id}.")

@@ -12,7 +12,7 @@ from kernel.money import format_amount
 from kernel.orders.payout_holds import RESTORE
 from kernel.orders.rails import payout_rail
 from kernel.services import payout_watch as watch
-from kernel.services.payouts import unmatched_open
+from kernel.services.reconciliation import unmatched_open
 
 REMITTANCE = "remittance"
 
@@ -41,8 +41,7 @@ def remittance(order: Order, attempt_key: str) -> list[Delivery]:
 
 
 def remittance_withdraw(order: Order) -> None:
-    unsent = Delivery.objects.filter(order=order, event=REMITTANCE, status__in=Delivery.UNSENT)
-    unsent.update(status=Delivery.Status.WITHDRAWN, error="")
+    Delivery.objects.filter(order=order, event=REMITTANCE).withdraw()
 
 
 def alert_on_payouts() -> None:

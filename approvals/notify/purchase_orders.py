@@ -98,6 +98,4 @@ def _delivery(fulfilment: Fulfilment, lane: str) -> Delivery:
 
 
 def _withdraw(which: Q) -> None:
-    unsent = Delivery.objects.filter(event=PURCHASE_ORDER, status__in=Delivery.UNSENT)
-    if void := list(unsent.filter(which).values_list("id", flat=True)):
-        unsent.filter(pk__in=void).update(status=Delivery.Status.WITHDRAWN, error="")
+    Delivery.objects.filter(which, event=PURCHASE_ORDER).withdraw()

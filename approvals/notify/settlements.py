@@ -38,9 +38,7 @@ def held() -> Q:
 
 def settlements_withdraw() -> None:
     """Give up, for good, the undelivered settlements of orders that were refunded in full."""
-    unsent = Delivery.objects.filter(_SETTLEMENTS, status__in=Delivery.UNSENT)
-    if void := list(unsent.filter(order__refunded=F("order__total")).values_list("id", flat=True)):
-        unsent.filter(pk__in=void).update(status=Delivery.Status.WITHDRAWN, error="")
+    Delivery.objects.filter(_SETTLEMENTS, order__refunded=F("order__total")).withdraw()
 
 
 def with_refunds(delivery: Delivery) -> str:

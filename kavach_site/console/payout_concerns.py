@@ -11,7 +11,8 @@ from kernel.orders.payout_holds import RESTORE
 from kernel.orders.status import PAYOUT_SENTENCES
 from kernel.rails.razorpayx.asking import stuck_transfers
 from kernel.services import payout_watch as watch
-from kernel.services.payouts import payout_retry, unmatched_close, unmatched_open
+from kernel.services.payouts import payout_retry
+from kernel.services.reconciliation import unmatched_close, unmatched_open
 
 
 def _whole(payouts: QuerySet[Payout]) -> QuerySet[Payout]:

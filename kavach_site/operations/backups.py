@@ -21,7 +21,7 @@ from kernel.orders.waiting import orders_reconsider
 from kernel.services.audit_watch import mark_forget
 from kernel.services.freezes import freeze_restored
 from kernel.services.keys import key_file, key_origin
-from kernel.services.payouts import payouts_hold_for_restore
+from kernel.services.reconciliation import payouts_hold_for_restore
 
 _DUMPS = {"sqlite": "kavach.sqlite3", "postgresql": "kavach.pgdump"}
 

@@ -18,7 +18,7 @@ from kavach_site.operations.health import health_measure
 from kavach_site.operations.latency import BOUNDS_MS, OVERFLOW_MS, latency_flush
 from kernel.models import Order, Payout, State
 from kernel.models.orders import FINAL
-from kernel.services.payouts import unmatched_open
+from kernel.services.reconciliation import unmatched_open
 
 _MODES = {False: "live", True: "sandbox"}
 

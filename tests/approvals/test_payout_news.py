@@ -15,7 +15,7 @@ from kavach_site.operations.metrics import KavachCollector
 from kernel.orders.describe import order_view
 from kernel.orders.payout_attempts import Movement, unmatched_record
 from kernel.orders.refunds import order_refund
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from kernel.services.payout_methods import wallet_set_payouts
 from tests.approvals.doors import card_of, words
 from tests.support import cast
@@ -128,7 +128,7 @@ def test_operators_hear_of_each_kind_of_trouble_once(bot, item, hooks, calendar)
         act(payouts.payout_fail, order, reason="Bank said no")
     set_account(iban=OTHER_IBAN)
     unmatched_record("main", Movement("bank-1", "", True, 700, "USD"))
-    payouts.payouts_hold_for_restore()
+    reconciliation.payouts_hold_for_restore()
     hook(hooks, "Alerts", "alerts")
     for _ in range(3):
         tasks.warn(), tasks.notify()

@@ -9,7 +9,7 @@ from kavach_site.console.common.display import list_url, url_of
 from kernel import clock
 from kernel.models import Payout, Wallet
 from kernel.orders.payout_attempts import Movement, unmatched_record
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from kernel.services.bank_accounts import account_stated
 from kernel.services.freezes import freeze_set
 from tests.console.reading import errors, filled_in, listed, soup, words
@@ -146,7 +146,7 @@ def test_a_frozen_payout_is_marked_and_not_offered(buy, operator):
 def test_after_a_restore_what_was_paid_is_recorded_before_anything_can_go(buy, operator):
     paid, unpaid = buy(), buy()
     assert errors(send(operator, url_of(paid, "forgotten"), reference="T-1"))
-    payouts.payouts_hold_for_restore()
+    reconciliation.payouts_hold_for_restore()
     unmatched_record("main", Movement("bank-1", "", True, 700, "USD"))
     assert "Held: not reconciled" in words(operator.get(list_url(Payout)))
     assert "wait until it is reconciled" in attention(operator)

@@ -20,7 +20,7 @@ from kernel.orders.payout_holds import needs_reconciling
 from kernel.orders.payout_view import payout_view
 from kernel.orders.rails import payout_rail
 from kernel.orders.status import PAYOUT_SENTENCES
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from kernel.services.payout_watch import FAILED
 
 State = Payout.State
@@ -126,7 +126,7 @@ class PayoutActions(RecordAdmin):
     def reconcile(self, request: HttpRequest) -> HttpResponseBase:
         def submit(data: dict[str, Any]) -> str | HttpResponseBase:
             wallet = data["wallet"]
-            if not payouts.payouts_reconcile(actor=actor_of(request), wallet_id=wallet.id):
+            if not reconciliation.payouts_reconcile(actor=actor_of(request), wallet_id=wallet.id):
                 return f"{wallet.id} is reconciled: no debit that Kavach knows of is unmatched."
             messages.error(request, f"{wallet.id} is not reconciled: debits match no payout.")
             return HttpResponseRedirect(list_url(Payout, wallet=wallet.id))

@@ -22,7 +22,7 @@ from kernel.orders.payout_holds import with_holds
 from kernel.orders.payout_view import payout_view
 from kernel.orders.status import PAYOUT_BADGES, PAYOUT_SENTENCES
 from kernel.services.payout_watch import owed_by_seller, wallets_to_reconcile
-from kernel.services.payouts import unmatched_open
+from kernel.services.reconciliation import unmatched_open
 from marketplace.models import Seller
 
 SHOWN = 25

@@ -17,7 +17,7 @@ from kernel.rails.bank import batches
 from kernel.rails.bank.accounts import EUR
 from kernel.rails.bank.importing import bank_file_import
 from kernel.rails.bank.reading import MAX_BYTES
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 
 PayoutId = Annotated[str, typer.Argument(metavar="ID", help="The payout's id, or its order's.")]
 WalletId = Annotated[str, typer.Argument(metavar="WALLET")]
@@ -184,7 +184,7 @@ class Command(KavachCommand):
     @command()
     def reconcile(self, wallet_id: WalletId, user: AsUser, as_json: AsJson = False) -> None:
         """Check for debits that match no payout. After a restore, it lets payouts go again."""
-        unmatched = payouts.payouts_reconcile(actor=self.actor(user), wallet_id=wallet_id)
+        unmatched = reconciliation.payouts_reconcile(actor=self.actor(user), wallet_id=wallet_id)
         rows = [
             (str(each.pk), format_amount(each.amount, each.currency), each.key, each.detail)
             for each in unmatched
@@ -212,7 +212,7 @@ class Command(KavachCommand):
         as_json: AsJson = False,
     ) -> None:
         """Say what a movement was that matches no payout."""
-        payouts.unmatched_close(actor=self.actor(user), unmatched_id=debit, reason=reason)
+        reconciliation.unmatched_close(actor=self.actor(user), unmatched_id=debit, reason=reason)
         self.report({"id": debit, "closed": True}, "It no longer needs attention.", as_json=as_json)
 
     def _write(self, batch_id: str, output: Path) -> None:

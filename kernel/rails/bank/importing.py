@@ -11,7 +11,7 @@ from kernel.rails.bank.reading import bank_file_read
 from kernel.rails.bank.run import Import, Imported
 from kernel.rails.bank.statements import statement_store
 from kernel.rails.bank.statuses import statuses_apply
-from kernel.services.payouts import payouts_meet_debits
+from kernel.services.reconciliation import payouts_meet_debits
 from kernel.store import locks
 
 

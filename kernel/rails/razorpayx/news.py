@@ -13,7 +13,7 @@ from kernel.rails.razorpayx.asking import ask, connected
 from kernel.rails.razorpayx.entities import RemotePayout
 from kernel.rails.razorpayx.records import METHOD, RAZORPAYX, stray_record, transfers
 from kernel.rails.razorpayx.sending import number_of, transfer_look
-from kernel.services.payouts import payouts_meet_debits
+from kernel.services.reconciliation import payouts_meet_debits
 from kernel.store import locks
 
 

@@ -2,7 +2,7 @@
 
 from kernel.rails.bank import batches
 from kernel.rails.bank.importing import bank_file_import
-from kernel.services import payouts
+from kernel.services import reconciliation
 from tests.support import cast
 from tests.support.paying import (
     payout_for,
@@ -43,7 +43,7 @@ def act(service, order, **arguments):
 
 
 def reconcile():
-    return payouts.payouts_reconcile(actor=cast.operator(), wallet_id="main")
+    return reconciliation.payouts_reconcile(actor=cast.operator(), wallet_id="main")
 
 
 def state(order):

@@ -15,7 +15,7 @@ from kernel.errors import ConflictError, ForbiddenError, InvalidError
 from kernel.models import Event, PayoutFile
 from kernel.rails.bank import batches
 from kernel.rails.bank.importing import bank_file_import
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from kernel.services.freezes import freeze_set
 from marketplace.models import Seller
 from tests.kernel.bank.steps import (
@@ -125,7 +125,7 @@ def test_a_withdrawn_file_that_was_uploaded_after_all_is_not_paid_again(bank, or
     assert (make().batch, state(order)) == (None, "due")
     bank.advance(10)
     assert take(booking(bank)) == {"paid": 1, "unmatched": 1}
-    assert "withdrawn" in payouts.unmatched_open().get().detail
+    assert "withdrawn" in reconciliation.unmatched_open().get().detail
     assert (take(*bank.sent()), owed_to()) == ({"returned": 1}, 10_000)
 
 
@@ -151,8 +151,8 @@ def test_a_debit_of_another_amount_cannot_be_said_never_to_have_left(bank, order
     pay(bank)
     bank.advance(14)
     take(*(each.replace(b'"EUR">100.00<', b'"USD">100.00<') for each in bank.statements()))
-    debit = payouts.unmatched_open().get()
-    payouts.unmatched_close(actor=cast.operator(), unmatched_id=debit.pk, reason="Converted")
+    debit = reconciliation.unmatched_open().get()
+    reconciliation.unmatched_close(actor=cast.operator(), unmatched_id=debit.pk, reason="Converted")
     with time_machine.travel(clock.now() + timedelta(days=8)), pytest.raises(ConflictError):
         act(payouts.payout_fail, order, reason="Never left")
     assert act(payouts.payout_confirm, order, reference="Converted").state == "paid"

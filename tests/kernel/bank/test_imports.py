@@ -10,7 +10,7 @@ from kernel.models import BankEntry, Event, PayoutBatch, UnmatchedPayment
 from kernel.orders.payout_view import payout_view
 from kernel.rails.bank import batches, reading
 from kernel.rails.bank.importing import bank_file_import
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from tests.kernel.bank.steps import (
     act,
     booking,
@@ -113,7 +113,7 @@ def test_a_rebuilt_file_that_pays_twice_is_found(bank, order):
     bank.upload(content), bank.upload(content.replace(b"<MsgId>", b"<MsgId>2"))
     bank.advance()
     assert take(*reversed(bank.sent() * 2)) == {"paid": 1, "unmatched": 1}
-    assert "second time" in payouts.unmatched_open().get().detail
+    assert "second time" in reconciliation.unmatched_open().get().detail
 
 
 def test_the_recall_of_a_second_debit_does_not_make_it_owed_again(bank, order, verified):
@@ -121,8 +121,8 @@ def test_the_recall_of_a_second_debit_does_not_make_it_owed_again(bank, order, v
     bank.upload(content), bank.upload(content.replace(b"<MsgId>", b"<MsgId>2"))
     bank.advance()
     take(*bank.sent())
-    second = payouts.unmatched_open().get()
-    payouts.unmatched_close(actor=cast.operator(), unmatched_id=second.pk, reason="Recalled")
+    second = reconciliation.unmatched_open().get()
+    reconciliation.unmatched_close(actor=cast.operator(), unmatched_id=second.pk, reason="Recalled")
     act(payouts.payout_fail, order, reason="The recall came", returned=True)
     assert (act(payouts.payout_retry, order).state, make().batch) == ("paid", None)
 
@@ -147,7 +147,7 @@ def test_a_debit_that_is_not_quite_the_payout_goes_to_a_person(bank, order, old,
     pay(bank)
     altered = re.sub(old, new, booking(bank), flags=re.S)
     assert (take(altered, altered), state(order)) == ({"unmatched": 1}, "sent")
-    assert detail in payouts.unmatched_open().get().detail
+    assert detail in reconciliation.unmatched_open().get().detail
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from kernel import clock
 from kernel.errors import ConflictError
 from kernel.models import Payout
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from kernel.services.payout_methods import wallet_set_payouts
 from tests.kernel.bank.steps import (
     act,
@@ -47,7 +47,7 @@ def test_a_forgotten_debit_pays_only_the_account_that_it_went_to(bank, order, ib
 def test_an_account_set_after_reconciling_is_reconciled_too():
     buyer, item = paying_buyer(currency="EUR"), cast.product(currency="EUR")
     set_account(iban=IBAN)
-    payouts.payouts_hold_for_restore()
+    reconciliation.payouts_hold_for_restore()
     assert reconcile() == []
     wallet_set_payouts(
         actor=cast.owner(), wallet_id="main", method="bank", from_account=PAYER, from_name="ACME"
@@ -61,7 +61,7 @@ def test_after_a_restore_the_statements_must_reach_it_and_run_on(bank, order):
     statements = bank.statements()
     take(statements[0])
     with mock.patch.object(clock, "now", return_value=clock.now() + timedelta(days=6)):
-        payouts.payouts_hold_for_restore()
+        reconciliation.payouts_hold_for_restore()
     with pytest.raises(ConflictError, match="Import its statements"):
         reconcile()
     take(*statements[2:])

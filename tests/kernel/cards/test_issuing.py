@@ -19,7 +19,7 @@ from kernel.services.agents import agent_add
 from kernel.services.audit import evidence_export
 from kernel.services.connections import agent_assign
 from kernel.services.mandates import mandate_grant
-from kernel.services.payouts import unmatched_open
+from kernel.services.reconciliation import unmatched_open
 from tests.support import cast, shops
 from tests.support.chat_app import App, host
 from tests.support.mcp_host import Host

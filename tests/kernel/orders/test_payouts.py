@@ -13,7 +13,7 @@ from kernel.orders.payout_view import payout_view
 from kernel.orders.refunds import order_refund
 from kernel.orders.status import order_badge
 from kernel.orders.sweep import orders_sweep
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from kernel.services.bank_accounts import account_details, account_stated
 from kernel.services.freezes import freeze_set
 from kernel.services.payout_methods import wallet_set_payouts
@@ -209,20 +209,22 @@ def test_a_late_success_of_a_failed_attempt_is_never_sent_again(order):
     act(payouts.payout_fail, order, reason="No word for a week")
     assert refused(payouts.payout_report, order, paid=True, reference="T-1") == "result_differs"
     assert act(payouts.payout_retry, order).state == "paid"
-    assert (owed_to(), payouts.unmatched_open().count()) == (0, 1)
+    assert (owed_to(), reconciliation.unmatched_open().count()) == (0, 1)
 
 
 def test_after_a_restore_a_retried_purchase_meets_its_first_payment(buyer, item, order):
     lost = mock.Mock(agent_id="bot", idempotency_key="lost")
     key = f"{purchase_id(lost)}-2"
-    payouts.payouts_hold_for_restore()
+    reconciliation.payouts_hold_for_restore()
     assert refused(payouts.payout_claim, order) == "not_reconciled"
 
     unmatched_record("main", Movement("bank-1", key, True, 10_000, "USD"))
-    (debit,) = payouts.payouts_reconcile(actor=cast.operator(), wallet_id="main")
+    (debit,) = reconciliation.payouts_reconcile(actor=cast.operator(), wallet_id="main")
     assert refused(payouts.payout_claim, order) == "not_reconciled"
-    payouts.unmatched_close(actor=cast.operator(), unmatched_id=debit.pk, reason="Lost order")
-    assert payouts.payouts_reconcile(actor=cast.operator(), wallet_id="main") == []
+    reconciliation.unmatched_close(
+        actor=cast.operator(), unmatched_id=debit.pk, reason="Lost order"
+    )
+    assert reconciliation.payouts_reconcile(actor=cast.operator(), wallet_id="main") == []
     assert act(payouts.payout_claim, order).number == 1
 
     retried = payout_for(buyer.order(buyer.quote(item), key="lost"))
@@ -242,19 +244,21 @@ def test_a_retry_at_another_price_or_seller_waits_for_a_person(buyer, item, amou
 
 
 def dismiss():
-    debit = payouts.unmatched_open().get()
-    payouts.unmatched_close(actor=cast.operator(), unmatched_id=debit.pk, reason="Looked into")
+    debit = reconciliation.unmatched_open().get()
+    reconciliation.unmatched_close(
+        actor=cast.operator(), unmatched_id=debit.pk, reason="Looked into"
+    )
 
 
 def test_one_credit_undoes_one_of_two_debits(order):
     key = f"{payout_for(order).purchase_id}-1"
     for rail_id, debit in (("out", True), ("again", True), ("back", False)):
         unmatched_record("main", Movement(rail_id, key, debit, 10_000, "USD"))
-    assert payouts.payouts_meet_debits(cast.operator(), "main") == 1
+    assert reconciliation.payouts_meet_debits(cast.operator(), "main") == 1
 
 
 @pytest.mark.parametrize(("days_ago", "held"), [(29, True), (31, False)])
 def test_a_wallet_added_soon_after_a_restore_may_be_a_forgotten_one(item, days_ago, held):
     with mock.patch.object(clock, "now", return_value=clock.now() - timedelta(days=days_ago)):
-        payouts.payouts_hold_for_restore()
+        reconciliation.payouts_hold_for_restore()
     assert bool(payout_view(payout_for(paying_buyer().buy(item))).held) == held

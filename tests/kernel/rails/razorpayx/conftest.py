@@ -10,7 +10,7 @@ from kernel import clock
 from kernel.models import LedgerEntry
 from kernel.orders.payout_view import payout_view
 from kernel.rails.razorpay import gateway
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from kernel.services.freezes import freeze_set
 from tests.support import cast
 from tests.support.books import assert_books_agree
@@ -49,7 +49,7 @@ class Company:
         return service(actor=cast.operator(), payout_id=order.id, **arguments)
 
     def reconcile(self):
-        return payouts.payouts_reconcile(actor=cast.operator(), wallet_id="main")
+        return reconciliation.payouts_reconcile(actor=cast.operator(), wallet_id="main")
 
     def freeze(self, frozen):
         freeze_set(actor=cast.operator(), scope="all", target_id="", frozen=frozen, reason="Drill")

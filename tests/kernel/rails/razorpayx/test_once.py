@@ -13,7 +13,7 @@ from kernel.errors import ConflictError, UnavailableError
 from kernel.orders.refunds import order_refund
 from kernel.rails.razorpay import gateway
 from kernel.rails.razorpayx import asking
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from kernel.store.triggers import triggers_drop
 from tests.support import cast
 from tests.support.paying import set_account
@@ -75,7 +75,7 @@ def test_nothing_is_resent_once_the_header_may_have_lapsed(company, standin, x):
     x.listing_lags = False
     company.act(payouts.payout_retry, order)
     assert (company.finish(order), x.paid()) == ("paid", [10_000])
-    assert payouts.unmatched_open().count() == 1
+    assert reconciliation.unmatched_open().count() == 1
 
 
 def test_a_freeze_stops_a_resend_and_an_operator_can_then_end_it(company, standin, x):
@@ -112,7 +112,7 @@ def test_two_sweeps_at_once_send_one_request(company, standin, x, call):
     order = company.buy()
     standin.spoil(call, Fault(before=lambda: company.sweep(seconds=1)))
     assert (company.finish(order), x.paid(), len(sent(standin))) == ("paid", [10_000], 1)
-    assert not payouts.unmatched_open()
+    assert not reconciliation.unmatched_open()
 
 
 @pytest.mark.parametrize(("same_account", "state"), [(True, "failed"), (False, "sent")])
@@ -204,7 +204,7 @@ def restore(rows):
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
         for model, saved in rows.items():
             model._base_manager.bulk_create(saved)
-    payouts.payouts_hold_for_restore()
+    reconciliation.payouts_hold_for_restore()
 
 
 @pytest.mark.parametrize(("days", "closed"), [(0, False), (8, True)])
@@ -226,7 +226,9 @@ def test_a_purchase_paid_then_lost_in_a_restore_meets_its_payment(
     (forgotten,) = company.reconcile()
     assert forgotten.rail_id == first["id"]
     if closed:
-        payouts.unmatched_close(actor=cast.operator(), unmatched_id=forgotten.pk, reason="Lost")
+        reconciliation.unmatched_close(
+            actor=cast.operator(), unmatched_id=forgotten.pk, reason="Lost"
+        )
     retried = company.buy("lost")
     assert company.reconcile() == []
     assert (company.payout(retried).reference, sent(standin)) == (first["utr"], [])
@@ -258,7 +260,7 @@ def test_an_attempt_is_not_resent_when_a_forgotten_later_one_has_paid(company, s
     company.act(payouts.payout_fail, order, reason="Lost"), company.freeze(False)
     company.act(payouts.payout_retry, order)
     assert company.finish(order) == "paid"
-    with mock.patch.object(payouts, "payouts_hold_for_restore"):
+    with mock.patch.object(reconciliation, "payouts_hold_for_restore"):
         restore(saved)
     assert len(company.reconcile()) == 1
     assert (company.finish(order), x.paid()) == ("sent", [10_000])
@@ -277,7 +279,7 @@ def test_a_database_put_back_by_hand_pays_no_second_time(company, x):
     order = company.buy()
     saved = backup()
     company.finish(order)
-    with mock.patch.object(payouts, "payouts_hold_for_restore"):
+    with mock.patch.object(reconciliation, "payouts_hold_for_restore"):
         restore(saved)
     company.sweep(days=8)
     assert (company.finish(order), x.paid()) == ("paid", [10_000])

@@ -10,7 +10,7 @@ from kernel.models import Event
 from kernel.rails.razorpay.config import configured_account
 from kernel.rails.razorpayx.records import FEES, TAX
 from kernel.rails.razorpayx.terms import contact_name, transfer_mode
-from kernel.services import payouts
+from kernel.services import payouts, reconciliation
 from tests.support.paying import owed_to, set_account
 from tests.support.razorpay_standin import OUTAGE, Fault
 from tests.support.razorpayx_account import LAKH, NUMBER
@@ -63,7 +63,7 @@ def test_failed_and_reversed_are_owed_again_once(company, account, x, statuses):
     for webhook in list(account.webhooks):
         company.deliver(webhook)
     assert (company.finish(order), x.paid(), owed_to()) == ("paid", [10_000], 0)
-    assert not payouts.unmatched_open()
+    assert not reconciliation.unmatched_open()
 
 
 def test_a_webhook_is_only_a_cue(company, account, x):
@@ -90,7 +90,7 @@ def test_a_stale_answer_does_not_undo_a_later_one(company, standin, account, x):
 
     standin.spoil("payout_fetch", Fault(after=fail_meanwhile))
     company.sweep()
-    assert (company.payout(order).state, list(payouts.unmatched_open())) == ("failed", [])
+    assert (company.payout(order).state, list(reconciliation.unmatched_open())) == ("failed", [])
 
 
 def test_razorpays_own_approval_keeps_it_sent_until_it_is_rejected(company, x):
