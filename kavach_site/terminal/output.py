@@ -1,10 +1,13 @@
 """Terminal output in which text from users, sellers and agents stays text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import IO, Any
 
 from rich import box
 from rich.console import Console, ConsoleOptions, ConsoleRenderable, RenderableType
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.segment import Segment
 from rich.table import Column, Table
 
@@ -25,6 +28,19 @@ class TextConsole(Console):
     ) -> Iterable[Segment]:
         for segment in super().render(renderable, options):
             yield segment if segment.control else segment._replace(text=printable(segment.text))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[..., None]]:
+    """Call it with (done, total) and, if that changes, the label. Only a terminal shows it."""
+    console = TextConsole(sys.stderr)
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    hidden = not console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=hidden) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total, label=label: bar.update(
+            task, completed=done, total=total, description=label
+        )
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:

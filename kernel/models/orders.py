@@ -38,6 +38,16 @@ FINAL = UNPAID | {State.SETTLED}
 class Order(models.Model):
     """A cart and a payment mandate with the kernel's decision. A waiting one is the request."""
 
+    # Nearly all of its bytes, which a long list does better without.
+    DOCUMENTS = (
+        "cart_json",
+        "cart_token",
+        "payment_token",
+        "decision_json",
+        "shown_json",
+        "receipt",
+    )
+
     id = models.CharField(primary_key=True, max_length=64)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="orders", db_index=False)
     wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="orders", db_index=False)

@@ -49,7 +49,6 @@ VERDICTS = {
     "decision": "The decision reproduces",
     "ledger": "The ledger agrees",
 }
-_BULKY = ("cart_json", "cart_token", "payment_token", "decision_json", "shown_json", "receipt")
 _CHARGED = Case(
     When(state=State.SETTLED, then=F("total") - F("uncharged")),
     default=0,
@@ -140,7 +139,8 @@ class OrderAdmin(ShopPages, ReceivingPages):  # type: ignore[misc]
         self, request: HttpRequest, orders: QuerySet[Order], search_term: str
     ) -> tuple[QuerySet[Order], bool]:
         term = search_term.strip()
-        return (orders.filter(order_matches(term)) if term else orders).defer(*_BULKY), False
+        found = orders.filter(order_matches(term)) if term else orders
+        return found.defer(*Order.DOCUMENTS), False
 
     def record_context(self, request: HttpRequest, order: Order) -> dict[str, Any]:
         story = order_story(order)

@@ -1,20 +1,17 @@
 import shlex
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from django_typer.management import command
-from rich import progress as bars
 
 from kavach_site.management.commands._replay import replay_report
-from kavach_site.terminal import AsJson, AsUser, KavachCommand, TextConsole
+from kavach_site.terminal import AsJson, AsUser, KavachCommand
+from kavach_site.terminal.output import progress_bar
 from kernel.errors import InvalidError
 from kernel.services.audit import (
     MAX_PROBLEMS,
-    Progress,
     Report,
     audit_verify,
     evidence_export,
@@ -45,7 +42,7 @@ class Command(KavachCommand):
     @command()
     def verify(self, kept: Kept = None, as_json: AsJson = False) -> None:
         """Check the whole log and ledger. Orders can go on meanwhile."""
-        with _progress_bar() as progress:
+        with progress_bar("Verifying") as progress:
             if kept:
                 report = audit_verify(checkpoint=_read_checkpoint(kept), progress=progress)
             else:
@@ -92,18 +89,6 @@ class Command(KavachCommand):
         key = str(key_rotate(actor=self.actor(user)))
         self.report({"key": key}, key, as_json=as_json)
         self.warn("Back up the keys again: an earlier backup lacks this one.")
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    """On standard error, and only where a person is watching it."""
-    console = TextConsole(sys.stderr)
-    columns = (bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
-    with bars.Progress(
-        "Verifying", *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _summary(report: Report) -> Iterator[str]:

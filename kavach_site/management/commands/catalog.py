@@ -1,6 +1,5 @@
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,18 +7,18 @@ from typing import Annotated
 import typer
 from django_typer.management import command
 from rich.console import RenderableType
-from rich.progress import Progress as ProgressBar
 
 from kavach_site.hints import new_seller_warnings
 from kavach_site.prices import price_in_words
 from kavach_site.terminal import AsJson, AsUser, KavachCommand, filled_fields, table
+from kavach_site.terminal.output import progress_bar
 from kernel.firewall import ALL
 from kernel.firewall.verdicts import findings_in
 from kernel.lookup import get
 from kernel.services.browsing import Screening, listing_of
 from kernel.services.catalog import ImportReport, catalog_import
 from marketplace.models import Seller
-from marketplace.readers import FIELDS, MAX_BYTES, Progress, ReadOptions, Skipped
+from marketplace.readers import FIELDS, MAX_BYTES, ReadOptions, Skipped
 
 _SHOWN = 10
 
@@ -68,7 +67,7 @@ class Command(KavachCommand):
         )
         with file.open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
-        with self._progress(shown=self.stdout.isatty() and not as_json) as progress:
+        with progress_bar("reading") as advance:
             report = catalog_import(
                 actor=self.actor(user),
                 seller_id=seller_id,
@@ -78,7 +77,7 @@ class Command(KavachCommand):
                 checked=checked,
                 replace=replace,
                 dry_run=dry_run,
-                progress=progress,
+                progress=lambda stage, done, total: advance(done, total, stage),
             )
         self.report(_import_json(report), *_summary(report, seller_id, dry_run), as_json=as_json)
         if report.new_seller:
@@ -100,17 +99,6 @@ class Command(KavachCommand):
             for p in products.iterator()
         )
         self.say(table(["Id", "SKU", "Title", "Category", "Price", "Stock"], lines))
-
-    @contextmanager
-    def _progress(self, *, shown: bool) -> Iterator[Progress | None]:
-        if not shown:
-            yield None
-            return
-        with ProgressBar(console=self.console, transient=True) as bar:
-            task = bar.add_task("reading", total=None)
-            yield lambda stage, done, total: bar.update(
-                task, description=stage, completed=done, total=total
-            )
 
 
 def _mapping(pairs: list[str]) -> dict[str, str]:

@@ -1,24 +1,22 @@
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Annotated, cast
+from typing import Annotated
 
 import typer
-from rich import progress
 from rich.console import RenderableType
 from rich.text import Text
 
 from agents.lab.evals import spec as limits
 from agents.lab.evals import wording
 from agents.lab.evals.files import account_lines, scorecard_write
-from agents.lab.evals.harness import Progress, eval_run
+from agents.lab.evals.harness import eval_run
 from agents.lab.evals.records import scorecard_before, scorecard_store
 from agents.lab.evals.scorecard import Scorecard
 from agents.lab.evals.spec import Spec
 from agents.lab.sandbox.options import MAX_SEED
 from kavach_site.terminal.command import AsJson, KavachCommand
-from kavach_site.terminal.output import TextConsole, fields, table
+from kavach_site.terminal.output import fields, progress_bar, table
 from kavach_site.terminal.sandbox import Buyer
 from kernel.rules.current import VERSION
 from kernel.rules.names import TITLES
@@ -105,8 +103,9 @@ class Command(KavachCommand):
             rules_version=rules_version,
         )
         output.mkdir(parents=True, exist_ok=True)  # before the wait, in case it cannot be made
-        with self._progress() as advance:
-            card = eval_run(spec=spec, progress=advance)
+        with progress_bar("Trials") as advance:
+            progress = advance if self.stderr.isatty() else self._log_progress
+            card = eval_run(spec=spec, progress=progress)
         # An experiment would only confuse the trend.
         experiment = without or only or search
         earlier = None if experiment else scorecard_before(scorecard_store(card=card))
@@ -114,22 +113,6 @@ class Command(KavachCommand):
         self.report(card.model_dump(mode="json"), *_for_people(card, output), as_json=as_json)
         if not card.passed:
             self.fail(wording.verdict(card))
-
-    @contextmanager
-    def _progress(self) -> Iterator[Progress]:
-        """On standard error: a bar at a terminal, and in a log a line for each tenth."""
-        if not self.stderr.isatty():
-            yield self._log_progress
-            return
-        console = TextConsole(cast(IO[str], self.stderr._out))
-        columns = (
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
-            progress.TimeElapsedColumn(),
-        )
-        with progress.Progress("Trials", *columns, console=console, transient=True) as bar:
-            task = bar.add_task("", total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
 
     def _log_progress(self, done: int, total: int) -> None:
         if done * 10 // total != (done - 1) * 10 // total:
