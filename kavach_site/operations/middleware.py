@@ -6,8 +6,8 @@ from collections.abc import Callable
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
+from kavach_site.api.errors import error_response
 from kavach_site.operations.latency import latency_observe
-from kavach_site.serving.refusals import refusal
 from kavach_site.serving.waiting import will_wait
 from kernel.services.installation import database_error
 from kernel.tracing import request_id
@@ -40,7 +40,7 @@ class RequestMiddleware:
         if not isinstance(error, InterfaceError | OperationalError):
             return None
         logger.error("The database failed: %s", error)
-        return refusal(database_error(error))
+        return error_response(database_error(error))
 
 
 def _record(request: HttpRequest, status: int, seconds: float) -> None:

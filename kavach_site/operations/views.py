@@ -8,9 +8,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from kavach_site.api.errors import error_response
 from kavach_site.operations.health import health_measure
 from kavach_site.operations.metrics import KavachCollector
-from kavach_site.serving.refusals import refusal
 from kernel.errors import NotFoundError, UnauthenticatedError
 
 logger = logging.getLogger(__name__)
@@ -50,10 +50,9 @@ def _unhealthy(body: object) -> HttpResponse:
 def metrics(request: HttpRequest) -> HttpResponse:
     token = settings.KAVACH_METRICS_TOKEN
     if not token:
-        return refusal(NotFoundError("metrics_off", "Set KAVACH_METRICS_TOKEN to turn metrics on."))
+        sentence = "Set KAVACH_METRICS_TOKEN to turn metrics on."
+        return error_response(NotFoundError("metrics_off", sentence))
     if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}"):
         sentence = "Send KAVACH_METRICS_TOKEN as a bearer token."
-        response = refusal(UnauthenticatedError("invalid_token", sentence))
-        response["WWW-Authenticate"] = "Bearer"
-        return response
+        return error_response(UnauthenticatedError("invalid_token", sentence))
     return HttpResponse(generate_latest(KavachCollector()), content_type=CONTENT_TYPE_LATEST)

@@ -14,7 +14,7 @@ from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
 from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
 
-from kavach_site.serving.refusals import TooLargeError, refusal
+from kavach_site.api.errors import error_response
 from kavach_site.serving.waiting import Wait, WaitingRoom, current_wait
 from kernel.errors import KavachError, UnavailableError
 
@@ -44,6 +44,10 @@ _URGENT_PATH = "/v1/webhooks/stripe"
 _URGENT_THREADS = 32
 
 
+class TooLargeError(KavachError):
+    status = 413
+
+
 def _start(response: HttpResponseBase) -> dict[str, Any]:
     cookies = (("Set-Cookie", cookie.OutputString()) for cookie in response.cookies.values())
     headers = [
@@ -68,7 +72,7 @@ def limit_bodies(application: Application) -> Application:
 
         async def refuse() -> None:
             sentence = f"The request body is over the limit of {limit // 2**20} MB."
-            await _send_whole(refusal(TooLargeError("body_too_large", sentence)), send)
+            await _send_whole(error_response(TooLargeError("body_too_large", sentence)), send)
 
         async def receive_within_limit() -> Any:
             nonlocal received
@@ -124,10 +128,11 @@ class ThreadedHandler(ASGIHandler):
         try:
             response = await self._answer(scope, body, stream, receive)
         except KavachError as error:
-            response = refusal(error)
+            response = error_response(error)
         except asyncio.CancelledError:  # the server is stopping and will wait no longer
             sentence = "The server is stopping; send the same request again shortly."
-            response = None if stream.begun else refusal(UnavailableError("stopping", sentence))
+            stopping = UnavailableError("stopping", sentence)
+            response = None if stream.begun else error_response(stopping)
         if response is not None:
             await _send_whole(response, send)
 

@@ -15,13 +15,18 @@ from dataclasses import dataclass
 
 from django.db import close_old_connections
 
-from kavach_site.serving.refusals import TooManyWaitsError
-from kernel.errors import UnavailableError
+from kernel.errors import KavachError, UnavailableError
 
 MAX_WAITS = 500
 MAX_WAITS_OF_A_KEY = 100
 POLL_SECONDS = 0.2
 _LOOKS_A_SECOND = 250  # for all waits together, so a crowd is looked in on less often
+
+
+class TooManyWaitsError(KavachError):
+    status = 429
+    type = "rate_limit"
+    retry_after = 1
 
 
 @dataclass

@@ -27,7 +27,8 @@ def test_metrics_need_their_token(client, settings):
     assert client.get("/metrics", headers={"Authorization": "Bearer "}).status_code == 404
     settings.KAVACH_METRICS_TOKEN = TOKEN
     for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é"}):
-        assert client.get("/metrics", headers=headers).status_code == 401
+        reply = client.get("/metrics", headers=headers)
+        assert (reply.status_code, reply["WWW-Authenticate"]) == (401, "Bearer")
 
 
 def test_orders_are_counted_by_outcome_and_rule(scrape):
