@@ -5,8 +5,7 @@ from itertools import islice
 
 from kernel.clock import SECOND, rfc3339
 from kernel.rules.v2 import merchants, offers
-from kernel.rules.v2.charges import agreed_charges
-from kernel.rules.v2.facts import Facts
+from kernel.rules.v2.facts import Facts, added_tax_rates
 from kernel.rules.v2.policy import Policy
 from kernel.rules.v2.verdicts import Finding, finding
 
@@ -55,7 +54,7 @@ def _if_recent(facts: Facts, times: list[int | None], window: int, code: str) ->
 def _by_markup(facts: Facts, policy: Policy) -> Iterator[Finding]:
     quantities, percent = facts.cart.quantities(), policy.review.max_markup_pct
     at_list = sum(product.list_price * quantities[product.id] for product in facts.products)
-    agreed = agreed_charges(facts)
+    agreed = _agreed_charges(facts)
     most = at_list * (100 + percent) // 100 + agreed
     if facts.cart.total > most:
         yield finding(
@@ -68,6 +67,13 @@ def _by_markup(facts: Facts, policy: Policy) -> Iterator[Finding]:
             agreed=agreed,
             currency=facts.wallet.currency,
         )
+
+
+def _agreed_charges(facts: Facts) -> int:
+    """Tax and shipping within the seller's terms are no markup. Neither covers for the other."""
+    cart = facts.cart
+    tax = sum(cart.taxes_at(added_tax_rates(facts.products)))
+    return min(cart.tax, tax) + min(cart.shipping, facts.seller.shipping)
 
 
 def _by_offer(facts: Facts, policy: Policy) -> Iterator[Finding]:
