@@ -52,9 +52,10 @@ def seal_watch() -> None:
 
 def audit_check(*, progress: Progress | None = None) -> Report:
     """Verify everything against the checkpoint in KAVACH_HOME, and raise or clear the alarm."""
+    began = clock.now()
     with _alarm_if_cut_short():
         report = audit_verify(checkpoint=_witness(), progress=progress)
-    _record(report.problems, whole=True)
+    _record(report.problems, began=began, whole=True)
     return report
 
 
@@ -98,7 +99,7 @@ def _check_and_remember() -> None:
         mark = None if problems else mark_take(whole_at=start.whole_at if start else now, at=now)
     if mark:
         mark_keep(mark)
-    _record(problems, whole=start is None)
+    _record(problems, began=now, whole=start is None)
 
 
 def _starting_point(now: datetime) -> Mark | None:
@@ -117,11 +118,13 @@ def _starting_point(now: datetime) -> Mark | None:
     return mark if holds else None
 
 
-def _record(problems: Sequence[str], *, whole: bool) -> None:
-    """Only a check of the whole log clears the alarm."""
+def _record(problems: Sequence[str], *, began: datetime, whole: bool) -> None:
+    """Only a check of the whole log clears the alarm, and only one that began after it."""
+    alarm = Heartbeat.objects.filter(name="audit", ok=False)
     if problems:
-        mark_forget()
-        _alarm("audit", problems[0])
+        _fail(problems[0])
+    elif alarm.filter(at__gt=began, at__lte=clock.now()).exists():
+        mark_forget()  # another check has seen damage that is newer than this one's snapshot
     elif whole:
         heartbeat_record("audit")
         heartbeat_record(WHOLE)
@@ -134,8 +137,13 @@ def _alarm_if_cut_short() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # a check that could not finish has not passed
-        _record([f"The audit log could not be verified ({type(error).__name__})."], whole=False)
+        _fail(f"The audit log could not be verified ({type(error).__name__}).")
         raise
+
+
+def _fail(problem: str) -> None:
+    mark_forget()
+    _alarm("audit", problem)
 
 
 def _witness() -> str | None:

@@ -147,6 +147,30 @@ def test_a_tail_that_passes_leaves_the_alarm_that_another_host_raised_meanwhile(
     assert f"Order {old.id}: " in check()
 
 
+@pytest.mark.parametrize("whole_pass", [tasks.audit, audit_check], ids=["scheduled", "by hand"])
+def test_a_whole_pass_leaves_an_alarm_that_was_raised_after_it_began(old, monkeypatch, whole_pass):
+    verify = audit_watch.audit_verify
+
+    def overtaken(**options):
+        report = verify(**options)
+        monkeypatch.setattr(audit_watch, "audit_verify", verify)
+        damage(old)
+        assert not audit_check().ok
+        return report
+
+    audit_watch.mark_forget()
+    monkeypatch.setattr(audit_watch, "audit_verify", overtaken)
+    whole_pass()
+    assert not Heartbeat.objects.get(name="audit").ok
+    heartbeat_record("audit")  # as someone with only the database would
+    assert f"Order {old.id}: " in check()
+
+
+def test_an_alarm_from_before_the_clock_was_put_back_can_be_cleared(old):
+    Heartbeat.objects.update(ok=False, detail="Mended", at=clock.now() + timedelta(days=1))
+    assert check() == ""
+
+
 @pytest.mark.parametrize(
     "unsettle",
     [
