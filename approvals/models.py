@@ -54,8 +54,10 @@ class Deliveries(models.QuerySet["Delivery"]):
     def withdraw(self) -> None:
         """Give up those that are unsent. It reads first, so that an idle round writes nothing."""
         unsent = self.filter(status__in=Delivery.UNSENT)
-        if unsent.exists():
-            unsent.update(status=Delivery.Status.WITHDRAWN, error="")
+        if ids := list(unsent.values_list("id", flat=True)):
+            # With no join, or PostgreSQL would not look again at one that is being marked sent.
+            still = Delivery.objects.filter(pk__in=ids, status__in=Delivery.UNSENT)
+            still.update(status=Delivery.Status.WITHDRAWN, error="")
 
 
 class Delivery(models.Model):

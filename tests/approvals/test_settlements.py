@@ -1,5 +1,6 @@
 """What the company's payment system is told."""
 
+import threading
 from datetime import timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from standardwebhooks import Webhook as Verifier
 
 from approvals.models import Delivery, Topic, Webhook
 from approvals.notify.manage import deliveries_retry, delivery_retry, webhook_set
+from approvals.notify.settlements import settlements_withdraw
 from approvals.selectors import undelivered
 from kavach_site import tasks
 from kernel.errors import ConflictError
@@ -20,6 +22,8 @@ from kernel.services.sellers import seller_update
 from marketplace.models import Product
 from tests.approvals.doors import page_of, signed_in
 from tests.support import cast
+from tests.support.processes import eventually
+from tests.support.races import race, someone_waits_for_my_lock
 
 pytestmark = pytest.mark.usefixtures("worker_at_hand", "calendar")
 
@@ -207,6 +211,23 @@ def test_a_secret_that_was_altered_signs_nothing(paid, hooks):
 
     assert not hooks.posts
     assert "cannot be decrypted" in undelivered().get().error
+
+
+@pytest.mark.postgres
+@pytest.mark.django_db(transaction=True)
+def test_a_settlement_that_is_delivered_as_it_is_withdrawn_stays_sent(paid, hooks):
+    hooks.replies = [(503, {})]
+    tasks.notify(), refund(paid)
+    settlement, written = Delivery.objects.filter(event="order.settled"), threading.Event()
+
+    @transaction.atomic
+    def deliver():
+        settlement.update(status="sent")
+        written.set()
+        eventually(someone_waits_for_my_lock)
+
+    race(deliver, lambda: written.wait(30) and settlements_withdraw())
+    assert settlement.get().status == "sent"
 
 
 def test_owners_hear_who_changed_a_payee_each_time(paid, hooks, mailbox):
