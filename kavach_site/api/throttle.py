@@ -7,6 +7,7 @@ import logging
 import math
 import threading
 import time
+from collections import OrderedDict
 from functools import cache
 from typing import NoReturn
 
@@ -43,9 +44,9 @@ class Throttle:
         self._limit = RateLimitItemPerSecond(limit, WINDOW_SECONDS, namespace="kavach")
         self._redis = FixedWindowRateLimiter(_connect(redis_url)) if redis_url else None
         self._redis_rests_until = 0.0
-        # When each key's window ends, and its requests in it. The library's own `MemoryStorage`
-        # starts a thread for nearly every request.
-        self._windows: dict[str, tuple[float, int]] = {}
+        # When each key's window ends, soonest first, and its requests in it. The library's own
+        # `MemoryStorage` starts a thread for nearly every request.
+        self._windows: OrderedDict[str, tuple[float, int]] = OrderedDict()
         self._windows_lock = threading.Lock()
 
     def count(self, key_hash: str) -> None:
@@ -64,9 +65,9 @@ class Throttle:
     def _count_here(self, key: str) -> None:
         with self._windows_lock:
             now = time.monotonic()
-            ends, requests = self._windows.get(key, (now, 0))
-            if ends <= now:
-                ends, requests = now + WINDOW_SECONDS, 0
+            while self._windows and next(iter(self._windows.values()))[0] <= now:
+                self._windows.popitem(last=False)
+            ends, requests = self._windows.get(key, (now + WINDOW_SECONDS, 0))
             self._windows[key] = ends, requests + 1
         if requests >= self._limit.amount:
             self._refuse(min(ends - now, WINDOW_SECONDS))

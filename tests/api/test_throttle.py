@@ -41,6 +41,13 @@ def test_the_allowance_returns_with_the_next_window(request, monkeypatch, shared
     assert eventually(lambda: passes(limiter, "returning"))
 
 
+def test_a_window_that_has_ended_is_not_kept(monkeypatch):
+    monkeypatch.setattr(throttle, "WINDOW_SECONDS", 0)
+    limiter = Throttle(1)
+    assert all(passes(limiter, f"link{number}") for number in range(100))
+    assert len(limiter._windows) == 1
+
+
 @pytest.mark.redis
 @pytest.mark.parametrize("limit", [7, 503])
 def test_processes_share_one_allowance(redis, limit):
