@@ -11,7 +11,8 @@ from approvals.models import Delivery, Lane, Webhook
 from approvals.notify.settlements import held
 from kernel import clock
 
-_LEASE = timedelta(seconds=90)
+# About twice the longest turn. It is how long a dead worker holds up its destination.
+_LEASE = timedelta(seconds=30)
 _HOSTS_DIFFER_BY = timedelta(seconds=10)
 
 

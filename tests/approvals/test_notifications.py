@@ -7,8 +7,9 @@ from django.test.utils import CaptureQueriesContext
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
-from approvals.models import Delivery, Lane, Topic
+from approvals.models import Delivery, Topic
 from approvals.notify import news, staff_alert
+from approvals.notify.lanes import lane_lease
 from approvals.notify.manage import delivery_retry, webhook_set
 from approvals.notify.notices import notices_drain
 from approvals.notify.sending import BACK_OFF, lane_deliver
@@ -216,12 +217,12 @@ def test_a_dead_address_holds_up_no_other_and_its_path_is_not_told(order, webhoo
 
 
 def test_what_a_dead_worker_was_sending_goes_out_after_its_lease(calendar, order, webhook, hooks):
-    Lane.objects.create(name=webhook.id, busy_until=clock.now() + timedelta(seconds=90))
-    tasks.notify(), lane_deliver(webhook.id)
-    assert not hooks.posts
+    with lane_lease(webhook.id):
+        tasks.notify(), lane_deliver(webhook.id)
+        assert not hooks.posts
 
-    calendar.shift(90)
-    tasks.notify()
+        calendar.shift(30)
+        tasks.notify()
 
     assert hooks.events() == ["approval.requested"]
 
