@@ -6,32 +6,33 @@ import shutil
 import signal
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.faults.clients import SurpriseError
 from benchmarks.faults.pace import OutOfTimeError
-from benchmarks.faults.plan import plan_draw
+from benchmarks.faults.plan import FEWEST_ORDERS, plan_draw
 from benchmarks.faults.stack import StackError
 from benchmarks.faults.trial import Verdict, trial_run
 
-FULL = {"orders": 10_000, "kills": 50, "outages": 3, "seconds": 3_600}
-SHORT = {"orders": 300, "kills": 4, "outages": 1, "seconds": 900}
+FULL = {"orders": 10_000, "kills": 55, "outages": 3, "seconds": 3_600}
+SHORT = {"orders": FEWEST_ORDERS, "kills": 4, "outages": 1, "seconds": 900}
 _PROBLEMS_SHOWN = 10
 
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.faults",
-        description="Place orders while processes are killed and servers restart, then check the "
-        "books. It starts its own PostgreSQL and Redis, and touches no other.",
+        description="Place orders while processes are killed, servers restart and outside "
+        "services fail, then check the books. It starts all of them itself, and touches no other.",
     )
     add = parser.add_argument
     add("--short", action="store_true", help="the small run that CI makes")
-    add("--embedded", action="store_true", help="one `kavach serve` on SQLite, with kills alone")
+    add("--embedded", action="store_true", help="one `kavach serve` on SQLite")
     add("--seed", type=int, default=1, help="decides the orders and the faults")
     add("--orders", type=int, help=f"how many to place; at least {SHORT['orders']}")
     add("--kills", type=int, help="how many processes to kill")
-    add("--outages", type=int, help="how often Redis restarts, is emptied, and PostgreSQL restarts")
+    add("--outages", type=int, help="how often each server and service fails in each way")
     add("--seconds", type=int, help="fail once it has taken this long")
     parser.set_defaults(**SHORT if parser.parse_args().short else FULL)
     arguments = parser.parse_args()
@@ -43,8 +44,13 @@ def _arguments() -> argparse.Namespace:
 
 
 def _print(verdict: Verdict) -> None:
-    for name, figure in verdict.figures.items():
-        print(f"{figure:>8,}  {name}")
+    """The figures are the rows of a Markdown table."""
+    rows = defaultdict[str, list[str]](list)
+    for label, figure in verdict.figures.items():
+        row, _, name = label.partition(": ")
+        rows[row].append(f"{name} {figure:,}")
+    for row, figures in rows.items():
+        print(f"| {row} | {'; '.join(figures)} |")
     for promise, problems in verdict.problems.items():
         print(f"{'FAILED' if problems else 'ok':>8}  {promise}")
         for problem in problems[:_PROBLEMS_SHOWN]:

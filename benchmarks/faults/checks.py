@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from benchmarks.faults import plan
 from benchmarks.faults.journal import Journal
+from benchmarks.faults.statements import Statements
 from benchmarks.faults.tables import Books, Row
 
-_OPEN = "AWAITING_APPROVAL"
+_OPEN = {"AWAITING_APPROVAL", "AUTHORIZED"}
 _ENDED = {"SETTLED", "REFUSED", "DENIED", "EXPIRED", "CANCELLED"}
 
 
@@ -18,20 +19,27 @@ class Evidence:
     books: Books
     journal: Journal
     limits: plan.Limits
+    outside: Statements
+    # What must have happened, by its name among the journal's events, and how often at least.
+    required: dict[str, int]
 
 
 Check = Callable[[Evidence], Iterator[str]]
 
 
-def _totals(orders: Iterable[Row], column: str) -> Counter[str]:
+def _totals(orders: Iterable[Row], column: str, amount: str = "charged") -> Counter[str]:
     totals = Counter[str]()
     for order in orders:
-        totals[order[column]] += order["total"]
+        totals[order[column]] += order[amount]
     return totals
 
 
-def _repeated(values: Iterable[str]) -> list[str]:
+def repeated(values: Iterable[str]) -> list[str]:
     return [value for value, count in Counter(values).items() if count > 1]
+
+
+def _seller_account(order: Row) -> str:
+    return f"{'merchant' if order['wallet_id'] == plan.CARD else 'payee'}:{order['payee']}"
 
 
 def _approvals(books: Books) -> Counter[str]:
@@ -54,7 +62,7 @@ def nothing_acknowledged_is_lost(evidence: Evidence) -> Iterator[str]:
         order = orders.get(seen.id)
         if order is None or (order["idempotency_key"], order["total"]) != (seen.key, seen.total):
             yield f"{seen.id} was acknowledged and is gone"
-        elif seen.state != _OPEN and (order["state"], order["receipt"]) != (
+        elif seen.state not in _OPEN and (order["state"], order["receipt"]) != (
             seen.state,
             seen.receipt,
         ):
@@ -68,18 +76,18 @@ def nothing_acknowledged_is_lost(evidence: Evidence) -> Iterator[str]:
 
 def nothing_is_paid_twice(evidence: Evidence) -> Iterator[str]:
     books = evidence.books
-    for key in _repeated(order["idempotency_key"] for order in books.orders):
+    for key in repeated(order["idempotency_key"] for order in books.orders):
         yield f"the key {key} has several orders"
-    for quote in _repeated(order["quote_id"] for order in books.paid):
+    for quote in repeated(order["quote_id"] for order in books.paid):
         yield f"{quote} was paid several times"
     due = Counter(
-        (order["id"], f"wallet:{order['wallet_id']}", f"payee:{order['payee']}", order["total"])
+        (order["id"], f"wallet:{order['wallet_id']}", _seller_account(order), order["charged"])
         for order in books.paid
     )
     moved = Counter(
         (entry["order_id"], entry["debit"], entry["credit"], entry["amount"])
         for entry in books.entries
-        if entry["order_id"]
+        if entry["kind"] == "payment" or entry["debit"].startswith("wallet:")
     )
     for order_id, *_ in (moved - due) + (due - moved):
         yield f"the ledger does not pay {order_id} exactly what is due"
@@ -137,6 +145,10 @@ def the_counters_add_up(evidence: Evidence) -> Iterator[str]:
     books, limits = evidence.books, evidence.limits
     by_wallet, by_mandate = _totals(books.paid, "wallet_id"), _totals(books.paid, "mandate_id")
     sold = _units_sold(books)
+    by_wallet.subtract(_totals(books.paid, "wallet_id", "refunded"))
+    mandates = {order["id"]: order["mandate_id"] for order in books.orders}
+    for refund in evidence.journal.refunds:
+        by_mandate[mandates[refund.order_id]] -= refund.amount * refund.missing_goods
     for wallet in books.wallets:
         if wallet["balance"] != limits.funds[wallet["id"]] - by_wallet[wallet["id"]]:
             yield f"the balance of {wallet['id']} is not its funds less its payments"

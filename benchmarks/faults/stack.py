@@ -1,6 +1,5 @@
 """The servers and processes under test. All are this command's own children, on loopback."""
 
-import json
 import os
 import pwd
 import shutil
@@ -14,27 +13,29 @@ from typing import Any
 
 import psycopg
 
-from benchmarks.faults.plan import Limits
+from benchmarks.faults.lines import Line
+from benchmarks.faults.relay import CommitRelay
 from tests.support.processes import Installation, Process, Redis, reserved_port
 
 _CHECKOUT = Path(__file__).resolve().parents[2]
+_DATABASE_URL = "postgres://kavach@127.0.0.1:{port}/postgres"
 
 # Whatever the caller's environment holds, nothing here reaches an outside service.
 _ISOLATED = {
-    "EMAIL_HOST": "",
+    "EMAIL_HOST_USER": "",
     "KAVACH_ENV_FILE": "",
     "KAVACH_PAYMENT_RAIL": "simulated",
     "KAVACH_USE_LLM": "0",
     "KAVACH_USE_OLLAMA": "0",
     "REDIS_URL": "",
+    "no_proxy": "*",
 }
 
-_FOUNDING = """
-import json, sys
+_DESK = """
+import sys
 sys.path.append({checkout!r})
-from benchmarks.faults.company import company_found
-from benchmarks.faults.plan import Limits
-print(json.dumps(company_found({limits!r})))
+from benchmarks.faults.desk import desk_serve
+desk_serve({address!r})
 """
 
 
@@ -61,8 +62,8 @@ class Postgres(Process):
             options |= {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
         initdb = [_program("initdb"), "-U", "kavach", "-A", "trust", "-E", "UTF8", "--no-locale"]
         subprocess.run([*initdb, "-N", data], check=True, stdout=subprocess.DEVNULL, **options)
-        port = reserved_port()
-        self.url = f"postgres://kavach@127.0.0.1:{port}/postgres"
+        self.port = port = reserved_port()
+        self.url = _DATABASE_URL.format(port=port)
         server = [_program("postgres"), "-D", data, "-h", "127.0.0.1", "-p", str(port), "-k", ""]
         ready = "ready to accept connections"
         super().__init__([*server, "-N", "150"], log=log, ready=ready, **options)
@@ -74,15 +75,20 @@ class Postgres(Process):
 
 
 class Stack:
-    """Two web processes, two workers and beat on PostgreSQL and Redis, or one `serve` alone."""
+    """Two web processes, two workers and beat on PostgreSQL and Redis, or one `serve` alone.
+
+    Beside either is the operator's desk, which stands for the `kavach` command.
+    """
 
     postgres: Postgres
     redis: Redis
 
-    def __init__(self, folder: Path, cleanup: ExitStack, *, embedded: bool) -> None:
+    def __init__(
+        self, folder: Path, cleanup: ExitStack, services: dict[str, str], *, embedded: bool
+    ) -> None:
         self.embedded = embedded
-        settings = _ISOLATED if embedded else _ISOLATED | self._start_servers(folder, cleanup)
-        self.site = site = Installation(folder, **settings)
+        servers = {} if embedded else self._start_servers(folder, cleanup)
+        self.site = site = Installation(folder, **_ISOLATED | services | servers)
         cleanup.callback(site.kill)
         self.urls = [site.url]
         self.roles = {"web": [site.web]}
@@ -95,6 +101,18 @@ class Stack:
                 "beat": [site.beat],
             }
             site.kavach("migrate", "--skip-checks")
+        self.desk_address = str(folder / "desk")
+        source = _DESK.format(checkout=str(_CHECKOUT), address=self.desk_address)
+        self.desk = site.process("shell", "--no-imports", "-c", source, ready="The desk is open")
+        self.roles["desk"] = [self.desk]
+
+    def relay_commits(self, line: Line, cleanup: ExitStack) -> None:
+        """One process of each kind then reaches PostgreSQL through it. All would cost too much."""
+        relay = cleanup.enter_context(CommitRelay(self.postgres.port, line))
+        for processes in self.roles.values():
+            processes[-1].env = self.site.env | {
+                "DATABASE_URL": _DATABASE_URL.format(port=relay.port)
+            }
 
     def _start_servers(self, folder: Path, cleanup: ExitStack) -> dict[str, str]:
         _program("redis-server")
@@ -105,14 +123,10 @@ class Stack:
             server.start()
         return {"DATABASE_URL": self.postgres.url, "REDIS_URL": self.redis.url}
 
-    def found_company(self, limits: Limits) -> Any:
-        founding = _FOUNDING.format(checkout=str(_CHECKOUT), limits=limits)
-        return json.loads(self.site.python(founding).out)
-
     def ready(self, *processes: Process) -> bool:
         """Whether these processes, or else all, have started. None may have ended unasked."""
         for process in self.site.processes:
-            if (status := process.child.poll()) is not None:
+            if process.child and (status := process.child.poll()) is not None:
                 raise StackError(f"{process.log.stem} ended by itself, with status {status}.")
         return all(each.ready in each.output for each in processes or self.site.processes)
 

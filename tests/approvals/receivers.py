@@ -37,6 +37,11 @@ class Hooks(ThreadingHTTPServer):
         self.shutdown()
         super().__exit__(*error)
 
+    def answer(self, post):
+        """The status and headers to send, or None to hang up."""
+        self.posts.append(post)
+        return self.replies.pop(0) if self.replies else (200, {})
+
     def events(self, order_id=None):
         events = [post.json for post in self.posts]
         return [each["type"] for each in events if order_id in (None, each["data"].get("id"))]
@@ -45,8 +50,11 @@ class Hooks(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.posts.append(Post(self.path, dict(self.headers), body))
-        status, headers = self.server.replies.pop(0) if self.server.replies else (200, {})
+        if reply := self.server.answer(Post(self.path, dict(self.headers), body)):
+            with suppress(ConnectionError):  # the caller gave up waiting
+                self._send(*reply)
+
+    def _send(self, status, headers):
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)

@@ -35,11 +35,18 @@ class Bank:
     def statements(self):
         return [each for each in self.sent("camt.053") if b"<Id>MB-C053-ACME" in each]
 
-    def paid(self):
-        """The key and amount of each transfer that it has booked and not returned."""
+    def collect(self):
+        """The messages for the payer's account that have not been collected before."""
+        messages = self.http.get("/_mock/mailbox").json()
+        return [each["body"].encode() for each in messages if each["account"] == "ACME"]
+
+    def transfers(self):
+        """Those that it has booked and not returned."""
         payments = self.http.get("/_mock/payments").json()
-        booked = [each for each in payments if each["booked_at"] and not each["returned_at"]]
-        return sorted((each["end_to_end_id"], each["amount"]) for each in booked)
+        return [each for each in payments if each["booked_at"] and not each["returned_at"]]
+
+    def paid(self):
+        return sorted((each["end_to_end_id"], each["amount"]) for each in self.transfers())
 
 
 @contextmanager

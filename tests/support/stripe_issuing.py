@@ -10,6 +10,7 @@ import re
 import threading
 import time
 from collections import defaultdict, deque
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from urllib.parse import parse_qsl, urlsplit
@@ -264,14 +265,17 @@ class _Handler(BaseHTTPRequestHandler):
         form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         target = next(iter(match.groups()), None)
         if reply := self.server.answer(call, target, parse_qsl(form or url.query), self.headers):
-            status, body = reply
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+            with suppress(ConnectionError):  # the caller gave up waiting
+                self._send(*reply)
 
     def do_POST(self):
         self.do_GET()
+
+    def _send(self, status, body):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
 
     def log_message(self, *args):
         """`StandIn.calls` is the log."""
