@@ -77,6 +77,9 @@ class Throttle:
 
 
 def _connect(url: str) -> RedisStorage:
+    # The library would take the module even while another thread is still importing it.
+    import redis  # noqa: F401
+
     return RedisStorage(
         url,
         wrap_exceptions=True,

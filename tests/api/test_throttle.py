@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from kavach_site.api import throttle
@@ -58,3 +61,19 @@ def test_processes_share_one_allowance(redis, limit):
 def test_while_redis_is_down_a_process_counts_by_itself():
     limiter = Throttle(3, f"redis://127.0.0.1:{free_port()}/0")
     assert [passes(limiter, "a") for _ in range(4)] == [True, True, True, False]
+
+
+FIRST_REQUESTS = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from kavach_site.api.throttle import Throttle
+
+assert "redis" not in sys.modules
+list(ThreadPoolExecutor(16).map(lambda _: Throttle(3, sys.argv[1]), range(16)))
+"""
+
+
+def test_a_new_process_can_take_its_first_requests_at_once():
+    url = f"redis://127.0.0.1:{free_port()}/0"
+    done = subprocess.run([sys.executable, "-c", FIRST_REQUESTS, url], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
