@@ -33,10 +33,11 @@ class Scheduler(DatabaseScheduler):
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         """A sweep does all that is due, so one more behind a long queue would add nothing."""
-        broker_errors = self.connection.connection_errors + self.connection.channel_errors
+        broker: Any = self.connection
+        errors = (OperationalError, *broker.connection_errors, *broker.channel_errors)
         try:
             queue = producer.channel.queue_declare(self.app.conf.task_default_queue)
-        except (OperationalError, *broker_errors) as error:
+        except errors as error:
             logger.warning("The job %r was not sent: %s", entry.name, error)
             return
         if queue.message_count < MAX_BACKLOG or entry.name not in self.app.conf.beat_schedule:

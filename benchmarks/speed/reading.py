@@ -78,7 +78,10 @@ def _beside_an_order(lab: Lab, name: str, prepare: Callable[[Site, Caller], Time
             closing(Caller(site)) as caller,
         ):
             ready = site.run(company.purchases, _ROUNDS + _WARM_UP)
-            rivals = {name: prepare(site, caller), "order": partial(_order, caller, ready)}
+            rivals: dict[str, Timed] = {
+                name: prepare(site, caller),
+                "order": partial(_order, caller, ready),
+            }
             site.installation.start()
             times = take_turns(rivals, rounds=_ROUNDS, warm_up=_WARM_UP)
         ours, order = (median(times[each]) * 1000 for each in rivals)

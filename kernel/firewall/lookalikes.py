@@ -47,7 +47,7 @@ def _twins() -> dict[str, str]:
     from confusable_homoglyphs.utils import load
 
     twins: dict[str, str] = {}
-    for character, alikes in load("confusables.json").items():
+    for character, alikes in load("confusables.json").items():  # type: ignore[no-untyped-call]
         for alike in alikes:
             if len(alike["c"]) == 1 and alike["c"].isascii():
                 twins.setdefault(character, alike["c"])
