@@ -54,3 +54,15 @@ def test_an_operator_records_a_transfer_by_hand(kavach, order):
     assert kavach("order", "show", order.id, "--json").json["payout"]["state"] == "paid"
     reconciled = kavach("payout", "reconcile", "main", "--as", "operator", "--json").json
     assert (reconciled["ok"], reconciled["unmatched"]) == (True, 0)
+
+
+def test_after_a_restore_by_other_tools_a_command_holds_payouts(kavach, client, order):
+    system = as_person(client, cast.operator())
+    (due,) = kavach("payout", "list", "--state", "due", "--json").json
+    claim = f"/v1/payouts/{due['id']}/claim"
+
+    assert "kavach payout reconcile" in kavach("payout", "hold-after-restore").out
+    assert system.post(claim).json()["code"] == "not_reconciled"
+    assert kavach("payout", "reconcile", "main", "--as", "operator", "--json").json["ok"]
+    assert system.post(claim).json()["state"] == "sent"
+    assert_books_agree()

@@ -181,6 +181,16 @@ class Command(KavachCommand):
         result = bank_file_import(actor=self.actor(user), content=content)
         self.report(asdict(result), result.summary, *result.warnings, as_json=as_json)
 
+    @command(name="hold-after-restore")
+    def hold_after_restore(self, as_json: AsJson = False) -> None:
+        """Hold every payout as `kavach restore` does. Run it first after any other restore."""
+        reconciliation.payouts_hold_for_restore()
+        self.report(
+            {"held": True},
+            "No payout is sent until an operator has run `kavach payout reconcile` on its wallet.",
+            as_json=as_json,
+        )
+
     @command()
     def reconcile(self, wallet_id: WalletId, user: AsUser, as_json: AsJson = False) -> None:
         """Check for debits that match no payout. After a restore, it lets payouts go again."""
