@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kavach_site.api.budget_requests import BudgetRequestView
 from kavach_site.prices import pricing_notes
 from kernel.describe import mandate_view, quote_view
 from kernel.errors import KavachError
@@ -59,6 +60,15 @@ _TO_PAY_BY_CARD = (
     "The program that runs you must fetch `payment.card_url` with its API key and pay at the shop "
     "before the deadline; no tool gives the card. Then call get_order. Do not order it again."
 )
+_AFTER_BUDGET_REQUEST = {
+    "pending": (
+        "Nothing is added yet. Do not ask again. Tell the user that an owner must answer, and "
+        "look later with get_budget_request."
+    ),
+    "confirmed": "It was added. list_mandates shows what is left.",
+    "declined": "An owner said no. Do not ask again. Tell the user why.",
+}
+_AFTER_LAPSE = "It lapsed, and nothing was added. Tell the user."
 _AFTER_DEAD_END = {
     "mandate": "Use another mandate, or tell the user, who can have this one replaced.",
     "errand": "Call start_errand again with other `categories` and `require`, or with neither.",
@@ -118,6 +128,11 @@ def mandates_reply(mandates: Sequence[Mandate], limit: int, *, with_tokens: bool
     advice = "Call start_errand." if items else "You may spend nothing. Ask the user for a mandate."
     cut = _OLDER if len(mandates) > limit else ""
     return Reply({"mandates": items, **_present(cut=cut), "next": advice})
+
+
+def budget_request_reply(asked: BudgetRequestView) -> Reply:
+    advice = _AFTER_BUDGET_REQUEST.get(asked.state, _AFTER_LAPSE)
+    return Reply(_present(request_id=asked.id, state=asked.state, answer=asked.answer, next=advice))
 
 
 def products_reply(listings: Sequence[Listing], limit: int, dead_end: DeadEnd | None) -> Reply:

@@ -38,6 +38,7 @@ class Mandates(Shape):
 class BudgetRequest(Shape):
     request_id: str
     state: str
+    answer: str = Field(description="Why an owner declined it.")
 
 
 class Errand(Shape):

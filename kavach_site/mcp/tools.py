@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, Strict, StrictBool, WithJsonSchema
 
 from agents.relay import offer_send, search
-from kavach_site.api.budget_requests import NewBudgetRequest
+from kavach_site.api.budget_requests import BudgetRequestView, NewBudgetRequest
 from kavach_site.api.errands import ErrandTerms, ShopName
 from kavach_site.api.requests import MAX_WAIT_SECONDS, long_poll
 from kavach_site.mcp import replies, shapes
@@ -22,7 +22,7 @@ from kernel.orders.describe import ProductName, order_view
 from kernel.orders.products import products_prefetch
 from kernel.orders.waiting import order_cancel, order_current
 from kernel.services import browsing
-from kernel.services.budget_requests import budget_request
+from kernel.services.budget_requests import budget_request, budget_request_get
 from kernel.services.claims import Claim, ClaimedLine, claim_record
 from kernel.services.mandates import mandates_in_force
 from kernel.services.merchants import is_merchant
@@ -249,11 +249,19 @@ class RequestBudget(Tool, NewBudgetRequest):
 
     def run(self, agent: Agent) -> Reply:
         asked = budget_request(agent=agent, **dict(self))
-        after = (
-            "Nothing is added yet. Do not ask again. Tell the user that an owner must answer; "
-            "list_mandates shows what is left."
-        )
-        return Reply({"request_id": asked.id, "state": asked.state, "next": after})
+        return replies.budget_request_reply(BudgetRequestView.of(asked))
+
+
+class GetBudgetRequest(Tool):
+    """See whether an owner has answered a request for budget, and why if they declined it."""
+
+    shape = shapes.BudgetRequest
+
+    request_id: Id
+
+    def run(self, agent: Agent) -> Reply:
+        asked = budget_request_get(agent=agent, request_id=self.request_id)
+        return replies.budget_request_reply(BudgetRequestView.of(asked))
 
 
 TOOLS: dict[str, type[Tool]] = {
@@ -268,4 +276,5 @@ TOOLS: dict[str, type[Tool]] = {
     "list_orders": ListOrders,
     "cancel_order": CancelOrder,
     "request_budget": RequestBudget,
+    "get_budget_request": GetBudgetRequest,
 }

@@ -104,7 +104,7 @@ def test_the_official_mcp_client_buys(site):
             httpx2.AsyncClient(headers=headers, timeout=PATIENCE, trust_env=False) as http,
             Client(streamable_http_client(f"{site.url}/mcp", http_client=http)) as mcp,
         ):
-            assert len((await mcp.list_tools()).tools) == 11
+            assert len((await mcp.list_tools()).tools) == 12
             results = [await buy(mcp, query) for query in ("lamp", "piano", "desk")]
             order_id = results[-1][1]["order_id"]
             answered, _ = await asyncio.gather(

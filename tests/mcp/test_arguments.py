@@ -118,6 +118,8 @@ def test_every_optional_argument_may_be_null_or_empty(host):
         "reason": "More lamps",
         "order_id": host.buyer.order(quote).id,
     }
+    about = {name: required[name] for name in ("mandate_id", "budget", "reason")}
+    required["request_id"] = host.call("request_budget", **about)["request_id"]
     for tool in host.post("tools/list").json()["result"]["tools"]:
         schema = tool["inputSchema"]
         known = required | claim_body() if tool["name"] == "request_purchase" else required

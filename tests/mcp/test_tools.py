@@ -8,14 +8,17 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from kavach_client import AgentKey, Mandate, Quote
+from kernel import clock
 from kernel.firewall import PLACEHOLDER, is_marked, mark_untrusted
 from kernel.models import ChangeRequest, Order, State
 from kernel.services.agents import agent_rotate_key
+from kernel.services.changes import change_decline
 from kernel.services.sellers import seller_update
 from kernel.services.wallets import wallet_fund
 from kernel.terms import OfferLine
 from marketplace.models import Review
 from tests.support import cast
+from tests.support.control import confirm
 from tests.support.mcp_host import Host
 from tests.support.paying import paying_buyer
 from tests.support.processes import free_port
@@ -35,7 +38,7 @@ def test_the_tools_do_the_agents_job_and_nobody_elses(host):
     assert {tool["name"] for tool in tools} == {
         *("list_mandates", "start_errand", "search_products", "read_reviews", "make_offer"),
         *("place_order", "get_order", "list_orders", "cancel_order", "request_budget"),
-        "request_purchase",
+        *("request_purchase", "get_budget_request"),
     }
     destructive = [tool["name"] for tool in tools if tool["annotations"]["destructiveHint"]]
     assert destructive == ["place_order", "cancel_order"]
@@ -277,3 +280,24 @@ def test_an_agent_that_runs_short_asks_for_more(host):
     mandate_id = host.call("list_mandates")["mandates"][0]["id"]
     asked = host.call("request_budget", mandate_id=mandate_id, budget="500", reason="Short")
     assert asked["state"] == ChangeRequest.objects.get(pk=asked["request_id"]).state == "pending"
+
+
+def test_an_agent_learns_the_answer_to_its_own_request_for_budget(host, client):
+    about = {"mandate_id": host.buyer.mandate.id, "reason": "Short"}
+    granted, declined, lapsed = (
+        host.call("request_budget", budget=budget, **about)["request_id"] for budget in (5, 6, 7)
+    )
+    assert host.call("get_budget_request", request_id=granted)["state"] == "pending"
+    confirm(ChangeRequest.objects.get(pk=granted))
+    change_decline(actor=cast.owner(), change_id=declined, reason="Wait for March")
+    ChangeRequest.objects.filter(pk=lapsed).update(expires_at=clock.now())
+
+    told = [host.call("get_budget_request", request_id=pk) for pk in (granted, declined, lapsed)]
+    assert [(each["state"], each.get("answer"), each["next"].split(".")[0]) for each in told] == [
+        ("confirmed", None, "It was added"),
+        ("declined", "Wait for March", "An owner said no"),
+        ("expired", None, "It lapsed, and nothing was added"),
+    ]
+    other = Host(client, cast.buyer("other"))
+    refused = other.call("get_budget_request", fails=True, request_id=declined)
+    assert refused["code"] == "unknown_change"
