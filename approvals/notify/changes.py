@@ -11,10 +11,12 @@ from kernel.services.controls import owners
 from kernel.text import new_id
 
 _SURPRISE = "If that is a surprise, freeze what it touches."
+# Each lets whoever has the shell act under an existing person's name.
+_CREDENTIALS = {"user.password_set", "user.second_factor_removed", "user.token_issued"}
 
 
 def alert_on_change_alone(effect: Effect, actor: Actor, **_: object) -> None:
-    if actor.user is None or _has_payee_alert(effect):
+    if (actor.user is None and effect.action not in _CREDENTIALS) or _has_payee_alert(effect):
         return
     if addresses := _owners_besides(actor.user):
         # A person's new address must not be the only one to hear that it was changed.

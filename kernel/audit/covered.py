@@ -201,6 +201,12 @@ RULES = {
         lambda act: {"one-time codes": "none"},
         edit=True,
     ),
+    # Only the shell can, so it never waits. It is here so that the owners hear of it.
+    "user.token_issued": Rule(
+        "Issue an API token in the name of {subject}",
+        lambda act: act.subject != act.actor,
+        lambda act: {"token": "a new one"},
+    ),
     "wallet.added": Rule("Add the wallet {subject}", after=_stated("currency", "rail")),
     "wallet.changed": Rule("Change how wallet {subject} pays suppliers", edit=True),
     "wallet.funded": Rule(

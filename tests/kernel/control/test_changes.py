@@ -16,7 +16,15 @@ from kernel.audit import chains
 from kernel.audit.looser import is_looser
 from kernel.errors import ConflictError, ForbiddenError, InvalidError
 from kernel.formats.events import canonical
-from kernel.models import ChangeRequest, Control, Event, Mandate, SellerAccount, Wallet
+from kernel.models import (
+    ChangeRequest,
+    Control,
+    Event,
+    Mandate,
+    SecondFactor,
+    SellerAccount,
+    Wallet,
+)
 from kernel.policy_file import policy_from_toml
 from kernel.rules.policy import Policy
 from kernel.services import agents, people
@@ -300,6 +308,32 @@ def test_with_the_control_off_the_other_owners_hear_and_one_person_hears_nothing
         ("elsewhere", "second is no longer an owner"),
     ]
     assert "from '1,000.00 USD' to '999,999.00 USD'" in mail[0].body
+
+
+def test_owners_hear_of_credentials_changed_from_the_shell(kavach, settings):
+    switch_on()
+    ann = cast.approver("ann")
+    SecondFactor.objects.create(user=ann.user, secret="unused", last_step=0, recovery_hashes=[])
+    settings.EMAIL_HOST = "127.0.0.1"
+    people.user_issue_token(actor=ann, user=ann.user)
+    assert not Delivery.objects.exists()
+
+    token = kavach("user", "token", "ann", "--json").json["token"]
+    password = kavach("user", "password", "ann", "--json").json["password"]
+    kavach("user", "reset-codes", "ann")
+
+    mail = Delivery.objects.order_by("created_at", "to")
+    assert [(each.to, each.subject) for each in mail] == [
+        (f"{owner}@example.com", f"Changed by kavach:shell alone: {title} of ann")
+        for title in (
+            "Issue an API token in the name",
+            "Set the password",
+            "Remove the one-time codes",
+        )
+        for owner in ("owner", "second")
+    ]
+    assert not any(token in each.body or password in each.body for each in mail)
+    assert audit_verify().problems == ()
 
 
 TIERS = """
