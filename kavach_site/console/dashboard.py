@@ -156,7 +156,7 @@ def _first_steps() -> list[Step]:
     return [
         Step(
             "Import a catalog",
-            "A supplier's price list, as CSV or xlsx. Agents can buy only what is in it.",
+            "A supplier's price list, as CSV or xlsx. Agents search it and order from it.",
             Product.objects.filter(seller__sandbox=False, seller__domain="").exists(),
             list_url(Product, "upload"),
         ),
