@@ -30,9 +30,9 @@ DATABASE_ERRORS = (InterfaceError, OperationalError, ProgrammingError)
 _PIPE_WIDTH = 200
 
 
+# Exits with 1 when refused and 2 on bad usage. Under `call_command` it raises instead.
+# It has no docstring, which django-typer would print in place of each group's `help`.
 class KavachCommand(TyperCommand):
-    """Exits with 1 when refused and 2 on bad usage. Under `call_command` it raises instead."""
-
     requires_system_checks = ()
     suppressed_base_arguments = {
         "force_color",

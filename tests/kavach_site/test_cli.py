@@ -31,6 +31,15 @@ def test_help_says_of_each_command_what_it_says_of_itself():
     assert sorted(re.findall(r"^  (\w+)", USAGE, re.M)) == sorted([*ours, "check", "migrate"])
 
 
+@pytest.mark.parametrize(
+    "name", [name for name, app in get_commands().items() if app == "kavach_site"]
+)
+def test_the_help_of_a_command_opens_with_what_it_is_for(name, capsys):
+    command = load_command_class("kavach_site", name)
+    command.print_help("kavach", name)
+    assert command.help in " ".join(capsys.readouterr().out.split())
+
+
 def test_an_unknown_command_is_bad_usage_and_makes_no_home(fresh):
     done = fresh.kavach("srve", check=False)
     assert (done.status, done.out) == (2, "")
