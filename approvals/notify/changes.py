@@ -23,10 +23,12 @@ def alert_on_change_alone(effect: Effect, actor: Actor, **_: object) -> None:
         if "owner" in effect.before.get("groups", ()):
             addresses.append(effect.before["email"])
         rows = "".join(f"{row}\n" for row in effect_rows(effect) if row.name != "reason")
+        # What the shell did never needs attention, and shows only in the log.
+        page = "attention" if actor.user else "kernel/event"
         alert_send(
             key=new_id("alone"),
             subject=f"Changed by {actor.name} alone: {effect.title}",
-            text=f"{rows}{_SURPRISE}\n{settings.KAVACH_BASE_URL}/admin/attention/",
+            text=f"{rows}{_SURPRISE}\n{settings.KAVACH_BASE_URL}/admin/{page}/",
             addresses=addresses,
         )
 

@@ -308,6 +308,7 @@ def test_with_the_control_off_the_other_owners_hear_and_one_person_hears_nothing
         ("elsewhere", "second is no longer an owner"),
     ]
     assert "from '1,000.00 USD' to '999,999.00 USD'" in mail[0].body
+    assert "/admin/attention/" in mail[0].body
 
 
 def test_owners_hear_of_credentials_changed_from_the_shell(kavach, settings):
@@ -333,6 +334,7 @@ def test_owners_hear_of_credentials_changed_from_the_shell(kavach, settings):
         for owner in ("owner", "second")
     ]
     assert not any(token in each.body or password in each.body for each in mail)
+    assert all("/admin/kernel/event/" in each.body for each in mail)
     assert audit_verify().problems == ()
 
 
