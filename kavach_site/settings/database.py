@@ -15,9 +15,12 @@ def _sqlite() -> dict[str, Any]:
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            # Without recursive triggers, INSERT OR REPLACE gets past the append-only ones.
             "init_command": (
-                "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL;PRAGMA recursive_triggers=ON"
+                "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL;"
+                # Or INSERT OR REPLACE would get past the append-only triggers.
+                "PRAGMA recursive_triggers=ON;"
+                # In kB. Each thread has a cache, and any other thread's commit empties it.
+                "PRAGMA cache_size=-1000"
             ),
         },
         "TEST": {"NAME": str(env.KAVACH_HOME / "test.sqlite3")},
