@@ -122,7 +122,7 @@ class Command(KavachCommand):
 def _for_people(card: Scorecard, output: Path) -> Iterator[RenderableType]:
     for each in () if card.spec.only else wording.tables(card):
         rows = ([Text(cell, _STYLES.get(cell, "")) for cell in row] for row in each.rows)
-        yield Text.assemble((each.title, "bold"), " ", (each.note, "dim"))
+        yield Text.assemble((each.title, "bold"), "\n" if each.note else "", (each.note, "dim"))
         yield from (table(each.headers, rows), "")
     for account in card.transcripts:
         yield Text(account.title, "bold")
