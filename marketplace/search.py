@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations, islice
+from itertools import islice
 from math import comb
 from typing import Any, NamedTuple
 
 from marketplace.fulltext import current_index
 from marketplace.fulltext.attributes import Required
-from marketplace.fulltext.base import Hit, Index, Match, Scope
+from marketplace.fulltext.base import AtLeast, Hit, Index, Match, Scope
 from marketplace.fulltext.words import query_words
 from marketplace.models import Product, Review, Seller
 
@@ -120,23 +120,24 @@ def _some_words(index: Index, query: str, scope: Scope) -> Iterator[Rung]:
     if len(words) < 2:
         return
     frequency = {
-        word: len(index.matching(Match(anywhere=[[word]]), scope, _WINDOW)) for word in words
+        word: len(index.matching(Match(anywhere=AtLeast(1, [word])), scope, _WINDOW))
+        for word in words
     }
     found = sorted(filter(frequency.get, words), key=frequency.__getitem__)
     matches: list[Match] = []
     for count in range(min(len(found), len(words) - 1), 1, -1):
         matches += _at_least(count, _rarest(found, count))
-    matches += [Match(title=[[word]]) for word in found]
-    matches += [Match(anywhere=[[word]]) for word in found]
+    matches += [Match(title=AtLeast(1, [word])) for word in found]
+    matches += [Match(anywhere=AtLeast(1, [word])) for word in found]
     yield from (partial(index.matching, each, scope) for each in matches)
 
 
 def _at_least(count: int, words: Sequence[str]) -> Iterator[Match]:
-    groups = list(combinations(words, count))
-    yield Match(title=groups)
+    enough = AtLeast(count, words)
+    yield Match(title=enough)
     if count > 1:
-        yield Match(title=list(combinations(words, 1)), anywhere=groups)
-    yield Match(anywhere=groups)
+        yield Match(title=AtLeast(1, words), anywhere=enough)
+    yield Match(anywhere=enough)
 
 
 def _rarest(words: Sequence[str], count: int) -> Sequence[str]:

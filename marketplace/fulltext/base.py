@@ -9,9 +9,6 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from marketplace.fulltext.attributes import Required, plain_name, plain_value
 
-# Alternatives, any one of which will do; each is a group of words that must all be present.
-Groups = Sequence[Sequence[str]]
-
 _PLAIN_INDEXES = {
     "marketplace_product_by_title": "lower(title)",
     "marketplace_product_by_sku": "lower(sku)",
@@ -42,9 +39,35 @@ class Scope:
 
 
 @dataclass(frozen=True)
+class AtLeast:
+    """So many of these words, whichever they are."""
+
+    count: int
+    words: Sequence[str]
+
+    def written(self, quote: str, both: str, either: str) -> str:
+        """In an index's syntax, as so many of the first half and the rest of the second.
+
+        An index reads a word's matches each time it is named, which listing every choice repeats.
+        """
+        if self.count in (1, len(self.words)):
+            joiner = either if self.count == 1 else both
+            return f"({joiner.join(quote + word + quote for word in self.words)})"
+        middle = len(self.words) // 2
+        first, second = self.words[:middle], self.words[middle:]
+        ways = []
+        for count in range(max(0, self.count - len(second)), min(self.count, len(first)) + 1):
+            halves = AtLeast(count, first), AtLeast(self.count - count, second)
+            ways.append(
+                both.join(half.written(quote, both, either) for half in halves if half.count)
+            )
+        return f"({either.join(ways)})"
+
+
+@dataclass(frozen=True)
 class Match:
-    title: Groups = ()
-    anywhere: Groups = ()
+    title: AtLeast | None = None
+    anywhere: AtLeast | None = None
 
 
 class Hit(NamedTuple):

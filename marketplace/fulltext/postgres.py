@@ -1,6 +1,6 @@
 """Generated tsvector columns under GIN indexes."""
 
-from marketplace.fulltext.base import Groups, Hit, Index, Match, Scope
+from marketplace.fulltext.base import AtLeast, Hit, Index, Match, Scope
 from marketplace.fulltext.words import ACCENTS, MAX_INDEXED_TEXT, UNSPACED
 
 
@@ -28,6 +28,8 @@ _ALL_TEXT = (
     " || jsonb_path_query_array(attributes, '$.*')::text || ' ' || description"
 )
 _COLUMNS = {"title_words": _vector("title"), "all_words": _vector(_ALL_TEXT)}
+# Without the SELECT, a prepared statement parses and stems the words again for every row.
+_WORDS = "(SELECT to_tsquery('kavach_words', %s))"
 
 
 class PostgresIndex(Index):
@@ -74,10 +76,14 @@ class PostgresIndex(Index):
 
     def matching(self, match: Match, scope: Scope, limit: int) -> list[Hit]:
         where, params = self.where(scope)
-        for column, groups in (("title_words", match.title), ("all_words", match.anywhere)):
-            if groups:
-                where += f" AND p.{column} @@ to_tsquery('kavach_words', %s)"
-                params.append(_tsquery(groups))
+        if match.title:
+            # Beside `anywhere` it asks for any one word, which far more titles have than there
+            # are matches to check. IS TRUE keeps PostgreSQL from listing them all from the index.
+            where += f" AND (p.title_words @@ {_WORDS}){' IS TRUE' if match.anywhere else ''}"
+            params.append(_tsquery(match.title))
+        if match.anywhere:
+            where += f" AND p.all_words @@ {_WORDS}"
+            params.append(_tsquery(match.anywhere))
         rows = self.run(
             f"SELECT {self.HIT} FROM marketplace_product p WHERE {where} LIMIT %s", [*params, limit]
         )
@@ -86,11 +92,11 @@ class PostgresIndex(Index):
     def reviews_with(self, word: str, product_id: str) -> list[int]:
         rows = self.run(
             "SELECT id FROM marketplace_review"
-            f" WHERE product_id = %s AND {_vector('text')} @@ to_tsquery('kavach_words', %s)",
-            [product_id, _tsquery([[word]])],
+            f" WHERE product_id = %s AND {_vector('text')} @@ {_WORDS}",
+            [product_id, _tsquery(AtLeast(1, [word]))],
         )
         return [review_id for (review_id,) in rows]
 
 
-def _tsquery(groups: Groups) -> str:
-    return " | ".join(" & ".join(f"'{word}'" for word in group) for group in groups)
+def _tsquery(wanted: AtLeast) -> str:
+    return wanted.written("'", " & ", " | ")

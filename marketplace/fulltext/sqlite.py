@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from marketplace.fulltext.base import Groups, Hit, Index, Match, Scope
+from marketplace.fulltext.base import AtLeast, Hit, Index, Match, Scope
 
 # Without M*, vowel signs would split the words of Indic scripts.
 _TOKENIZER = """tokenize = "porter unicode61 remove_diacritics 0 categories 'L* N* M*'" """
@@ -114,17 +114,17 @@ class SqliteIndex(Index):
         return [Hit(*row) for row in rows]
 
     def reviews_with(self, word: str, product_id: str) -> list[int]:
-        terms = _in_columns("body", [[word]]) + _in_columns("product", _as_hex([product_id]))
+        terms = _in_columns("body", AtLeast(1, [word]))
+        terms += _in_columns("product", _as_hex([product_id]))
         rows = self.run("SELECT rowid FROM marketplace_review_fts(%s)", [" AND ".join(terms)])
         return [review_id for (review_id,) in rows]
 
 
-def _in_columns(columns: str, groups: Groups) -> list[str]:
-    either = " OR ".join(" AND ".join(f'"{word}"' for word in group) for group in groups)
-    return [f"{{{columns}}}: ({either})"] if groups else []
+def _in_columns(columns: str, wanted: AtLeast | None) -> list[str]:
+    return [f"{{{columns}}}: " + wanted.written('"', " AND ", " OR ")] if wanted else []
 
 
-def _as_hex(values: Sequence[str]) -> Groups:
-    if len(values) > _MAX_SCOPE_TERMS or not all(values):
-        return ()
-    return [[value.encode().hex()] for value in values]
+def _as_hex(values: Sequence[str]) -> AtLeast | None:
+    if not 0 < len(values) <= _MAX_SCOPE_TERMS or not all(values):
+        return None
+    return AtLeast(1, [value.encode().hex() for value in values])

@@ -1,10 +1,11 @@
-from itertools import count
+from itertools import combinations, count
 
 import pytest
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 
 from marketplace.fulltext import current_index
+from marketplace.fulltext.base import AtLeast, Match, Scope
 from marketplace.models import Product, Review, Seller
 from marketplace.search import product_search, review_search
 
@@ -50,6 +51,17 @@ def test_all_words_come_before_some_and_titles_before_descriptions():
         "Rug",
         "Desk Lamp",
     ]
+
+
+def test_the_index_finds_any_choice_of_so_many_words():
+    words = ["red", "oak", "desk", "lamp", "tall", "slim", "fan"]
+    choices = [choice for size in range(1, 8) for choice in combinations(words, size)]
+    products = Product.objects.bulk_create(unsaved(" ".join(choice)) for choice in choices)
+    for wanted in range(1, 8):
+        match = Match(title=AtLeast(wanted, words))
+        hits = current_index().matching(match, Scope("USD", ["shop"], []), len(products))
+        enough = {each.id for each in products if len(each.title.split()) >= wanted}
+        assert {hit.product_id for hit in hits} == enough
 
 
 def test_a_word_that_no_product_has_does_not_hide_the_rest():
