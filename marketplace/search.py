@@ -17,7 +17,7 @@ from marketplace.fulltext import current_index
 from marketplace.fulltext.attributes import Required
 from marketplace.fulltext.base import AtLeast, Hit, Index, Match, Scope
 from marketplace.fulltext.words import query_words
-from marketplace.models import Product, Review, Seller
+from marketplace.models import Product, Review
 
 # How many equally good matches are compared with one another at first.
 _WINDOW = 400
@@ -93,11 +93,8 @@ def _scope(
     seller_ids: Collection[str],
     categories: Collection[str],
 ) -> Scope | None:
-    """None when nothing can match. What is kept of outside merchants' goods is no catalog."""
-    sellers = Seller.objects.filter(sandbox=sandbox, domain="")
-    if seller_ids:
-        sellers = sellers.filter(id__in=seller_ids)
-    known_sellers = list(sellers.values_list("id", flat=True))
+    """None when nothing can match."""
+    known_sellers = index.sellers(sandbox, seller_ids)
     wanted = {name.strip().casefold() for name in categories}
     spellings = [name for name in index.categories() if name.casefold() in wanted] if wanted else []
     if not known_sellers or (wanted and not spellings):

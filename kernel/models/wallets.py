@@ -8,6 +8,9 @@ from kernel.models.base import AppendOnly
 from kernel.money import MAX_AMOUNT, decimals_of
 from kernel.rules.policy import Policy
 
+# Written out, since every search and offer reads it and the ORM is slow to compile it.
+_REVISION = "SELECT id, document FROM kernel_policyrevision WHERE wallet_id = %s AND revision = %s"
+
 
 class Currency(AppendOnly):
     """What a stored amount means: with two decimals, 150000 is 1,500.00."""
@@ -66,7 +69,8 @@ class Wallet(models.Model):
         return decimals_of(self.currency)
 
     def current_policy(self) -> Policy:
-        return self.policies.get(revision=self.policy_revision).policy
+        [current] = PolicyRevision.objects.raw(_REVISION, [self.id, self.policy_revision])
+        return current.policy
 
 
 class PolicyRevision(AppendOnly):

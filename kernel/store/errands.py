@@ -3,11 +3,10 @@
 import json
 from collections.abc import Collection, Sequence
 
-from django.db import connection
-
 from kernel.models.parties import read_terms
 from kernel.store import sql
 from kernel.terms import SellerTerms
+from kernel.text import is_storable
 from marketplace.models import Product
 
 _ANY_FROZEN = """
@@ -16,6 +15,7 @@ _ANY_FROZEN = """
     WHERE m.id = %s
     AND (w.frozen OR a.frozen OR EXISTS (SELECT 1 FROM kernel_installation WHERE frozen))"""
 _CHAIN_SIZE = "SELECT COALESCE(SUM(LENGTH(body)), 0) FROM kernel_event WHERE chain = %s"
+_SELLER = "SELECT 1 FROM marketplace_seller WHERE id = %s AND sandbox = %s"
 _TERMS = "SELECT seller_id, terms_json FROM kernel_selleraccount WHERE seller_id IN ({})"
 _CANDIDATES = """
     INSERT INTO kernel_candidate (errand_id, product_id, list_price, breaks) VALUES {}
@@ -32,6 +32,10 @@ def chain_size(chain: str) -> int:
     return int(size)
 
 
+def seller_exists(seller_id: str, *, sandbox: bool) -> bool:
+    return is_storable(seller_id) and bool(sql.fetch(_SELLER, [seller_id, sandbox]))
+
+
 def terms_by_seller(seller_ids: Collection[str]) -> dict[str, SellerTerms]:
     marks = ", ".join(["%s"] * len(seller_ids))
     rows = sql.fetch(_TERMS.format(marks), list(seller_ids)) if seller_ids else []
@@ -42,5 +46,4 @@ def candidates_add(errand_id: str, products: Sequence[Product]) -> None:
     """One that the errand has seen before keeps its first price."""
     if rows := [(errand_id, each.id, each.price, json.dumps(each.breaks)) for each in products]:
         statement = _CANDIDATES.format(", ".join(["(%s, %s, %s, %s)"] * len(rows)))
-        with connection.cursor() as cursor:
-            cursor.execute(statement, [value for row in rows for value in row])
+        sql.execute(statement, [value for row in rows for value in row])

@@ -32,6 +32,13 @@ def fetch(sql: str, params: Sequence[Any] | Mapping[str, Any] = ()) -> list[tupl
         return list(cursor.fetchall())
 
 
+def execute(sql: str, params: Sequence[Any]) -> None:
+    """For a write that may change any number of rows."""
+    database = connections[DEFAULT_DB_ALIAS]
+    with _cursor(database) as cursor:
+        cursor.execute(sql, _adapted(database, params))
+
+
 def write(new_rows: Sequence[models.Model], updates: Sequence[Statement]) -> None:
     """Insert the rows, and run updates that must each change one row of a different table.
 

@@ -1,7 +1,7 @@
 """What search asks of an index, in terms that both databases can answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -99,6 +99,13 @@ class Index(ABC):
         for statement in [*self.drop, *(f"DROP INDEX IF EXISTS {name}" for name in _PLAIN_INDEXES)]:
             self.run(statement)
 
+    def sellers(self, sandbox: bool, among: Collection[str]) -> list[str]:
+        """None named means any. What is kept of outside merchants' goods is no catalog."""
+        sql = "SELECT id FROM marketplace_seller WHERE sandbox = %s AND domain = ''"
+        if among:
+            sql += f" AND id IN ({_marks(among)})"
+        return [seller_id for (seller_id,) in self.run(sql, [sandbox, *among])]
+
     def categories(self) -> list[str]:
         return [name for (name,) in self.run(_CATEGORIES)]
 
@@ -149,5 +156,5 @@ class Index(ABC):
     def reviews_with(self, word: str, product_id: str) -> list[int]: ...
 
 
-def _marks(values: Sequence[str]) -> str:
+def _marks(values: Collection[str]) -> str:
     return ", ".join(["%s"] * len(values))
