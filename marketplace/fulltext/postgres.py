@@ -75,19 +75,31 @@ class PostgresIndex(Index):
         self.run("ANALYZE marketplace_product")
 
     def matching(self, match: Match, scope: Scope, limit: int) -> list[Hit]:
-        where, params = self.where(scope)
-        if match.title:
-            # Beside `anywhere` it asks for any one word, which far more titles have than there
-            # are matches to check. IS TRUE keeps PostgreSQL from listing them all from the index.
-            where += f" AND (p.title_words @@ {_WORDS}){' IS TRUE' if match.anywhere else ''}"
-            params.append(_tsquery(match.title))
-        if match.anywhere:
-            where += f" AND p.all_words @@ {_WORDS}"
-            params.append(_tsquery(match.anywhere))
+        if match.title and match.anywhere:
+            # The index would list every title that has any one word. Unless the matches are many
+            # and few have such a title, it is quicker to look at theirs.
+            where, params = self._where_matching(Match(anywhere=match.anywhere), scope)
+            rows = self.run(
+                f"SELECT {self.HIT}, p.title_words @@ {_WORDS}"
+                f" FROM marketplace_product p WHERE {where} LIMIT %s",
+                [_tsquery(match.title), *params, 2 * limit],
+            )
+            hits = [Hit(*row[:-1]) for row in rows if row[-1]]
+            if len(hits) >= limit or len(rows) < 2 * limit:
+                return hits[:limit]
+        where, params = self._where_matching(match, scope)
         rows = self.run(
             f"SELECT {self.HIT} FROM marketplace_product p WHERE {where} LIMIT %s", [*params, limit]
         )
         return [Hit(*row) for row in rows]
+
+    def _where_matching(self, match: Match, scope: Scope) -> tuple[str, list[str]]:
+        where, params = self.where(scope)
+        for column, wanted in (("title_words", match.title), ("all_words", match.anywhere)):
+            if wanted:
+                where += f" AND p.{column} @@ {_WORDS}"
+                params.append(_tsquery(wanted))
+        return where, params
 
     def reviews_with(self, word: str, product_id: str) -> list[int]:
         rows = self.run(

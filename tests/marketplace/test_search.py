@@ -145,6 +145,12 @@ def test_a_crowd_of_matches_hides_neither_an_exact_name_nor_what_keep_wants():
         assert titles(query, keep=lambda product: product.price > 1000) == ["Lamp, the dear one"]
 
 
+def test_a_crowd_of_descriptions_does_not_hide_a_title_with_one_of_the_words():
+    Product.objects.bulk_create(unsaved("Rug", description="Floor lamp") for _ in range(850))
+    stock("Arc Lamp", description="Stands on the floor")
+    assert titles("floor lamp", limit=2) == ["Arc Lamp", "Rug"]
+
+
 def test_the_index_follows_changes():
     product = stock("Lamp")
     Product.objects.update(title="Teapot")
