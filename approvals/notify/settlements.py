@@ -2,7 +2,8 @@
 
 import json
 
-from django.db.models import Exists, F, OuterRef, Q, Subquery, Sum
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.lookups import IsNull
 
 from approvals.models import MAIL, Delivery
 from approvals.notify.messages import PURCHASE_ORDER, SETTLED
@@ -32,8 +33,13 @@ def held() -> Q:
         order=OuterRef("order_id"), state__in=Fulfilment.OPEN, queued=True
     )
     purchase_orders = Q(event=PURCHASE_ORDER)
-    outdated = purchase_orders & ~Q(Exists(current))
-    return outdated | ((_SETTLEMENTS | purchase_orders) & Q(Exists(in_doubt)))
+    outdated = purchase_orders & ~_found(current)
+    return outdated | ((_SETTLEMENTS | purchase_orders) & _found(in_doubt))
+
+
+def _found(row: QuerySet[Order] | QuerySet[Fulfilment]) -> Q:
+    """Not `Exists`, for which PostgreSQL may read the whole table to send one message."""
+    return Q(IsNull(Subquery(row.values("pk")), False))
 
 
 def settlements_withdraw() -> None:

@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from standardwebhooks import Webhook as Verifier
 
 from approvals.models import Delivery, Topic, Webhook
+from approvals.notify.lanes import due
 from approvals.notify.manage import deliveries_retry, delivery_retry, webhook_set
 from approvals.notify.settlements import settlements_withdraw
 from approvals.selectors import undelivered
@@ -258,3 +259,16 @@ def test_the_console_says_which_settlements_are_held_or_withdrawn(bot, paid):
         assert badge in row.text
         record = console.get(row.a["href"]).text
         assert ("It waits because" in record, "Retry now" in record) == (order == held, False)
+
+
+@pytest.mark.postgres
+def test_the_next_of_a_backlog_is_found_without_reading_every_order(paid, webhook):
+    times = {"due_at": paid.created_at, "created_at": paid.created_at}
+    Delivery.objects.bulk_create(
+        Delivery(id=f"msg_{n}", event="order.settled", order=paid, lane=webhook.id, **times)
+        for n in range(2_000)
+    )
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE approvals_delivery")
+    plan = due().order_by("due_at", "id")[:1].explain()
+    assert plan.count("hashed SubPlan") == 1  # the webhooks that are switched off
