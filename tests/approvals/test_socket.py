@@ -9,6 +9,7 @@ import pytest
 from channels.db import database_sync_to_async
 from channels.testing import WebsocketCommunicator
 from django.contrib.sessions.models import Session
+from django.db import close_old_connections
 from django.db.transaction import atomic
 
 from approvals.broadcast import Broadcaster
@@ -30,6 +31,12 @@ pytestmark = [pytest.mark.asyncio, pytest.mark.django_db(transaction=True)]
 def no_pulse(monkeypatch):
     monkeypatch.setattr("approvals.live.hub.PULSE_SECONDS", 3600)
     monkeypatch.setattr("approvals.live.hub._REJOIN_SECONDS", 3600)
+
+
+@pytest.fixture(autouse=True)
+def connections_close_as_in_a_server(monkeypatch):
+    """Channels' communicator turns this off, and the hub's threads would drain the pool."""
+    monkeypatch.setattr("channels.testing.application.no_op", close_old_connections)
 
 
 def do(work):

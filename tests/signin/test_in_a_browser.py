@@ -30,7 +30,8 @@ print(earlier.session.session_key)
 def open_socket(site, session):
     headers = {"Cookie": f"sessionid={session}"}
     address = f"ws://127.0.0.1:{site.port}/ws/inbox/"
-    connect(address, origin=site.url, additional_headers=headers, proxy=None).close()
+    with connect(address, origin=site.url, additional_headers=headers, proxy=None):
+        pass
 
 
 def session_of(page):

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+from django.db import connections
+
 from tests.support.razorpay_account import Account, ApiError
 from tests.support.razorpayx_account import PayoutAccount
 
@@ -64,6 +66,13 @@ class Request:
     query: dict
     body: object
     headers: dict
+
+
+def _stage(race):
+    try:
+        race()
+    finally:
+        connections.close_all()  # this thread ends with its request
 
 
 class StandIn(ThreadingHTTPServer):
@@ -125,11 +134,11 @@ class StandIn(ThreadingHTTPServer):
             queued = self._faults[request.call]
             fault = queued.popleft() if queued else self.standing_fault or Fault()
         if fault.before:
-            fault.before()
+            _stage(fault.before)
         with self.lock:
             replies = [self._carry_out(request) for _ in range(fault.acts)]
         if fault.after:
-            fault.after()
+            _stage(fault.after)
         if fault.delays:
             released.wait(60)
         return None if fault.drops else fault.reply or replies[-1]

@@ -27,9 +27,9 @@ def attempts_at(buyers_and_items):
     return [partial(buyer.order, buyer.quote(item)) for buyer, item in buyers_and_items]
 
 
-def hold_rivals_at_the_decision(monkeypatch, rivals):
+def hold_rivals_at_the_decision(monkeypatch, rivals, *, patience=1):
     """Each waits, facts in hand, for the others to read theirs, which a lock makes impossible."""
-    everyone_has_read, decide = Barrier(rivals, timeout=1), judge.decide
+    everyone_has_read, decide = Barrier(rivals, timeout=patience), judge.decide
 
     def decide_together(facts, policy):
         with suppress(BrokenBarrierError):
@@ -61,7 +61,7 @@ def test_a_split_purchase_in_parallel_stays_within_the_unreviewed_limit(monkeypa
 @pytest.mark.postgres
 def test_control_without_the_wallets_lock_the_same_race_breaks_the_limit(monkeypatch):
     attempts = five_orders_of_400()
-    hold_rivals_at_the_decision(monkeypatch, 5)
+    hold_rivals_at_the_decision(monkeypatch, 5, patience=60)
     monkeypatch.setattr(locks, "lock_wallet_of_quote", lambda quote_id: None)
     assert states(race(*attempts))["SETTLED"] > 2
 
