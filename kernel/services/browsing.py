@@ -15,7 +15,7 @@ from kernel.rules.current import mismatches
 from kernel.services.errands import errand_get, errand_note, operation, operation_check
 from kernel.services.originals import firewall_record
 from kernel.services.screening import findings_of
-from kernel.store.errands import candidates_add, seller_exists, terms_by_seller
+from kernel.store.errands import candidates_add, terms_by_seller
 from kernel.terms import Constraints, Percent, Record, SellerTerms, plain_number
 from kernel.text import check_text
 from marketplace.fulltext.attributes import Required
@@ -160,8 +160,8 @@ def errand_search(
     """The best matches that meet the constraints. They become the errand's candidates."""
     errand = errand_get(agent, errand_id)
     query = check_search(query, limit)
-    if seller_id is not None and not seller_exists(seller_id, sandbox=errand.wallet.sandbox):
-        raise lookup.not_found("seller", seller_id, "seller_id")
+    if seller_id is not None:
+        seller_get(errand, seller_id)
     operation_check(errand)
     found = _matching(errand, _limits(errand), query, seller_id, limit)
     return search_record(errand, found, query=query, seller=seller_id)

@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from kernel.models.parties import read_terms
 from kernel.store import sql
 from kernel.terms import SellerTerms
-from kernel.text import is_storable
 from marketplace.models import Product
 
 _ANY_FROZEN = """
@@ -15,7 +14,6 @@ _ANY_FROZEN = """
     WHERE m.id = %s
     AND (w.frozen OR a.frozen OR EXISTS (SELECT 1 FROM kernel_installation WHERE frozen))"""
 _CHAIN_SIZE = "SELECT COALESCE(SUM(LENGTH(body)), 0) FROM kernel_event WHERE chain = %s"
-_SELLER = "SELECT 1 FROM marketplace_seller WHERE id = %s AND sandbox = %s"
 _TERMS = "SELECT seller_id, terms_json FROM kernel_selleraccount WHERE seller_id IN ({})"
 _CANDIDATES = """
     INSERT INTO kernel_candidate (errand_id, product_id, list_price, breaks) VALUES {}
@@ -30,10 +28,6 @@ def any_frozen(mandate_id: str) -> bool:
 def chain_size(chain: str) -> int:
     [(size,)] = sql.fetch(_CHAIN_SIZE, [chain])
     return int(size)
-
-
-def seller_exists(seller_id: str, *, sandbox: bool) -> bool:
-    return is_storable(seller_id) and bool(sql.fetch(_SELLER, [seller_id, sandbox]))
 
 
 def terms_by_seller(seller_ids: Collection[str]) -> dict[str, SellerTerms]:
